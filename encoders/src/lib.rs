@@ -1,0 +1,1 @@
+//! Rust values to and from Arrow columns, and the types that Firesteel is built on.

@@ -1,0 +1,1 @@
+//! The vectorized pipelines and operators of Firesteel.

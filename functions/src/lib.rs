@@ -1,0 +1,1 @@
+//! The scalar, aggregate, generator and window functions of Firesteel.

@@ -1,0 +1,1 @@
+//! The expressions, logical plan, analyzer and optimizer of Firesteel.
