@@ -1,1 +1,22 @@
-//! Rust values to and from Arrow columns, and the types that Firesteel is built on.
+//! Rust values to and from Arrow columns, and the types that the rest of Firesteel is built on.
+//!
+//! A [`DataType`] says what a column means, and [`Column`] how one [`Batch`] holds it. A [`Value`]
+//! is a single cell.
+
+mod batch;
+mod column;
+mod data_type;
+mod error;
+mod nested;
+mod origin;
+mod schema;
+mod value;
+
+pub use batch::{BATCH_ROWS, Batch, Flow, Output};
+pub use column::Column;
+pub use data_type::{DataType, IntervalField, IntervalFields, TimeUnit};
+pub use error::{BoxError, Error, ErrorKind, Result, near_matches};
+pub use nested::{list_array, map_array};
+pub use origin::Origin;
+pub use schema::{Field, Schema, same_name};
+pub use value::Value;

@@ -1,1 +1,25 @@
-//! The scalar, aggregate, generator and window functions of Firesteel.
+//! Every scalar, aggregate, generator and window function, each defined once.
+//!
+//! A [`Function`] has a name, its documentation and a type rule. The rule looks at a [`Call`] and
+//! answers with a [`Bound`]: the types to cast the arguments to, the result type and the
+//! [`Kernel`]. Operators such as `+`, `and` and `case` are functions too.
+
+mod aggregate;
+mod call;
+mod function;
+mod generator;
+mod kernel;
+mod registry;
+mod scalar;
+mod settings;
+mod window;
+
+pub use call::{Argument, Bound, Call, Traits};
+pub use function::{Example, Family, Function, Kind, LambdaRule};
+pub use kernel::{
+    Accumulator, AggregateKernel, Generated, GeneratorKernel, Groups, Kernel, LazyArguments,
+    LazyKernel, ScalarKernel,
+};
+pub use registry::{builtin, builtins};
+pub use settings::Settings;
+pub use window::WindowFunction;

@@ -1,1 +1,20 @@
-//! The expressions, logical plan, analyzer and optimizer of Firesteel.
+//! What a query means: expressions and their evaluator, the logical plan, the analyzer and the
+//! optimizer.
+//!
+//! The APIs and the SQL parser build an [`unresolved::Relation`]. The analyzer turns that into a
+//! typed [`Plan`], which the optimizer rewrites.
+
+mod catalog;
+mod closure;
+mod expr;
+mod logical;
+mod table;
+pub mod unresolved;
+
+pub use catalog::Catalog;
+pub use closure::{Closures, Mapper};
+pub use expr::{
+    Attribute, CallExpr, ColumnId, Expr, Lambda, Literal, Named, Subquery, SubqueryKind,
+};
+pub use logical::*;
+pub use table::{ColumnStatistics, ScanSpec, Statistics, Table};

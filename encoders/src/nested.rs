@@ -1,0 +1,33 @@
+//! Makes nested arrays with the child fields that [`DataType::to_arrow`] names.
+
+use arrow::array::{Array, ArrayRef, ListArray, MapArray, StructArray};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::datatypes::DataType as Arrow;
+
+use crate::{DataType, Error, Result};
+
+/// A flat column of arrays.
+pub fn list_array(
+    offsets: OffsetBuffer<i32>,
+    elements: ArrayRef,
+    nulls: Option<NullBuffer>,
+) -> Result<ListArray> {
+    let field = DataType::arrow_element(elements.data_type().clone());
+    Ok(ListArray::try_new(field, offsets, elements, nulls)?)
+}
+
+/// A flat column of maps.
+pub fn map_array(
+    offsets: OffsetBuffer<i32>,
+    keys: ArrayRef,
+    values: ArrayRef,
+    nulls: Option<NullBuffer>,
+) -> Result<MapArray> {
+    if keys.logical_null_count() > 0 {
+        return Err(Error::data("a map key cannot be null"));
+    }
+    let field = DataType::arrow_entries(keys.data_type().clone(), values.data_type().clone());
+    let Arrow::Struct(members) = field.data_type() else { unreachable!("entries are structs") };
+    let entries = StructArray::try_new(members.clone(), vec![keys, values], None)?;
+    Ok(MapArray::try_new(field, offsets, entries, nulls, false)?)
+}

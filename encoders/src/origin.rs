@@ -1,0 +1,79 @@
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::panic::Location;
+use std::sync::Arc;
+
+/// The Rust line or the stretch of SQL that built a step of a query.
+///
+/// All origins compare equal, so that they never make two equal expressions differ.
+#[derive(Clone, Debug, Default)]
+pub enum Origin {
+    /// The step was made by the engine.
+    #[default]
+    Unknown,
+    /// A call in the user's program.
+    Rust(&'static Location<'static>),
+    /// Part of a SQL text.
+    Sql {
+        /// The whole text.
+        text: Arc<str>,
+        /// The bytes of `text` to point at.
+        span: Range<u32>,
+    },
+}
+
+/// How many characters of a long SQL line to show on each side of the place.
+const CONTEXT_CHARS: usize = 60;
+
+impl Origin {
+    /// The line that called the enclosing `#[track_caller]` function.
+    #[track_caller]
+    pub fn caller() -> Self {
+        Self::Rust(Location::caller())
+    }
+
+    /// Whether there is a place to point at.
+    pub fn is_known(&self) -> bool {
+        !matches!(self, Self::Unknown)
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown => Ok(()),
+            Self::Rust(location) => write!(f, "  at {location}"),
+            Self::Sql { text, span } => underline(f, text, span.start as usize..span.end as usize),
+        }
+    }
+}
+
+fn underline(f: &mut fmt::Formatter<'_>, text: &str, span: Range<usize>) -> fmt::Result {
+    let (before, after) = text.split_at(text.floor_char_boundary(span.start));
+    let line = before.matches('\n').count() + 1;
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let after = after.lines().next().unwrap_or_default();
+    let column = before.chars().count() + 1;
+
+    let indent = CONTEXT_CHARS.min(column - 1);
+    let marked = after[..after.floor_char_boundary(span.len())].chars().count();
+    let marked = marked.clamp(1, CONTEXT_CHARS);
+    let excerpt: String = (before.chars().skip(column - 1 - indent))
+        .chain(after.chars().take(marked + CONTEXT_CHARS))
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect();
+    write!(f, "  at line {line}, column {column}\n  {excerpt}\n  {:indent$}{:^<marked$}", "", "")
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Origin {}
+
+impl Hash for Origin {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}

@@ -1,0 +1,5 @@
+//! The generator functions.
+
+use crate::Family;
+
+pub(crate) const FAMILY: Family = Family { title: "Generator", define: Vec::new };

@@ -1,0 +1,5 @@
+//! The scalar functions, a module for each family.
+
+use crate::Family;
+
+pub(crate) const FAMILIES: &[Family] = &[];

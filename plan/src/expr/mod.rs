@@ -1,0 +1,139 @@
+//! Typed expressions, whose names are resolved.
+
+mod attribute;
+mod call;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use firesteel_encoders::{DataType, Origin, Value};
+
+pub use self::attribute::{Attribute, ColumnId, Named};
+pub use self::call::CallExpr;
+use crate::Plan;
+
+/// A value computed for each row. It is cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// A column of the input or of an enclosing query, or a lambda's parameter.
+    Column(Attribute),
+    /// A constant.
+    Literal(Arc<Literal>),
+    /// A scalar function, an operator or a cast.
+    Call(Arc<CallExpr>),
+    /// An argument of a function that takes lambdas.
+    Lambda(Arc<Lambda>),
+    /// A query inside an expression. The optimizer turns each into a join.
+    Subquery(Arc<Subquery>),
+}
+
+/// A constant and its type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Literal {
+    /// The constant.
+    pub value: Value,
+    /// Its type.
+    pub data_type: DataType,
+}
+
+/// A function that is written in place.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Lambda {
+    /// What the body may use beside the input's columns.
+    pub parameters: Vec<Attribute>,
+    /// The result.
+    pub body: Expr,
+}
+
+/// A query inside an expression. It is correlated if it uses columns that it does not make.
+#[derive(Clone, Debug)]
+pub struct Subquery {
+    /// What is asked of its rows.
+    pub kind: SubqueryKind,
+    /// The query.
+    pub plan: Arc<Plan>,
+    /// Where it was written.
+    pub origin: Origin,
+}
+
+/// What an expression asks of a subquery's rows.
+#[derive(Clone, Debug)]
+pub enum SubqueryKind {
+    /// Its only column, of this type, in its only row. No row gives null, and several are an error.
+    Scalar(DataType),
+    /// Whether there are any.
+    Exists,
+    /// Whether one equals these values, which have the types of its columns. It may be null.
+    In(Vec<Expr>),
+}
+
+impl Expr {
+    /// A constant.
+    pub fn literal(value: impl Into<Value>, data_type: DataType) -> Self {
+        Self::Literal(Arc::new(Literal { value: value.into(), data_type }))
+    }
+
+    /// The type of the values.
+    pub fn data_type(&self) -> &DataType {
+        match self {
+            Self::Column(attribute) => &attribute.data_type,
+            Self::Literal(literal) => &literal.data_type,
+            Self::Call(call) => &call.returns,
+            Self::Lambda(lambda) => lambda.body.data_type(),
+            Self::Subquery(subquery) => match &subquery.kind {
+                SubqueryKind::Scalar(data_type) => data_type,
+                SubqueryKind::Exists | SubqueryKind::In(_) => &DataType::Boolean,
+            },
+        }
+    }
+
+    /// The expressions directly inside this one, apart from those in a subquery's plan.
+    pub fn children(&self) -> &[Expr] {
+        match self {
+            Self::Column(_) | Self::Literal(_) => &[],
+            Self::Call(call) => &call.arguments,
+            Self::Lambda(lambda) => std::slice::from_ref(&lambda.body),
+            Self::Subquery(subquery) => match &subquery.kind {
+                SubqueryKind::In(values) => values,
+                SubqueryKind::Scalar(_) | SubqueryKind::Exists => &[],
+            },
+        }
+    }
+
+    /// The value, if this is a constant.
+    pub fn as_literal(&self) -> Option<&Value> {
+        match self {
+            Self::Literal(literal) => Some(&literal.value),
+            _ => None,
+        }
+    }
+
+    /// The arguments, if this is a call of the built-in function `name`.
+    pub fn as_call(&self, name: &str) -> Option<&[Expr]> {
+        match self {
+            Self::Call(call) if call.is(name) => Some(&call.arguments),
+            _ => None,
+        }
+    }
+}
+
+impl From<&Attribute> for Expr {
+    fn from(attribute: &Attribute) -> Self {
+        Self::Column(attribute.clone())
+    }
+}
+
+/// A subquery equals only itself.
+impl PartialEq for Subquery {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Subquery {}
+
+impl Hash for Subquery {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}

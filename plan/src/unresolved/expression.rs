@@ -1,0 +1,138 @@
+use std::sync::Arc;
+
+use firesteel_encoders::{DataType, Origin, Value};
+use firesteel_functions::Function;
+
+use super::{Name, Relation};
+
+/// An expression whose names are not resolved. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Expression {
+    /// What it computes.
+    pub kind: Arc<ExpressionKind>,
+    /// Where it was written.
+    pub origin: Origin,
+}
+
+/// What an [`Expression`] computes.
+#[derive(Clone, Debug)]
+pub enum ExpressionKind {
+    /// A column, perhaps after its table's name and before the names of struct members.
+    Column(Vec<Name>),
+    /// The input's column at this position, from zero.
+    Position(usize),
+    /// All columns, or all those of the table or struct with this name.
+    Star(Vec<Name>),
+    /// A constant.
+    Literal(Value, DataType),
+    /// An expression under another name. A generator takes a name for each of its columns.
+    Alias(Expression, Vec<Name>),
+    /// A function or an operator.
+    Call(FunctionCall),
+    /// A conversion, which fails on a value that does not convert.
+    Cast(Expression, DataType),
+    /// A conversion, which gives null for a value that does not convert.
+    TryCast(Expression, DataType),
+    /// A struct's member, an array's element or a map's value, as in `base[key]`.
+    Extract(Expression, Expression),
+    /// Parameters and a body.
+    Lambda(Vec<Name>, Expression),
+    /// The only value of a query.
+    ScalarSubquery(Relation),
+    /// Whether a query has rows.
+    Exists(Relation),
+    /// Whether a query has a row with these values.
+    InSubquery(Vec<Expression>, Relation),
+}
+
+/// A use of a function of any kind.
+#[derive(Clone, Debug)]
+pub struct FunctionCall {
+    /// The function.
+    pub callee: Callee,
+    /// Its arguments.
+    pub arguments: Vec<Expression>,
+    /// Whether an aggregate counts equal arguments once.
+    pub distinct: bool,
+    /// Which rows count for an aggregate.
+    pub filter: Option<Expression>,
+    /// Whether nulls are skipped, as in `lag(x) IGNORE NULLS`.
+    pub ignore_nulls: bool,
+    /// The window that it runs over.
+    pub over: Option<WindowSpec>,
+}
+
+/// How a call names its function.
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// A name to look up, in any letter case.
+    Named(Name),
+    /// The function itself, such as one made from a user's closure.
+    Given(Arc<Function>),
+}
+
+/// What follows `OVER`.
+#[derive(Clone, Debug, Default)]
+pub struct WindowSpec {
+    /// What the rows that see each other have in common.
+    pub partition_by: Vec<Expression>,
+    /// Their order.
+    pub order_by: Vec<Ordering>,
+    /// Which of them an aggregate sees, if not the default.
+    pub frame: Option<FrameSpec>,
+}
+
+/// A window frame, as in `ROWS BETWEEN 2 PRECEDING AND CURRENT ROW`.
+#[derive(Clone, Debug)]
+pub struct FrameSpec {
+    /// Whether offsets are differences of the sort key (`RANGE`), and not counts of rows.
+    pub by_range: bool,
+    /// The first row.
+    pub start: FrameEdge,
+    /// The last row.
+    pub end: FrameEdge,
+}
+
+/// One end of a [`FrameSpec`].
+#[derive(Clone, Debug)]
+pub enum FrameEdge {
+    /// That end of the partition.
+    Unbounded,
+    /// So far before the current row.
+    Preceding(Expression),
+    /// The current row.
+    Current,
+    /// So far after the current row.
+    Following(Expression),
+}
+
+/// Something to order by.
+#[derive(Clone, Debug)]
+pub struct Ordering {
+    /// The value.
+    pub expression: Expression,
+    /// Whether greater values come first.
+    pub descending: bool,
+    /// Whether nulls come before all values.
+    pub nulls_first: bool,
+}
+
+impl Expression {
+    /// Makes an expression.
+    pub fn new(kind: ExpressionKind, origin: Origin) -> Self {
+        Self { kind: Arc::new(kind), origin }
+    }
+
+    /// A plain call of the function or operator `name`.
+    pub fn call(name: &str, arguments: Vec<Expression>, origin: Origin) -> Self {
+        let call = FunctionCall::new(Callee::Named(name.into()), arguments);
+        Self::new(ExpressionKind::Call(call), origin)
+    }
+}
+
+impl FunctionCall {
+    /// A call with nothing but arguments.
+    pub fn new(callee: Callee, arguments: Vec<Expression>) -> Self {
+        Self { callee, arguments, distinct: false, filter: None, ignore_nulls: false, over: None }
+    }
+}

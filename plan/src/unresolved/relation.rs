@@ -1,0 +1,147 @@
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use firesteel_encoders::{Origin, Result, Schema};
+
+use super::{Expression, Name, Ordering};
+use crate::{Closures, JoinKind, Table};
+
+/// Rows whose names are not resolved. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Relation {
+    /// How the rows are made.
+    pub kind: Arc<RelationKind>,
+    /// Where the step was written.
+    pub origin: Origin,
+}
+
+/// How the rows of a [`Relation`] are made. The first relation in a variant is its input.
+#[derive(Clone, Debug)]
+pub enum RelationKind {
+    /// A table.
+    Table(Arc<dyn Table>),
+    /// Whatever the catalog or a `WITH` clause has under this name.
+    Named(Vec<Name>),
+    /// Rows that are written out.
+    Values(Vec<Vec<Expression>>),
+    /// The input under a table name, and under new column names if there are any.
+    Alias(Relation, Name, Vec<Name>),
+    /// These columns, which may hold stars, generators, windows and aggregates of all rows.
+    Project(Relation, Vec<Expression>),
+    /// The rows where a condition is true.
+    Filter(Relation, Expression),
+    /// A row for each group, with its keys and then these expressions of keys and aggregates.
+    Aggregate(Relation, Grouping, Vec<Expression>),
+    /// A row for each group, with columns for each value of a pivot column.
+    Pivot(Relation, Pivot),
+    /// Pairs of rows.
+    Join(Relation, Relation, JoinKind, JoinCondition),
+    /// A set operation on two or more inputs, whose columns match by position.
+    SetOperation(SetOperator, Vec<Relation>),
+    /// The distinct rows.
+    Distinct(Relation),
+    /// The rows in order.
+    Sort(Relation, Vec<Ordering>),
+    /// The rows of each partition in order.
+    SortWithinPartitions(Relation, Vec<Ordering>),
+    /// A stretch of the rows.
+    Limit {
+        /// The rows.
+        input: Relation,
+        /// How many to skip, as a constant.
+        offset: Option<Expression>,
+        /// How many to keep after that, as a constant.
+        count: Option<Expression>,
+    },
+    /// Random rows.
+    Sample {
+        /// The rows.
+        input: Relation,
+        /// How often a row is kept, on average.
+        fraction: f64,
+        /// Whether a row may be kept more than once.
+        with_replacement: bool,
+        /// The seed.
+        seed: u64,
+    },
+    /// The rows in this many partitions: by the hash of the keys, or evenly if there are none.
+    Repartition(Relation, usize, Vec<Expression>),
+    /// The rows in at most this many partitions.
+    Coalesce(Relation, usize),
+    /// As [`Colocate`](crate::Colocate), by these keys.
+    Colocate(Relation, Vec<Expression>),
+    /// What users' closures make of all the columns.
+    Map(Relation, Arc<dyn Closures>),
+    /// A step that can only be spelled out once its inputs' columns are known.
+    Deferred(Vec<Relation>, Arc<dyn Deferred>),
+}
+
+/// A step such as `with_column`, `union_by_name` or `typed::<T>()`, which is shorthand for others.
+pub trait Deferred: Debug + Send + Sync {
+    /// Spells the step out. `inputs` stand for the inputs, which are analyzed already: each may
+    /// be used at most once.
+    fn expand(&self, inputs: Vec<Relation>, schemas: &[Schema]) -> Result<Relation>;
+}
+
+/// What rows are grouped by.
+#[derive(Clone, Debug)]
+pub enum Grouping {
+    /// These keys.
+    Keys(Vec<Expression>),
+    /// Each prefix of these keys in turn.
+    Rollup(Vec<Expression>),
+    /// Each subset of these keys in turn.
+    Cube(Vec<Expression>),
+    /// Each of these sets of keys in turn.
+    Sets(Vec<Vec<Expression>>),
+}
+
+/// Turns the values of a column into columns.
+#[derive(Clone, Debug)]
+pub struct Pivot {
+    /// The keys. Without them, every column that is not otherwise used is one.
+    pub keys: Option<Vec<Expression>>,
+    /// The pivot column, or several.
+    pub columns: Vec<Expression>,
+    /// The constants to make columns for, perhaps with aliases.
+    pub values: Vec<Expression>,
+    /// What to compute for each.
+    pub aggregates: Vec<Expression>,
+}
+
+/// When two rows match.
+#[derive(Clone, Debug)]
+pub enum JoinCondition {
+    /// Always.
+    Always,
+    /// When this is true.
+    On(Expression),
+    /// When they are equal in these columns, which then come first and stand once.
+    Using(Vec<Name>),
+    /// As `Using`, with every name that the sides share.
+    Natural,
+}
+
+/// A way to combine whole rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetOperator {
+    /// Every row of every input.
+    UnionAll,
+    /// The distinct rows of all inputs.
+    Union,
+    /// Each row as often as every input has it.
+    IntersectAll,
+    /// The distinct rows that every input has.
+    Intersect,
+    /// Each row as many more times as the first input has it than the others.
+    ExceptAll,
+    /// The distinct rows that only the first input has.
+    Except,
+}
+
+impl Relation {
+    /// Makes a relation.
+    pub fn new(kind: RelationKind, origin: Origin) -> Self {
+        Self { kind: Arc::new(kind), origin }
+    }
+}
