@@ -1,0 +1,126 @@
+//! What a file format implements.
+
+mod options;
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use firesteel_encoders::{Batch, Result, Schema};
+use firesteel_exec::Source;
+use firesteel_functions::Settings;
+use firesteel_plan::{Expr, Named, Statistics};
+
+pub use self::options::Options;
+use crate::storage::File;
+
+/// A file format with its options. Its errors about content name the file.
+pub trait Format: Debug + Send + Sync {
+    /// Takes the options that it knows. Whatever it leaves is refused.
+    fn configure(&mut self, options: &mut Options) -> Result<()>;
+
+    /// The columns of `files`, of which there is at least one.
+    fn infer(&self, files: &[File], context: &Context) -> Result<Schema>;
+
+    /// What is cheaply known of the rows of `files`, read as `schema`.
+    fn statistics(&self, _files: &[File], _schema: &Schema, _context: &Context) -> Statistics {
+        Statistics::default()
+    }
+
+    /// Cuts `files` into splits, in order, and says how to read them.
+    fn scan(
+        &self,
+        files: Vec<File>,
+        request: Request,
+        context: &Context,
+    ) -> Result<Box<dyn Splits>>;
+
+    /// Says how to write rows of `schema` to files whose names end as `file_name` does.
+    fn encoder(
+        &self,
+        schema: &Schema,
+        file_name: &str,
+        context: &Context,
+    ) -> Result<Box<dyn Encoder>>;
+
+    /// How the names of written parts end, such as `csv.gz`.
+    fn extension(&self) -> String;
+}
+
+/// What files may know of the session that reads or writes them.
+#[derive(Clone, Debug)]
+pub struct Context {
+    /// The time zone, above all.
+    pub settings: Settings,
+    /// Counts the malformed records that were dropped on request.
+    pub dropped: Arc<AtomicU64>,
+}
+
+/// What to read from each file.
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// All the columns. A file's own are matched to them by name, and a missing one is null.
+    pub schema: Schema,
+    /// Whether [`Format::infer`] gave `schema`, rather than the user.
+    pub is_inferred: bool,
+    /// The columns of each batch, by their positions in `schema`. There may be none.
+    pub columns: Vec<Named<usize>>,
+    /// Conditions on `columns`, which a format may ignore unless it says [`Source::is_filtered`].
+    pub filters: Vec<Expr>,
+    /// How many of the rows that pass are wanted. A format may give more.
+    pub limit: Option<u64>,
+    /// How many bytes a split should cover, if the user said.
+    pub split_bytes: Option<u64>,
+}
+
+/// A source whose partitions each lie within one file. Small neighbours are read as one.
+pub trait Splits: Source {
+    /// Describes a partition.
+    fn split(&self, partition: usize) -> Split;
+}
+
+/// A stretch of one file.
+#[derive(Clone, Copy, Debug)]
+pub struct Split {
+    /// The file's position among those of the scan.
+    pub file: usize,
+    /// Roughly how many bytes it covers.
+    pub bytes: u64,
+}
+
+/// Turns rows into bytes. A file is a header, any number of pieces and a footer.
+///
+/// Pieces are encoded on many threads at once, before their file or place in it is known.
+pub trait Encoder: Send + Sync {
+    /// How many rows a piece should have. Wide rows make for fewer.
+    fn piece_rows(&self) -> usize;
+
+    /// What each file starts with.
+    fn header(&self) -> Result<Vec<u8>>;
+
+    /// Encodes some rows.
+    fn encode(&self, batches: &[Batch]) -> Result<Piece>;
+
+    /// What a file ends with, given the offset and summary of each piece that has a summary.
+    fn footer(&self, _pieces: Vec<(u64, Summary)>, _offset: u64) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+}
+
+/// Encoded rows.
+pub struct Piece {
+    /// What goes into the file.
+    pub bytes: Vec<u8>,
+    /// What the footer needs to know of them.
+    pub summary: Option<Summary>,
+}
+
+/// A note from [`Encoder::encode`] to [`Encoder::footer`].
+pub type Summary = Box<dyn Any + Send>;
+
+impl From<Vec<u8>> for Piece {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, summary: None }
+    }
+}

@@ -1,0 +1,65 @@
+use firesteel_encoders::{Error, Result, near_matches};
+
+/// Options by Spark's names, in any letter case. Each is taken once, and leftovers are an error.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    given: Vec<(String, String)>,
+    known: Vec<&'static str>,
+}
+
+impl Options {
+    /// Sets an option. A later value replaces an earlier one.
+    pub fn set(&mut self, name: impl Into<String>, value: impl Into<String>) {
+        self.given.push((name.into(), value.into()));
+    }
+
+    /// Takes the option that goes by any of `names`.
+    pub fn text(&mut self, names: &[&'static str]) -> Option<String> {
+        self.known.extend(names);
+        let is_wanted = |given: &str| names.iter().any(|name| name.eq_ignore_ascii_case(given));
+        self.given.extract_if(.., |(name, _)| is_wanted(name)).last().map(|(_, value)| value)
+    }
+
+    /// Takes an option and parses it. `expected` completes "must be ..." in the error.
+    pub fn parse<T>(
+        &mut self,
+        names: &[&'static str],
+        expected: &str,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Some(text) = self.text(names) else { return Ok(None) };
+        let name = names[0];
+        parse(&text).map(Some).ok_or_else(|| {
+            Error::analysis(format!("the option `{name}` must be {expected}, not '{text}'"))
+        })
+    }
+
+    /// Takes an option that is true or false.
+    pub fn flag(&mut self, names: &[&'static str]) -> Result<Option<bool>> {
+        self.parse(names, "true or false", |text| text.to_ascii_lowercase().parse().ok())
+    }
+
+    /// Takes an option that is a positive whole number.
+    pub fn count(&mut self, names: &[&'static str]) -> Result<Option<u64>> {
+        self.parse(names, "a positive whole number", |text| text.parse().ok().filter(|&n| n > 0))
+    }
+
+    /// Refuses any option that nothing took. `action` is such as "reading csv".
+    pub fn finish(mut self, action: &str) -> Result<()> {
+        let Some((name, _)) = self.given.first() else { return Ok(()) };
+        self.known.sort_unstable();
+        self.known.dedup();
+        let hint = match near_matches(name, self.known.iter().copied()).first() {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("the options are {}", self.known.join(", ")),
+        };
+        Err(Error::analysis(format!("`{name}` is not an option for {action}; {hint}")))
+    }
+}
+
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Options {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(options: I) -> Self {
+        let given = options.into_iter().map(|(name, value)| (name.into(), value.into()));
+        Self { given: given.collect(), known: Vec::new() }
+    }
+}

@@ -1,0 +1,5 @@
+//! Finds, reads and replaces files.
+
+mod file;
+
+pub use self::file::{File, OpenFile};
