@@ -11,6 +11,7 @@ mod generator;
 mod kernel;
 mod registry;
 mod scalar;
+pub mod scan;
 mod settings;
 mod window;
 
