@@ -8,6 +8,7 @@ mod catalog;
 mod closure;
 mod expr;
 mod logical;
+mod range;
 mod table;
 pub mod unresolved;
 
@@ -17,4 +18,5 @@ pub use expr::{
     Attribute, CallExpr, ColumnId, Expr, Lambda, Literal, Named, Subquery, SubqueryKind,
 };
 pub use logical::*;
+pub use range::RangeTable;
 pub use table::{ColumnStatistics, ScanSpec, Statistics, Table};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use firesteel_encoders::{DataType, Origin, Value};
 use firesteel_functions::Function;
 
-use super::{Name, Relation};
+use super::{Name, Relation, drop_nested};
 
 /// An expression whose names are not resolved. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -21,8 +21,12 @@ pub enum ExpressionKind {
     Column(Vec<Name>),
     /// The input's column at this position, from zero.
     Position(usize),
+    /// In `GROUP BY` and `ORDER BY`, the selected column at this position, from one.
+    Ordinal(i64),
     /// All columns, or all those of the table or struct with this name.
     Star(Vec<Name>),
+    /// As `Star`, without these columns and struct members.
+    StarExcept(Vec<Name>, Vec<Vec<Name>>),
     /// A constant.
     Literal(Value, DataType),
     /// An expression under another name. A generator takes a name for each of its columns.
@@ -58,8 +62,12 @@ pub struct FunctionCall {
     pub filter: Option<Expression>,
     /// Whether nulls are skipped, as in `lag(x) IGNORE NULLS`.
     pub ignore_nulls: bool,
+    /// The order in which an aggregate sees its rows, as in `WITHIN GROUP (ORDER BY x)`.
+    pub within_group: Vec<Ordering>,
     /// The window that it runs over.
     pub over: Option<WindowSpec>,
+    /// The entry of the `WINDOW` clause that it runs over, in place of `over`.
+    pub over_named: Option<Name>,
 }
 
 /// How a call names its function.
@@ -133,6 +141,39 @@ impl Expression {
 impl FunctionCall {
     /// A call with nothing but arguments.
     pub fn new(callee: Callee, arguments: Vec<Expression>) -> Self {
-        Self { callee, arguments, distinct: false, filter: None, ignore_nulls: false, over: None }
+        Self {
+            callee,
+            arguments,
+            distinct: false,
+            filter: None,
+            ignore_nulls: false,
+            within_group: vec![],
+            over: None,
+            over_named: None,
+        }
+    }
+
+    /// Whether it runs over a window.
+    pub fn is_windowed(&self) -> bool {
+        self.over.is_some() || self.over_named.is_some()
+    }
+}
+
+impl Callee {
+    /// The name, as it was written.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Named(name) => name,
+            Self::Given(function) => &function.name,
+        }
+    }
+}
+
+/// An expression may be nested too deeply to analyze, and must still drop without an overflow.
+impl Drop for Expression {
+    fn drop(&mut self) {
+        if let Some(kind) = Arc::get_mut(&mut self.kind) {
+            drop_nested(std::mem::replace(kind, ExpressionKind::Position(0)));
+        }
     }
 }

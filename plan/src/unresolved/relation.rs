@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use firesteel_encoders::{Origin, Result, Schema};
 
-use super::{Expression, Name, Ordering};
+use super::{CommonTable, Expression, LateralView, Name, Ordering, Select, Unpivot, drop_nested};
 use crate::{Closures, JoinKind, Table};
 
 /// Rows whose names are not resolved. It is cheap to clone.
@@ -22,18 +22,32 @@ pub enum RelationKind {
     Table(Arc<dyn Table>),
     /// Whatever the catalog or a `WITH` clause has under this name.
     Named(Vec<Name>),
+    /// A query, and what some of the catalog's names stood for when it was written.
+    Bound(Relation, Vec<(Vec<Name>, Relation)>),
+    /// A query, and the tables of its `WITH` clause.
+    With(Relation, Vec<CommonTable>),
+    /// The rows of a call of `range` or of a generator.
+    Function(Expression),
     /// Rows that are written out.
     Values(Vec<Vec<Expression>>),
     /// The input under a table name, and under new column names if there are any.
     Alias(Relation, Name, Vec<Name>),
     /// These columns, which may hold stars, generators, windows and aggregates of all rows.
     Project(Relation, Vec<Expression>),
+    /// A SQL `SELECT`, whose input is its `FROM` and `WHERE` clauses.
+    Select(Relation, Select),
+    /// Each row beside those that a generator makes of it.
+    LateralView(Relation, LateralView),
+    /// As the right side of a join, a query that may use the left side's columns.
+    Lateral(Relation),
     /// The rows where a condition is true.
     Filter(Relation, Expression),
     /// A row for each group, with its keys and then these expressions of keys and aggregates.
     Aggregate(Relation, Grouping, Vec<Expression>),
     /// A row for each group, with columns for each value of a pivot column.
     Pivot(Relation, Pivot),
+    /// A row for each of some columns of each row.
+    Unpivot(Relation, Unpivot),
     /// Pairs of rows.
     Join(Relation, Relation, JoinKind, JoinCondition),
     /// A set operation on two or more inputs, whose columns match by position.
@@ -143,5 +157,14 @@ impl Relation {
     /// Makes a relation.
     pub fn new(kind: RelationKind, origin: Origin) -> Self {
         Self { kind: Arc::new(kind), origin }
+    }
+}
+
+/// A chain of steps may be too long to analyze, and must still drop without an overflow.
+impl Drop for Relation {
+    fn drop(&mut self) {
+        if let Some(kind) = Arc::get_mut(&mut self.kind) {
+            drop_nested(std::mem::replace(kind, RelationKind::Named(vec![])));
+        }
     }
 }
