@@ -13,6 +13,7 @@ mod registry;
 mod scalar;
 pub mod scan;
 mod settings;
+pub mod temporal;
 mod window;
 
 pub use call::{Argument, Bound, Call, Traits};

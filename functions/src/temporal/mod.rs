@@ -1,0 +1,40 @@
+//! Dates, times and intervals: the calendar, time zones, and Spark's text forms.
+//!
+//! A date is a number of days since 1970-01-01. An *instant* counts from that midnight in UTC, and
+//! a *local* time, or reading of the clock, from that midnight in no zone. Both are microseconds
+//! unless they are called *ticks*, which come with a [`TimeUnit`].
+
+pub mod calendar;
+mod cursor;
+pub(crate) mod interval;
+mod literal;
+mod parse;
+mod write;
+mod zone;
+
+use firesteel_encoders::TimeUnit;
+pub use interval::{
+    IntervalStyle, write_calendar_interval, write_day_time, write_duration, write_year_month,
+};
+pub use literal::{interval_literal, interval_range_literal, typed_literal};
+pub use parse::{names_zone, parse_date, parse_time, parse_timestamp, parse_timestamp_ntz};
+pub use write::{write_date, write_time, write_timestamp, write_timestamp_ntz};
+pub use zone::{Zone, parse_zone};
+
+/// Whole microseconds, and the nanoseconds that are left over.
+#[inline]
+pub(crate) fn split_ticks(ticks: i64, unit: TimeUnit) -> (i64, i64) {
+    match unit {
+        TimeUnit::Micros => (ticks, 0),
+        TimeUnit::Nanos => (ticks.div_euclid(1000), ticks.rem_euclid(1000)),
+    }
+}
+
+/// Undoes [`split_ticks`], if the unit reaches that far.
+#[inline]
+pub(crate) fn join_ticks(micros: i64, nanos: i64, unit: TimeUnit) -> Option<i64> {
+    match unit {
+        TimeUnit::Micros => Some(micros),
+        TimeUnit::Nanos => (i128::from(micros) * 1000 + i128::from(nanos)).try_into().ok(),
+    }
+}
