@@ -6,13 +6,16 @@
 
 mod aggregate;
 mod call;
+pub mod coercion;
 mod function;
 mod generator;
 mod kernel;
 mod registry;
+pub mod rows;
 mod scalar;
 pub mod scan;
 mod settings;
+mod signature;
 pub mod temporal;
 mod window;
 
@@ -24,4 +27,5 @@ pub use kernel::{
 };
 pub use registry::{builtin, builtins};
 pub use settings::Settings;
+pub use signature::Signature;
 pub use window::WindowFunction;

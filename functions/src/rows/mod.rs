@@ -1,0 +1,152 @@
+//! Turns a closure on plain values into a loop over columns.
+//!
+//! A closure takes one [`Input`] or a tuple of them. Dates, timestamps, intervals and decimals are
+//! the integers that store them. Pick the loop by what the closure does:
+//!
+//! | loop | for |
+//! | --- | --- |
+//! | [`Rows::map`] | anything that gives a value; a `&str` cut from an argument is not copied |
+//! | [`Rows::write`] | strings and bytes that are built piece by piece |
+//! | [`Rows::dense`], [`Rows::checked`] | cheap arithmetic, in vector instructions |
+
+mod dense;
+mod input;
+mod output;
+mod views;
+
+use arrow::array::NullBufferBuilder;
+use arrow::buffer::NullBuffer;
+use firesteel_encoders::{Column, DataType, ErrorKind, Result};
+
+pub use dense::Lanes;
+pub use input::{Input, Inputs, Native, Reader, natives, nulls_of};
+pub use output::{Builder, Outcome, Output, Scratch, native_array};
+pub use views::ViewBuilder;
+
+/// The flat or constant arguments of one call of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<'a> {
+    /// The arguments. A closure may leave out trailing ones, whose nulls still count.
+    pub columns: &'a [Column],
+    /// The number of rows.
+    pub count: usize,
+    /// The type of the result.
+    pub returns: &'a DataType,
+    /// What becomes of a row that fails.
+    pub mode: Mode,
+}
+
+/// What becomes of a row whose value cannot be computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// The query fails.
+    Ansi,
+    /// The row is null, as in `try_cast`.
+    Try,
+}
+
+impl<'a> Rows<'a> {
+    /// The arguments of a kernel whose failures are errors.
+    pub fn new(columns: &'a [Column], count: usize, returns: &'a DataType) -> Self {
+        Self { columns, count, returns, mode: Mode::Ansi }
+    }
+
+    /// Computes each row with `f`, which gives a value, an `Option` or a `Result` of either.
+    ///
+    /// A row is null without a call if an argument is null, unless `f` takes that as an `Option`.
+    pub fn map<A: Inputs<'a>, R: Outcome<Value: Output<'a>>>(
+        self,
+        mut f: impl FnMut(A) -> R,
+    ) -> Result<Column> {
+        self.build(|inputs, builder| {
+            Ok(f(inputs).into_result()?.map(|value| value.push_to(builder)))
+        })
+    }
+
+    /// Like [`map`](Self::map), but `f` writes the row's value to an empty `String` or `Vec<u8>`.
+    pub fn write<A: Inputs<'a>, S: Scratch, R: Outcome<Value = ()>>(
+        self,
+        mut f: impl FnMut(A, &mut S) -> R,
+    ) -> Result<Column> {
+        let mut scratch = S::default();
+        self.build(|inputs, builder: &mut ViewBuilder<'a, S::View>| {
+            scratch.clear();
+            Ok(f(inputs, &mut scratch).into_result()?.map(|()| builder.push(scratch.as_ref())))
+        })
+    }
+
+    fn build<A: Inputs<'a>, B: Builder<'a>>(
+        self,
+        mut push: impl FnMut(A, &mut B) -> Result<Option<()>>,
+    ) -> Result<Column> {
+        let readers = A::readers(self.columns);
+        let skipped = self.nulls_where(|index| !A::sees_null(index));
+        let mut builder = B::for_rows(self);
+        let mut nulls = NullBufferBuilder::new(self.count);
+        for row in 0..self.count {
+            let is_valid = skipped.as_ref().is_none_or(|skipped| skipped.is_valid(row))
+                && match push(A::read(&readers, row), &mut builder) {
+                    Ok(pushed) => pushed.is_some(),
+                    Err(error) if self.mode == Mode::Try && error.kind() == ErrorKind::Data => {
+                        false
+                    }
+                    Err(error) => return Err(error),
+                };
+            if !is_valid {
+                builder.push_placeholder();
+            }
+            nulls.append(is_valid);
+        }
+        builder.into_array(nulls.finish(), self.returns).map(Column::Flat)
+    }
+
+    /// Typed access to argument `index`.
+    pub fn reader<T: Input<'a>>(self, index: usize) -> Reader<'a, T> {
+        Reader::new(&self.columns[index])
+    }
+
+    /// The rows in which any argument is null.
+    pub fn nulls(self) -> Option<NullBuffer> {
+        self.nulls_where(|_| true)
+    }
+
+    fn nulls_where(self, counts: fn(usize) -> bool) -> Option<NullBuffer> {
+        let columns = self.columns.iter().enumerate().filter(|(index, _)| counts(*index));
+        columns
+            .filter_map(|(_, column)| nulls_of(column))
+            .reduce(|all, nulls| NullBuffer::new(all.inner() & nulls.inner()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::{AsArray, Int32Array, StringViewArray};
+    use firesteel_encoders::{Error, Value};
+
+    use super::*;
+
+    #[test]
+    fn a_substring_shares_its_argument() {
+        let text = StringViewArray::from(vec![Some("  far longer than twelve bytes"), None]);
+        let columns = [Column::flat(text.clone())];
+        let cut = Rows::new(&columns, 2, &DataType::String).map(|text: &str| text.trim()).unwrap();
+        let cut = cut.values().as_string_view();
+        assert_eq!(cut.iter().collect::<Vec<_>>(), [Some("far longer than twelve bytes"), None]);
+        assert!(cut.data_buffers()[0].ptr_eq(&text.data_buffers()[0]));
+    }
+
+    #[test]
+    fn a_failure_under_a_null_does_not_count() {
+        let add = |is_valid: bool, mode| {
+            let left = Int32Array::new(vec![1, i32::MAX].into(), Some(vec![true, is_valid].into()));
+            let one = Value::Int32(1).to_array(&DataType::Int32).unwrap();
+            let columns = [Column::flat(left), Column::Constant { value: one, rows: 2 }];
+            let rows = Rows { mode, ..Rows::new(&columns, 2, &DataType::Int32) };
+            let sums = rows.checked(|(a, b): (i32, i32)| a.overflowing_add(b), |_| Error::data(""));
+            sums.ok().map(|sums| Value::read_all(sums.values(), &DataType::Int32))
+        };
+        assert_eq!(add(false, Mode::Ansi), Some(vec![Value::Int32(2), Value::Null]));
+        assert_eq!(add(true, Mode::Try), Some(vec![Value::Int32(2), Value::Null]));
+        assert_eq!(add(true, Mode::Ansi), None);
+    }
+}

@@ -1,0 +1,212 @@
+//! Builds strings and bytes as views, without a copy where they are parts of an argument.
+#![expect(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, GenericByteViewArray};
+use arrow::buffer::{Buffer, NullBuffer};
+use arrow::datatypes::ByteViewType;
+use firesteel_encoders::{Column, DataType, Error, ErrorKind, Result};
+
+use super::{Builder, Rows};
+
+const MAX_INLINE: usize = 12;
+/// Arrow's lengths and offsets are signed 32-bit numbers.
+const MAX_BYTES: usize = i32::MAX as usize;
+
+/// Builds a flat column of strings or bytes.
+pub struct ViewBuilder<'a, T> {
+    views: Vec<u128>,
+    buffers: Vec<Buffer>,
+    /// The bytes that had to be copied, and the place kept for them in `buffers`.
+    copied: Vec<u8>,
+    copied_index: Option<u32>,
+    /// The arguments' buffers by address, each with its place in `buffers` once a view needs it.
+    sources: Vec<(&'a Buffer, Option<u32>)>,
+    /// The source that held the last shared value, and its place in `buffers`.
+    current: (&'a [u8], u32),
+    is_too_long: bool,
+    view_type: PhantomData<T>,
+}
+
+impl<'a, T: ByteViewType> ViewBuilder<'a, T> {
+    /// Starts a column that may share the buffers of the strings and bytes among `sources`.
+    pub fn new(capacity: usize, sources: &'a [Column]) -> Self {
+        let mut sources: Vec<_> =
+            sources.iter().flat_map(data_buffers).map(|b| (b, None)).collect();
+        sources.sort_unstable_by_key(|(buffer, _)| buffer.as_ptr());
+        Self {
+            views: Vec::with_capacity(capacity),
+            buffers: Vec::new(),
+            copied: Vec::new(),
+            copied_index: None,
+            sources,
+            current: (&[], 0),
+            is_too_long: false,
+            view_type: PhantomData,
+        }
+    }
+
+    /// The number of values so far.
+    pub fn count(&self) -> usize {
+        self.views.len()
+    }
+
+    /// Adds a copy of `value`.
+    #[inline]
+    pub fn push(&mut self, value: &T::Native) {
+        let bytes: &[u8] = value.as_ref();
+        let view = if bytes.len() <= MAX_INLINE { inline_view(bytes) } else { self.copy(bytes) };
+        self.views.push(view);
+    }
+
+    /// Adds `value`, and copies it only if it lies in none of the sources.
+    #[inline]
+    pub fn push_shared(&mut self, value: &T::Native) {
+        let bytes: &[u8] = value.as_ref();
+        let view = if bytes.len() <= MAX_INLINE {
+            inline_view(bytes)
+        } else if let Some(offset) = offset_in(self.current.0, bytes).or_else(|| self.seek(bytes)) {
+            long_view(bytes, self.current.1, offset)
+        } else {
+            self.copy(bytes)
+        };
+        self.views.push(view);
+    }
+
+    /// The flat array.
+    pub fn finish(mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        if self.is_too_long {
+            return Err(Error::new(ErrorKind::Limit, "a string or binary value is over 2 GB"));
+        }
+        assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == self.views.len()));
+        self.seal();
+        let (views, buffers) = (self.views.into(), self.buffers.into());
+        // SAFETY: each view is empty, or was made from a whole `T::Native` and holds it inline or
+        // points at those same bytes in one of `buffers`. There are as many nulls as views.
+        Ok(Arc::new(unsafe { GenericByteViewArray::<T>::new_unchecked(views, buffers, nulls) }))
+    }
+
+    /// Makes the source that holds `bytes` the current one, and gives their offset in it.
+    fn seek(&mut self, bytes: &[u8]) -> Option<usize> {
+        let after = self.sources.partition_point(|(buffer, _)| buffer.as_ptr() <= bytes.as_ptr());
+        let (buffer, index) = self.sources[..after].last_mut()?;
+        let offset = offset_in(buffer, bytes)?;
+        let index = *index.get_or_insert_with(|| add(&mut self.buffers, buffer.clone()));
+        self.current = (buffer.as_slice(), index);
+        Some(offset)
+    }
+
+    fn copy(&mut self, bytes: &[u8]) -> u128 {
+        if bytes.len() > MAX_BYTES {
+            self.is_too_long = true;
+            return 0;
+        }
+        if self.copied.len() + bytes.len() > MAX_BYTES {
+            self.seal();
+        }
+        let index =
+            self.copied_index.get_or_insert_with(|| add(&mut self.buffers, Buffer::default()));
+        let view = long_view(bytes, *index, self.copied.len());
+        self.copied.extend_from_slice(bytes);
+        view
+    }
+
+    fn seal(&mut self) {
+        if let Some(index) = self.copied_index.take() {
+            self.buffers[index as usize] = Buffer::from_vec(std::mem::take(&mut self.copied));
+        }
+    }
+}
+
+impl<'a, T: ByteViewType> Builder<'a> for ViewBuilder<'a, T> {
+    fn for_rows(rows: Rows<'a>) -> Self {
+        Self::new(rows.count, rows.columns)
+    }
+
+    #[inline]
+    fn push_placeholder(&mut self) {
+        self.views.push(0);
+    }
+
+    fn into_array(self, nulls: Option<NullBuffer>, _: &DataType) -> Result<ArrayRef> {
+        self.finish(nulls)
+    }
+}
+
+fn data_buffers(column: &Column) -> &[Buffer] {
+    let values = column.values();
+    let strings = values.as_string_view_opt().map(|array| array.data_buffers());
+    let bytes = values.as_binary_view_opt().map(|array| array.data_buffers());
+    strings.or(bytes).map_or(&[], |buffers| buffers)
+}
+
+fn add(buffers: &mut Vec<Buffer>, buffer: Buffer) -> u32 {
+    buffers.push(buffer);
+    buffers.len() as u32 - 1
+}
+
+/// Where `part` starts, if its memory lies within that of `whole` and a view can reach it.
+#[inline]
+fn offset_in(whole: &[u8], part: &[u8]) -> Option<usize> {
+    let offset = part.as_ptr().addr().checked_sub(whole.as_ptr().addr())?;
+    (offset + part.len() <= whole.len().min(MAX_BYTES)).then_some(offset)
+}
+
+/// Two overlapping loads cover any length, which is quicker than a copy of variable length.
+#[inline]
+fn inline_view(bytes: &[u8]) -> u128 {
+    let length = bytes.len();
+    let content = if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let tail = u128::from(u64::from_le_bytes(*tail));
+        u128::from(u64::from_le_bytes(*head)) | tail << (8 * (length - 8))
+    } else if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let tail = u64::from(u32::from_le_bytes(*tail));
+        u128::from(u64::from(u32::from_le_bytes(*head)) | tail << (8 * (length - 4)))
+    } else {
+        bytes.iter().rfold(0, |content, byte| content << 8 | u32::from(*byte)).into()
+    };
+    content << 32 | length as u128
+}
+
+#[inline]
+fn long_view(bytes: &[u8], buffer: u32, offset: usize) -> u128 {
+    let prefix = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
+    bytes.len() as u128
+        | u128::from(prefix) << 32
+        | u128::from(buffer) << 64
+        | (offset as u128) << 96
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::StringViewArray;
+    use arrow::datatypes::StringViewType;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(64) })]
+
+        #[test]
+        fn builds_what_arrow_builds(cuts in prop::collection::vec(("[a-zé€]{0,20}", 0..8usize), 0..20)) {
+            let source = [Column::flat(StringViewArray::from_iter_values(cuts.iter().map(|cut| &cut.0)))];
+            let mut builder = ViewBuilder::<StringViewType>::new(0, &source);
+            let mut expected = Vec::new();
+            for (row, (foreign, start)) in cuts.iter().enumerate() {
+                let shared = source[0].values().as_string_view().value(row);
+                let shared = &shared[shared.ceil_char_boundary(*start)..];
+                builder.push_shared(shared);
+                builder.push_shared(foreign);
+                builder.push(shared);
+                expected.extend([shared, foreign, shared]);
+            }
+            let built = builder.finish(None).unwrap();
+            built.to_data().validate_full().unwrap();
+            prop_assert_eq!(built.as_string_view(), &StringViewArray::from(expected));
+        }
+    }
+}
