@@ -6,15 +6,21 @@
 mod batch;
 mod column;
 mod data_type;
+mod encoder;
 mod error;
 mod nested;
 mod origin;
 mod schema;
+pub mod types;
 mod value;
 
 pub use batch::{BATCH_ROWS, Batch, Flow, Output};
 pub use column::Column;
 pub use data_type::{DataType, IntervalField, IntervalFields, TimeUnit};
+pub use encoder::{
+    BatchBuilder, BatchReader, Builder, BuilderOf, Encode, Encoder, Layout, Member, Reader, Source,
+    decode_column, encode_batch, encode_column, schema_of,
+};
 pub use error::{BoxError, Error, ErrorKind, Result, near_matches};
 pub use nested::{list_array, map_array};
 pub use origin::Origin;

@@ -1,0 +1,155 @@
+use std::sync::Arc;
+
+use crate::{DataType, Error, Field, Result, Schema, Value, same_name};
+
+/// How a Rust type is stored: its [`DataType`], and what that leaves unsaid.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    data_type: DataType,
+    nulls: Nulls,
+    parts: Arc<[Member]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Nulls {
+    Never,
+    /// A null is a value, such as `None`.
+    Allowed,
+    /// A null is `None`, and anything else a struct around a value that may be null too.
+    Wrapped,
+}
+
+/// A field of a struct, the element of a list, or the key or value of a map.
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// The name of its column.
+    pub name: Arc<str>,
+    /// How it is stored.
+    pub layout: Layout,
+    /// What it holds when the data has no such column.
+    pub default: Option<Value>,
+    /// Whether its own members stand in its place.
+    pub is_flattened: bool,
+}
+
+impl Layout {
+    /// The name of a column that holds whole rows, and of the member of a wrapped `Option`.
+    pub const VALUE: &str = "value";
+
+    /// The layout of a type that is one value of `data_type`, and never null.
+    pub fn of(data_type: DataType) -> Self {
+        Self { data_type, nulls: Nulls::Never, parts: Arc::default() }
+    }
+
+    /// The layout of a struct. One without members is `void`, as Parquet has no empty structs.
+    pub fn record(members: Vec<Member>) -> Result<Self> {
+        let mut layout = Self { parts: members.into(), ..Self::of(DataType::Null) };
+        let members = layout.members();
+        if let Some(member) = members.iter().find(|member| member.is_flattened) {
+            let Member { name, .. } = member;
+            return Err(Error::analysis(format_args!(
+                "cannot flatten `{name}`: it is not a struct"
+            )));
+        }
+        for (at, Member { name, .. }) in members.iter().enumerate() {
+            if members[..at].iter().any(|earlier| same_name(&earlier.name, name)) {
+                let remedy = "give one another name with #[encoder(rename = \"...\")]";
+                return Err(Error::analysis(format_args!(
+                    "two fields are called `{name}`; {remedy}"
+                )));
+            }
+        }
+        if members.is_empty() {
+            layout.nulls = Nulls::Allowed;
+        } else {
+            layout.data_type = DataType::Struct(members.into_iter().map(Member::field).collect());
+        }
+        Ok(layout)
+    }
+
+    /// The layout of a tuple, whose members are `_1`, `_2` and so on.
+    pub fn tuple(members: Vec<Self>) -> Result<Self> {
+        let named = |(layout, number)| Member::new(format!("_{number}"), layout);
+        Self::record(members.into_iter().zip(1..).map(named).collect())
+    }
+
+    /// The layout of an `Option` of this.
+    pub fn optional(self) -> Self {
+        if self.nulls == Nulls::Never {
+            return Self { nulls: Nulls::Allowed, ..self };
+        }
+        let member = Member::new(Self::VALUE, self);
+        let data_type = DataType::Struct(Schema::new([member.field()]));
+        Self { data_type, nulls: Nulls::Wrapped, parts: [member].into() }
+    }
+
+    /// The type of a column that holds whole values.
+    pub fn data_type(&self) -> &DataType {
+        &self.data_type
+    }
+
+    /// Whether a null is a value of the type.
+    pub fn is_nullable(&self) -> bool {
+        self.nulls != Nulls::Never
+    }
+
+    /// Whether, as rows, the values are spread over a column for each member.
+    pub fn is_spread(&self) -> bool {
+        match self.data_type {
+            DataType::Null => true,
+            DataType::Struct(_) => !self.is_nullable(),
+            _ => false,
+        }
+    }
+
+    /// The columns of a dataset of such rows: the members of a struct or tuple, or else `value`.
+    pub fn schema(&self) -> Schema {
+        match &self.data_type {
+            DataType::Struct(fields) if self.is_spread() => fields.clone(),
+            DataType::Null => Schema::default(),
+            data_type => Schema::new([(Self::VALUE, data_type.clone())]),
+        }
+    }
+
+    /// The members as they are stored, with those of flattened structs in their places.
+    pub fn members(&self) -> Vec<&Member> {
+        let mut members = Vec::new();
+        for part in self.parts() {
+            if part.is_flattened && part.layout.is_spread() {
+                members.extend(part.layout.members());
+            } else {
+                members.push(part);
+            }
+        }
+        members
+    }
+
+    /// The members as the Rust type has them.
+    pub fn parts(&self) -> &[Member] {
+        &self.parts
+    }
+
+    /// Whether this is an `Option` that keeps its value in a struct, to tell `Some(None)` from `None`.
+    pub fn is_wrapped(&self) -> bool {
+        self.nulls == Nulls::Wrapped
+    }
+
+    /// The layout of what this `Option` holds.
+    pub(crate) fn required(&self) -> Self {
+        if self.is_wrapped() {
+            return self.parts[0].layout.clone();
+        }
+        Self { nulls: Nulls::Never, ..self.clone() }
+    }
+}
+
+impl Member {
+    /// A member that the data must have.
+    pub fn new(name: impl Into<Arc<str>>, layout: Layout) -> Self {
+        Self { name: name.into(), layout, default: None, is_flattened: false }
+    }
+
+    fn field(&self) -> Field {
+        Field::new(self.name.clone(), self.layout.data_type.clone())
+    }
+}

@@ -1,0 +1,144 @@
+//! The traits that carry Rust values to columns and back.
+
+mod layout;
+mod rows;
+mod source;
+
+use std::borrow::Borrow;
+use std::ops::Range;
+
+use arrow::array::ArrayRef;
+use arrow::buffer::NullBuffer;
+
+pub use layout::{Layout, Member};
+pub use rows::{BatchBuilder, BatchReader, decode_column, encode_batch, encode_column, schema_of};
+pub use source::Source;
+pub(crate) use source::bad_value;
+
+use crate::{Result, Schema};
+
+/// A type whose values can be rows of a dataset, or parts of rows. It is usually derived.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in columns",
+    label = "this type has no `Encoder`",
+    note = "put `#[derive(Encoder)]` on your own type, or wrap a serde type in `Serde<_>`",
+    note = "for a field of another crate's type, use `#[encoder(with = ...)]`"
+)]
+pub trait Encoder:
+    Encode<Owned = Self> + Borrow<Self::Ref> + Sized + Send + Sync + 'static
+{
+    /// What row closures borrow: `str` for `String`, and otherwise the type itself.
+    type Ref: Encode<Owned = Self> + ?Sized;
+    /// Gathers values into a column.
+    type Builder: Builder;
+    /// A column, checked and ready to be read.
+    type Reader: Reader;
+
+    /// How the values are stored. It fails for a type whose columns are known only at run time.
+    fn layout() -> Result<Layout>;
+
+    /// How rows with the columns of `schema` are stored. Only a type whose columns are known at
+    /// run time looks at the schema.
+    fn layout_for(_schema: &Schema) -> Result<Layout> {
+        Self::layout()
+    }
+
+    /// The value at `row`.
+    fn read_row(reader: &Self::Reader, row: usize) -> Result<Self>;
+
+    /// Overwrites `value` with the one at `row`, keeping its allocations.
+    #[inline]
+    fn read_row_into(reader: &Self::Reader, row: usize, value: &mut Self) -> Result<()> {
+        *value = Self::read_row(reader, row)?;
+        Ok(())
+    }
+
+    /// Lends the value at `row`: straight from the column if it can, and otherwise from `slot`.
+    #[inline]
+    fn lend_row<'a>(
+        reader: &'a Self::Reader,
+        row: usize,
+        slot: &'a mut Option<Self>,
+    ) -> Result<&'a Self::Ref> {
+        let value: &Self = match slot {
+            Some(value) => {
+                Self::read_row_into(reader, row, value)?;
+                value
+            }
+            None => slot.insert(Self::read_row(reader, row)?),
+        };
+        Ok(value.borrow())
+    }
+
+    /// Appends the values at `rows` to `values`.
+    #[inline]
+    fn read_rows(reader: &Self::Reader, rows: Range<usize>, values: &mut Vec<Self>) -> Result<()> {
+        values.reserve(rows.len());
+        for row in rows {
+            values.push(Self::read_row(reader, row)?);
+        }
+        Ok(())
+    }
+}
+
+/// A value that can be added to a column: an [`Encoder`], or a borrowed form of one, such as
+/// `&str` or `(&str, i64)`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in columns",
+    label = "this type has no `Encoder`",
+    note = "put `#[derive(Encoder)]` on your own type, or wrap a serde type in `Serde<_>`"
+)]
+pub trait Encode {
+    /// The type that it is read back as.
+    type Owned: Encoder;
+
+    /// Adds the value to a column.
+    fn push_to(&self, builder: &mut BuilderOf<Self>);
+
+    /// Adds many values to a column.
+    #[inline]
+    fn push_all_to(values: &[Self], builder: &mut BuilderOf<Self>)
+    where
+        Self: Sized,
+    {
+        for value in values {
+            value.push_to(builder);
+        }
+    }
+}
+
+/// The builder that takes values of `T`.
+pub type BuilderOf<T> = <<T as Encode>::Owned as Encoder>::Builder;
+
+/// A column in the making. Adding a value never fails: [`finish`](Self::finish) reports the first
+/// one that did not fit.
+pub trait Builder: Send + 'static {
+    /// Starts an empty column.
+    fn new(layout: &Layout) -> Self
+    where
+        Self: Sized;
+
+    /// Makes room for `rows` more rows.
+    fn reserve(&mut self, rows: usize);
+
+    /// Adds a row that `finish` will be told is null.
+    fn push_blank(&mut self);
+
+    /// Takes the rows as a flat array, and starts again. `nulls` marks exactly the blank rows.
+    fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef>;
+}
+
+/// A column whose type and nulls have been checked, so that reading a row need not.
+pub trait Reader: Sized {
+    /// Checks a column.
+    fn new(source: Source<'_>) -> Result<Self>;
+}
+
+impl<T: Encode + ?Sized> Encode for &T {
+    type Owned = T::Owned;
+
+    #[inline]
+    fn push_to(&self, builder: &mut BuilderOf<T>) {
+        T::push_to(self, builder);
+    }
+}

@@ -1,0 +1,83 @@
+//! Tuples of up to twelve members, and `()`.
+
+use super::{MemberBuilders, RecordBuilder};
+use crate::{Builder, BuilderOf, Encode, Encoder, Layout, Member, Reader, Result, Source};
+
+/// Calls a macro for each size of tuple, with a type's name and a position for each member.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_each_tuple {
+    ($callback:ident) => {
+        $callback!(A 0);
+        $callback!(A 0, B 1);
+        $callback!(A 0, B 1, C 2);
+        $callback!(A 0, B 1, C 2, D 3);
+        $callback!(A 0, B 1, C 2, D 3, E 4);
+        $callback!(A 0, B 1, C 2, D 3, E 4, F 5);
+        $callback!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
+        $callback!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+        $callback!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8);
+        $callback!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9);
+        $callback!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10);
+        $callback!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11);
+    };
+}
+
+macro_rules! tuple {
+    ($($T:ident $at:tt),*) => {
+        #[allow(unused, clippy::unused_unit, reason = "`()` has no members")]
+        const _: () = {
+            impl<$($T: Encode),*> Encode for ($($T,)*) {
+                type Owned = ($($T::Owned,)*);
+
+                #[inline]
+                fn push_to(&self, builder: &mut BuilderOf<Self>) {
+                    let members = builder.row();
+                    $(self.$at.push_to(&mut members.$at);)*
+                }
+            }
+
+            impl<$($T: Encoder),*> Encoder for ($($T,)*) {
+                type Ref = Self;
+                type Builder = RecordBuilder<($($T::Builder,)*)>;
+                type Reader = ($($T::Reader,)*);
+
+                fn layout() -> Result<Layout> {
+                    Layout::tuple(vec![$($T::layout()?),*])
+                }
+
+                #[inline]
+                fn read_row(reader: &Self::Reader, row: usize) -> Result<Self> {
+                    Ok(($($T::read_row(&reader.$at, row)?,)*))
+                }
+
+                #[inline]
+                fn read_row_into(reader: &Self::Reader, row: usize, value: &mut Self) -> Result<()> {
+                    $($T::read_row_into(&reader.$at, row, &mut value.$at)?;)*
+                    Ok(())
+                }
+            }
+
+            impl<$($T: Builder),*> MemberBuilders for ($($T,)*) {
+                fn new(parts: &[Member]) -> Self {
+                    ($($T::new(&parts[$at].layout),)*)
+                }
+
+                #[inline]
+                fn each(&mut self, mut visit: impl FnMut(&mut dyn Builder)) {
+                    $(visit(&mut self.$at);)*
+                }
+            }
+
+            impl<$($T: Reader),*> Reader for ($($T,)*) {
+                fn new(source: Source<'_>) -> Result<Self> {
+                    let parts = source.parts()?;
+                    Ok(($($T::new(parts[$at].clone())?,)*))
+                }
+            }
+        };
+    };
+}
+
+tuple!();
+for_each_tuple!(tuple);

@@ -1,0 +1,144 @@
+//! Builds string views with no allocation, call or unpredictable branch for a short string.
+#![expect(unsafe_code)]
+
+use std::hint::select_unpredictable;
+use std::mem::{replace, take};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, StringViewArray};
+use arrow::buffer::{Buffer, NullBuffer};
+
+use crate::{Builder, Error, ErrorKind, Layout, Result};
+
+/// The longest string that a view holds itself.
+const INLINE_BYTES: usize = 12;
+/// Blocks of longer strings double in size from the first of these to the second.
+const BLOCK_BYTES: (usize, usize) = (1 << 10, 1 << 22);
+
+/// Gathers strings.
+#[derive(Default)]
+pub struct TextBuilder {
+    views: Vec<u128>,
+    full_blocks: Vec<Buffer>,
+    block: Vec<u8>,
+    has_oversized: bool,
+}
+
+impl TextBuilder {
+    /// Adds a string.
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        let bytes = text.as_bytes();
+        let view = if bytes.len() <= INLINE_BYTES { inline_view(bytes) } else { self.store(bytes) };
+        self.views.push(view);
+    }
+
+    /// Copies a long string to the current block, and returns its view.
+    #[inline]
+    fn store(&mut self, bytes: &[u8]) -> u128 {
+        if self.block.capacity() - self.block.len() < bytes.len() && !self.start_block(bytes.len())
+        {
+            return 0;
+        }
+        let (block, offset) = (self.full_blocks.len() as u32, self.block.len() as u32);
+        self.block.extend_from_slice(bytes);
+        view([bytes.len() as u32, word(bytes, 0), block, offset])
+    }
+
+    /// Starts a block with room for `bytes`, unless a view cannot hold such a length.
+    #[cold]
+    fn start_block(&mut self, bytes: usize) -> bool {
+        if i32::try_from(bytes).is_err() {
+            self.has_oversized = true;
+            return false;
+        }
+        let capacity = (2 * self.block.capacity()).clamp(BLOCK_BYTES.0, BLOCK_BYTES.1);
+        self.seal_block(Vec::with_capacity(capacity.max(bytes)));
+        true
+    }
+
+    fn seal_block(&mut self, next: Vec<u8>) {
+        let block = replace(&mut self.block, next);
+        if !block.is_empty() {
+            self.full_blocks.push(block.into());
+        }
+    }
+}
+
+impl Builder for TextBuilder {
+    fn new(_: &Layout) -> Self {
+        Self::default()
+    }
+
+    fn reserve(&mut self, rows: usize) {
+        self.views.reserve(rows);
+    }
+
+    #[inline]
+    fn push_blank(&mut self) {
+        self.views.push(0);
+    }
+
+    fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        self.seal_block(Vec::new());
+        let Self { views, full_blocks, has_oversized, .. } = take(self);
+        if has_oversized {
+            return Err(Error::new(ErrorKind::Limit, "a string cannot be longer than 2 GiB"));
+        }
+        assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == views.len()));
+        // SAFETY: each view is empty or was made from a whole `str`, which it holds, padded with
+        // zeros, or points to in `full_blocks`. The nulls have the right length.
+        let array =
+            unsafe { StringViewArray::new_unchecked(views.into(), full_blocks.into(), nulls) };
+        Ok(Arc::new(array))
+    }
+}
+
+/// The view of at most twelve bytes. Lengths of words vary too much for branches to be guessed, so
+/// this loads both ways, by words and by bytes, from zeros where the string is too short.
+#[inline]
+fn inline_view(bytes: &[u8]) -> u128 {
+    let wide = select_unpredictable(bytes.len() >= 4, bytes, &[0; 4]);
+    let last = wide.len() - 4;
+    let middle = last.min(4);
+    let second = u64::from(word(wide, middle)) >> (8 * (4 - middle));
+    let third = u64::from(word(wide, last)) >> (8 * (8 - last).min(4));
+
+    let narrow = select_unpredictable(bytes.is_empty(), &[0][..], bytes);
+    let byte = |at: usize| u32::from(narrow[at]) << (8 * at);
+    let end = narrow.len().min(3);
+    let first = word(wide, 0) | byte(0) | byte(end / 2) | byte(end - 1);
+    view([bytes.len() as u32, first, second as u32, third as u32])
+}
+
+#[inline]
+fn word(bytes: &[u8], at: usize) -> u32 {
+    u32::from_le_bytes(*bytes[at..].first_chunk().expect("callers leave four bytes"))
+}
+
+#[inline]
+fn view([a, b, c, d]: [u32; 4]) -> u128 {
+    u128::from(a) | u128::from(b) << 32 | u128::from(c) << 64 | u128::from(d) << 96
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::AsArray;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..Default::default() })]
+
+        #[test]
+        fn makes_valid_views(texts in prop::collection::vec("[a-z]{0,14}|.{0,5}|x{0,2000}", 0..40)) {
+            let mut builder = TextBuilder::default();
+            texts.iter().for_each(|text| builder.push(text));
+            let array = builder.finish(None).unwrap();
+            array.to_data().validate_full().unwrap();
+            prop_assert_eq!(array.as_string_view(), &StringViewArray::from_iter_values(&texts));
+        }
+    }
+}
