@@ -9,6 +9,7 @@ mod cursor;
 pub(crate) mod interval;
 mod literal;
 mod parse;
+mod pattern;
 mod write;
 mod zone;
 
@@ -18,6 +19,7 @@ pub use interval::{
 };
 pub use literal::{interval_literal, interval_range_literal, typed_literal};
 pub use parse::{names_zone, parse_date, parse_time, parse_timestamp, parse_timestamp_ntz};
+pub use pattern::Pattern;
 pub use write::{write_date, write_time, write_timestamp, write_timestamp_ntz};
 pub use zone::{Zone, parse_zone};
 

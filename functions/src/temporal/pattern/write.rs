@@ -1,0 +1,140 @@
+use firesteel_encoders::TimeUnit;
+
+use super::super::calendar::{CivilDate, SECOND, split_day, weekday};
+use super::super::write::write_padded;
+use super::super::zone::within_rules;
+use super::super::{Zone, split_ticks};
+use super::{Field, Item, OffsetForm, Pattern, shorten};
+
+impl Pattern {
+    /// Appends an instant as clocks in `zone` show it. With [`Zone::utc`] it takes a local time.
+    pub fn write_timestamp(&self, out: &mut String, ticks: i64, unit: TimeUnit, zone: &mut Zone) {
+        let (instant, extra) = split_ticks(ticks, unit);
+        let offset = zone.offset(instant);
+        let (days, micros) = split_day(instant.saturating_add(offset));
+        let (date, nanos) = (CivilDate::from_days(days), micros * 1000 + extra);
+        Moment { days, date, nanos, instant, offset, zone }.write(out, &self.items);
+    }
+
+    /// Appends the start of a day.
+    pub fn write_date(&self, out: &mut String, days: i32) {
+        let (date, zone) = (CivilDate::from_days(days), &Zone::utc());
+        Moment { days, date, nanos: 0, instant: 0, offset: 0, zone }.write(out, &self.items);
+    }
+}
+
+/// All that a pattern can ask about.
+struct Moment<'a> {
+    days: i32,
+    date: CivilDate,
+    /// Since midnight.
+    nanos: i64,
+    instant: i64,
+    offset: i64,
+    zone: &'a Zone,
+}
+
+impl Moment<'_> {
+    fn write(&self, out: &mut String, items: &[Item]) {
+        for item in items {
+            match *item {
+                Item::Literal(ref text) if let [byte] = text.as_bytes() => out.push((*byte).into()),
+                Item::Literal(ref text) => out.push_str(text),
+                Item::Number { field, width, .. } => {
+                    let value = self.get(field);
+                    if value < 0 {
+                        out.push('-');
+                    } else if width >= 4 && value >= 10i64.pow(width as u32) {
+                        out.push('+');
+                    }
+                    write_padded(out, value.unsigned_abs(), width);
+                }
+                Item::Name { field, names, length } => {
+                    let name = names[(self.get(field) - field.first_named()) as usize];
+                    out.push_str(shorten(name, length));
+                }
+                Item::Fraction(digits) => {
+                    let fraction = self.get(Field::Nanos) as u64 / 10u64.pow(9 - digits as u32);
+                    write_padded(out, fraction, digits);
+                }
+                Item::Offset(form) => form.write(out, self.offset),
+                Item::ZoneId => self.zone.write_name(out),
+                Item::ZoneAbbreviation if self.zone.rules().iana_name().is_none() => {
+                    self.zone.write_name(out);
+                }
+                Item::ZoneAbbreviation => {
+                    let (moment, _) = within_rules(self.instant);
+                    out.push_str(self.zone.rules().to_offset_info(moment).abbreviation());
+                }
+                Item::Optional(ref items) => self.write(out, items),
+            }
+        }
+    }
+
+    #[inline]
+    fn get(&self, field: Field) -> i64 {
+        let year = i64::from(self.date.year);
+        let second = self.nanos / 1_000_000_000;
+        let hour = second / 3600;
+        match field {
+            Field::Era => i64::from(year > 0),
+            Field::Year => year,
+            Field::YearOfEra => year.max(1 - year),
+            Field::YearOfCentury => year.abs() % 100,
+            Field::Quarter => self.date.quarter().into(),
+            Field::Month => self.date.month.into(),
+            Field::Day => self.date.day.into(),
+            Field::DayOfYear => self.date.day_of_year().into(),
+            Field::Weekday => weekday(self.days).into(),
+            Field::DayOfAlignedWeek => ((self.date.day - 1) % 7 + 1).into(),
+            Field::HalfOfDay => hour / 12,
+            Field::Hour => hour,
+            Field::HourFromOne => (hour + 23) % 24 + 1,
+            Field::HalfHour => hour % 12,
+            Field::HalfHourFromOne => (hour + 11) % 12 + 1,
+            Field::Minute => second / 60 % 60,
+            Field::Second => second % 60,
+            Field::Nanos => self.nanos % 1_000_000_000,
+        }
+    }
+}
+
+impl Zone {
+    /// Appends the name of the region, or else the offset.
+    pub(crate) fn write_name(&self, out: &mut String) {
+        match self.rules().iana_name() {
+            Some(name) => out.push_str(name),
+            None => OffsetForm::ISO.write(out, self.clone().offset(0)),
+        }
+    }
+}
+
+impl OffsetForm {
+    const ISO: Self = Self {
+        prefix: "",
+        zero: Some("Z"),
+        hour_width: 2,
+        has_colons: true,
+        always_minutes: true,
+        may_have_seconds: true,
+    };
+
+    fn write(self, out: &mut String, offset: i64) {
+        if let (0, Some(zero)) = (offset, self.zero) {
+            return out.push_str(zero);
+        }
+        out.push_str(self.prefix);
+        out.push(if offset < 0 { '-' } else { '+' });
+        let total = (offset / SECOND).unsigned_abs();
+        write_padded(out, total / 3600, self.hour_width);
+        let (minutes, seconds) = (total / 60 % 60, total % 60);
+        let has_seconds = self.may_have_seconds && seconds != 0;
+        let has_minutes = self.always_minutes || minutes != 0 || has_seconds;
+        for part in
+            [has_minutes.then_some(minutes), has_seconds.then_some(seconds)].iter().flatten()
+        {
+            out.push_str(if self.has_colons { ":" } else { "" });
+            write_padded(out, *part, 2);
+        }
+    }
+}
