@@ -1,0 +1,152 @@
+use std::io::Read;
+use std::mem;
+use std::ops::Range;
+
+use arrow::buffer::Buffer;
+use firesteel_encoders::{Error, ErrorKind, Result};
+use firesteel_functions::scan::Text;
+
+use super::Input;
+
+/// Small enough for a block and the columns made of it to stay in a core's own cache.
+const BLOCK_BYTES: usize = 256 << 10;
+
+/// A record must be shorter than this.
+pub(crate) const RECORD_LIMIT_BYTES: usize = 256 << 20;
+
+/// Reads a range of a file as blocks of checked text.
+///
+/// Each block starts with whatever was not consumed of the one before, and is longer if that was
+/// much, so that any record comes to lie within one block.
+pub(crate) struct Blocks<'a> {
+    input: &'a Input,
+    range: Range<u64>,
+    text: Box<dyn Read + 'a>,
+    /// The memory of the last block, which is used again unless a column still shares it.
+    memory: &'a mut Buffer,
+    block_bytes: usize,
+    /// The bytes of `memory` that were read and not consumed.
+    pending: Range<usize>,
+    /// How much of the text was consumed.
+    consumed: u64,
+    has_ended: bool,
+}
+
+/// Text that starts where a record does. It never ends between a CR and its LF.
+pub(crate) struct Block {
+    pub text: Text,
+    /// Whether the range ends with it, so that no record goes on past it.
+    pub is_last: bool,
+    /// How much of the range's text lies before it.
+    offset: u64,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(input: &'a Input, range: Range<u64>, memory: &'a mut Buffer) -> Result<Self> {
+        Ok(Self {
+            text: input.text(range.clone())?,
+            block_bytes: BLOCK_BYTES,
+            input,
+            range,
+            memory,
+            pending: 0..0,
+            consumed: 0,
+            has_ended: false,
+        })
+    }
+
+    /// Makes blocks no longer than `bytes`, unless a record is.
+    pub fn at_most(mut self, bytes: u64) -> Self {
+        self.block_bytes = bytes.clamp(1, BLOCK_BYTES as u64) as usize;
+        self
+    }
+
+    pub fn input(&self) -> &'a Input {
+        self.input
+    }
+
+    /// The range of the file that is read.
+    pub fn range(&self) -> Range<u64> {
+        self.range.clone()
+    }
+
+    /// Reads the next block. Drop the one before first, so that its memory can be reused.
+    pub fn next_block(&mut self) -> Result<Option<Block>> {
+        if self.has_ended {
+            return Ok(None);
+        }
+        if self.pending.len() >= RECORD_LIMIT_BYTES {
+            let limit = RECORD_LIMIT_BYTES >> 20;
+            let message = format!("the record that starts here passes the limit of {limit} MiB");
+            return Err(self.locate_offset(Error::new(ErrorKind::Limit, message), self.consumed));
+        }
+        self.fill()?;
+        let bytes = &self.memory[self.pending.clone()];
+        let length = if self.has_ended { bytes.len() } else { certain_length(bytes) };
+        let text = Text::new(self.memory.slice_with_length(0, length))
+            .map_err(|cause| self.invalid_bytes(cause.valid_up_to()))?;
+        Ok(Some(Block { text, is_last: self.has_ended, offset: self.consumed }))
+    }
+
+    /// Says that the first `bytes` of the block are done with.
+    pub fn consume(&mut self, bytes: usize) {
+        self.pending.start += bytes;
+        self.consumed += bytes as u64;
+    }
+
+    /// Puts the file and the line of the byte `at` of `block` before an error's message.
+    pub fn locate(&self, error: Error, block: &Block, at: usize) -> Error {
+        self.locate_offset(error, block.offset + at as u64)
+    }
+
+    fn fill(&mut self) -> Result<()> {
+        let wanted = self.block_bytes.max(2 * self.pending.len()).min(RECORD_LIMIT_BYTES);
+        let mut bytes = match mem::take(self.memory).into_vec::<u8>() {
+            Ok(mut bytes) => {
+                bytes.copy_within(self.pending.clone(), 0);
+                bytes.resize(bytes.len().max(wanted), 0);
+                bytes
+            }
+            Err(shared) => {
+                let mut bytes = vec![0; wanted];
+                bytes[..self.pending.len()].copy_from_slice(&shared[self.pending.clone()]);
+                bytes
+            }
+        };
+        let mut length = self.pending.len();
+        while length < wanted && !self.has_ended {
+            let read = self.text.read(&mut bytes[length..wanted]);
+            let read = read.map_err(|cause| self.input.failure(cause))?;
+            (length, self.has_ended) = (length + read, read == 0);
+        }
+        (*self.memory, self.pending) = (bytes.into(), 0..length);
+        Ok(())
+    }
+
+    #[cold]
+    fn invalid_bytes(&self, at: usize) -> Error {
+        let error = Error::data(format!(
+            "the text is not valid {}; set the option `encoding` to the file's encoding, such as \
+             windows-1252, or set `lossy` to replace what is invalid",
+            self.input.encoding().name()
+        ));
+        self.locate_offset(error, self.consumed + at as u64)
+    }
+
+    #[cold]
+    fn locate_offset(&self, error: Error, offset: u64) -> Error {
+        match self.input.line_at(self.range.start, offset) {
+            Ok(line) => error.within(format_args!("{}, line {line}", self.input.file())),
+            Err(failure) => failure,
+        }
+    }
+}
+
+/// How much of `bytes` is left without a last character that may be cut short, or a last CR.
+fn certain_length(bytes: &[u8]) -> usize {
+    let is_continuation = |at: &usize| bytes[*at] & 0xc0 == 0x80;
+    match (0..bytes.len()).rev().take(4).find(|at| !is_continuation(at)) {
+        Some(last) if bytes[last] == b'\r' || !bytes[last].is_ascii() => last,
+        _ => bytes.len(),
+    }
+}

@@ -1,0 +1,67 @@
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use firesteel_functions::scan::{BLOCK_BYTES, Positions, for_each_block};
+
+use super::Block;
+
+/// The lines of a block. A line ends with LF, CRLF or CR, or with the file.
+#[derive(Default)]
+pub(crate) struct Lines {
+    /// The last byte of each line break, after one before the block's first byte.
+    breaks: Positions,
+    has_returns: bool,
+}
+
+impl Lines {
+    /// Finds the whole lines of `block`, and says how many bytes they take.
+    pub fn find(&mut self, block: &Block) -> usize {
+        let bytes = block.text.as_bytes();
+        self.breaks.clear();
+        self.breaks.push(u32::MAX);
+        dispatch!(Level::new(), simd => self.find_breaks(simd, bytes));
+        let end = self.breaks[self.len()].wrapping_add(1) as usize;
+        if block.is_last && end < bytes.len() {
+            self.breaks.push(bytes.len() as u32);
+            return bytes.len();
+        }
+        end
+    }
+
+    pub fn len(&self) -> usize {
+        self.breaks.len() - 1
+    }
+
+    /// Where each line lies in `text`, without its break.
+    #[inline]
+    pub fn ranges(&self, text: &str) -> impl ExactSizeIterator<Item = Range<usize>> {
+        let (bytes, has_returns) = (text.as_bytes(), self.has_returns);
+        self.breaks.windows(2).map(move |pair| {
+            let (start, end) = (pair[0].wrapping_add(1) as usize, pair[1] as usize);
+            // A CR within a line can only be the first half of its break.
+            start..end - usize::from(has_returns && end > start && bytes[end - 1] == b'\r')
+        })
+    }
+
+    #[inline(always)]
+    fn find_breaks<S: Simd>(&mut self, simd: S, bytes: &[u8]) {
+        self.has_returns = false;
+        for_each_block(
+            simd,
+            bytes,
+            0,
+            #[inline(always)]
+            |at, block| {
+                let mut breaks = block.simd_eq(b'\n').to_bitmask();
+                let returns = block.simd_eq(b'\r').to_bitmask();
+                if returns != 0 {
+                    let feed_follows = u64::from(bytes.get(at + BLOCK_BYTES) == Some(&b'\n'));
+                    breaks |= returns & !(breaks >> 1 | feed_follows << 63);
+                    self.has_returns = true;
+                }
+                self.breaks.push_mask(simd, breaks, at as u32);
+            },
+        );
+    }
+}

@@ -1,0 +1,154 @@
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use arrow::buffer::Buffer;
+use firesteel_encoders::{Flow, Output, Result};
+use firesteel_exec::{Reader, Source};
+
+use super::{Blocks, ByteOptions, Compression, Input};
+use crate::{File, Split, Splits};
+
+const SPLIT_BYTES: u64 = 4 << 20;
+
+/// How much is read at a time to find a line break, which is nearly always close by.
+const PROBE_BYTES: usize = 4 << 10;
+
+/// How a format reads one file.
+pub(crate) trait RecordFile: Send + Sync {
+    /// Where the split of a stretch other than the first starts, if it has one. That is where a
+    /// record starts, and no later than the next stretch's.
+    fn boundary(&self, input: &Input, stretches: Stretches, index: usize) -> Result<Option<u64>> {
+        stretches.first_line(input, index)
+    }
+
+    /// Pushes the rows of the records in `blocks`.
+    fn read(&self, blocks: &mut Blocks<'_>, output: &mut dyn Output) -> Result<Flow>;
+}
+
+/// Files cut into stretches. A worker moves both ends of its stretch on to where a record starts.
+pub(crate) struct RecordSplits<F> {
+    files: Vec<(File, OnceLock<Result<F>>)>,
+    /// The file and the stretch of each partition.
+    partitions: Vec<(usize, usize)>,
+    options: ByteOptions,
+    split_bytes: u64,
+    prepare: Box<Prepare<F>>,
+}
+
+/// Looks at a file when it is first read.
+type Prepare<F> = dyn Fn(&Input, Stretches) -> Result<F> + Send + Sync;
+
+impl<F: RecordFile> RecordSplits<F> {
+    pub fn new(
+        files: Vec<File>,
+        options: &ByteOptions,
+        split_bytes: Option<u64>,
+        prepare: impl Fn(&Input, Stretches) -> Result<F> + Send + Sync + 'static,
+    ) -> Self {
+        let split_bytes = split_bytes.unwrap_or(SPLIT_BYTES);
+        let partitions = files.iter().enumerate().flat_map(|(position, file)| {
+            (0..Stretches::of(file, split_bytes).count).map(move |index| (position, index))
+        });
+        Self {
+            partitions: partitions.collect(),
+            files: files.into_iter().map(|file| (file, OnceLock::new())).collect(),
+            options: options.clone(),
+            split_bytes,
+            prepare: Box::new(prepare),
+        }
+    }
+
+    /// Hands the blocks of a partition to `visit`, unless no record starts in it.
+    pub fn visit<T>(
+        &self,
+        partition: usize,
+        memory: &mut Buffer,
+        visit: impl FnOnce(&F, &mut Blocks<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let (position, index) = self.partitions[partition];
+        let (file, prepared) = &self.files[position];
+        let input = Input::open(file, &self.options)?;
+        let stretches = Stretches::of(file, self.split_bytes);
+        let prepared = prepared.get_or_init(|| (self.prepare)(&input, stretches));
+        let records = prepared.as_ref().map_err(Clone::clone)?;
+        let range = if input.is_splittable() {
+            stretches.split(index, |index| records.boundary(&input, stretches, index))?
+        } else {
+            (index == 0).then(|| input.all())
+        };
+        let Some(range) = range else { return Ok(None) };
+        visit(records, &mut Blocks::new(&input, range, memory)?.at_most(self.split_bytes)).map(Some)
+    }
+}
+
+impl<F: RecordFile> Source for RecordSplits<F> {
+    fn partitions(&self) -> usize {
+        self.partitions.len()
+    }
+
+    fn reader(&self) -> Box<dyn Reader + '_> {
+        let mut memory = Buffer::default();
+        Box::new(move |partition, output: &mut dyn Output| {
+            let flow = self.visit(partition, &mut memory, |file, blocks| file.read(blocks, output));
+            Ok(flow?.unwrap_or(Flow::More))
+        })
+    }
+}
+
+impl<F: RecordFile> Splits for RecordSplits<F> {
+    fn split(&self, partition: usize) -> Split {
+        let (file, index) = self.partitions[partition];
+        let range = Stretches::of(&self.files[file].0, self.split_bytes).range(index);
+        Split { file, bytes: range.end - range.start }
+    }
+}
+
+/// A file cut into equal lengths, with no regard for its records.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretches {
+    pub count: usize,
+    bytes: u64,
+    file_bytes: u64,
+}
+
+impl Stretches {
+    fn of(file: &File, bytes: u64) -> Self {
+        let is_plain = Compression::of_file(file.name()) == Compression::None;
+        let bytes = if is_plain { bytes } else { file.size() }.max(1);
+        Self { count: file.size().div_ceil(bytes).max(1) as usize, bytes, file_bytes: file.size() }
+    }
+
+    fn range(self, index: usize) -> Range<u64> {
+        let start = index as u64 * self.bytes;
+        start..start.saturating_add(self.bytes).min(self.file_bytes)
+    }
+
+    /// The range from the boundary of a stretch to the next boundary.
+    pub fn split(
+        self,
+        index: usize,
+        boundary: impl Fn(usize) -> Result<Option<u64>>,
+    ) -> Result<Option<Range<u64>>> {
+        let Some(start) = (if index == 0 { Some(0) } else { boundary(index)? }) else {
+            return Ok(None);
+        };
+        let end = (index + 1..self.count).find_map(|later| boundary(later).transpose());
+        Ok(Some(start..end.transpose()?.unwrap_or(self.file_bytes)))
+    }
+
+    /// The offset after the first line break in a stretch.
+    pub fn first_line(self, input: &Input, index: usize) -> Result<Option<u64>> {
+        let range = self.range(index);
+        // The extra byte shows whether a CR at the end has an LF.
+        let mut probe = [0; PROBE_BYTES + 1];
+        for offset in range.clone().step_by(PROBE_BYTES) {
+            let own = (range.end - offset).min(PROBE_BYTES as u64) as usize;
+            let length = input.read_at(offset, &mut probe[..=own])?;
+            if let Some(at) = memchr::memchr2(b'\n', b'\r', &probe[..own]) {
+                let break_bytes = if probe[at..length].starts_with(b"\r\n") { 2 } else { 1 };
+                return Ok(Some(offset + at as u64 + break_bytes));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,133 @@
+//! Text files, with a row for each line.
+
+use arrow::array::AsArray;
+use firesteel_encoders::{
+    BATCH_ROWS, Batch, Column, DataType, Error, Flow, Output, Result, Schema,
+};
+use firesteel_plan::Statistics;
+
+use crate::records::{
+    Blocks, ByteOptions, Input, Lines, RecordEncoder, RecordFile, RecordSplits, RecordWriter,
+    Stretches, byte_option_methods,
+};
+use crate::{Context, Encoder, File, Format, Options, Request, Splits};
+
+/// A guess that only guides the optimizer.
+const TYPICAL_LINE_BYTES: u64 = 64;
+
+/// How to read and write text files. Their one column is the string `value`.
+#[derive(Clone, Debug, Default)]
+pub struct TextOptions {
+    bytes: ByteOptions,
+    whole_text: bool,
+}
+
+impl TextOptions {
+    /// The defaults: UTF-8, and a row for each line.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads each file as one row.
+    #[must_use]
+    pub fn whole_text(mut self, whole_text: bool) -> Self {
+        self.whole_text = whole_text;
+        self
+    }
+
+    byte_option_methods!();
+}
+
+impl Format for TextOptions {
+    fn configure(&mut self, options: &mut Options) -> Result<()> {
+        self.whole_text = options.flag(&["wholeText"])?.unwrap_or(self.whole_text);
+        self.bytes.configure(options)
+    }
+
+    fn infer(&self, _: &[File], _: &Context) -> Result<Schema> {
+        Ok(Schema::new([("value", DataType::String)]))
+    }
+
+    fn statistics(&self, files: &[File], _: &Schema, _: &Context) -> Statistics {
+        let lines = |file: &File| if self.whole_text { 1 } else { file.size() / TYPICAL_LINE_BYTES };
+        Statistics { rows: Some(files.iter().map(lines).sum()), ..Statistics::default() }
+    }
+
+    fn scan(&self, files: Vec<File>, request: Request, _: &Context) -> Result<Box<dyn Splits>> {
+        require_one_string(&request.schema)?;
+        let file = TextFile { columns: request.columns.len(), whole_text: self.whole_text };
+        let prepare = move |_: &Input, _| Ok(file);
+        Ok(Box::new(RecordSplits::new(files, &self.bytes, request.split_bytes, prepare)))
+    }
+
+    fn encoder(&self, schema: &Schema, file_name: &str, _: &Context) -> Result<Box<dyn Encoder>> {
+        require_one_string(schema)?;
+        Ok(Box::new(RecordEncoder::new(LineWriter, &self.bytes, file_name)?))
+    }
+
+    fn extension(&self) -> String {
+        self.bytes.extension("txt")
+    }
+}
+
+fn require_one_string(schema: &Schema) -> Result<()> {
+    match &schema[..] {
+        [field] if field.data_type == DataType::String => Ok(()),
+        _ => Err(Error::analysis(format!(
+            "a text file has one column, of strings, and not {}; use CSV for other columns",
+            DataType::Struct(schema.clone())
+        ))),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct TextFile {
+    /// How many times the column is wanted. To count rows, that is never.
+    columns: usize,
+    whole_text: bool,
+}
+
+impl RecordFile for TextFile {
+    fn boundary(&self, input: &Input, stretches: Stretches, index: usize) -> Result<Option<u64>> {
+        if self.whole_text { Ok(None) } else { stretches.first_line(input, index) }
+    }
+
+    fn read(&self, blocks: &mut Blocks<'_>, output: &mut dyn Output) -> Result<Flow> {
+        let mut lines = Lines::default();
+        while let Some(block) = blocks.next_block()? {
+            let text = &block.text;
+            let batch = if self.whole_text {
+                let rows = usize::from(block.is_last);
+                self.batch(rows, || Column::flat(text.cut((0..rows).map(|_| 0..text.len()), None)))
+            } else {
+                blocks.consume(lines.find(&block));
+                self.batch(lines.len(), || Column::flat(text.cut(lines.ranges(text), None)))
+            };
+            if output.push_all(batch.chunks(BATCH_ROWS).map(Ok))? == Flow::Enough {
+                return Ok(Flow::Enough);
+            }
+        }
+        Ok(Flow::More)
+    }
+}
+
+impl TextFile {
+    fn batch(&self, rows: usize, column: impl Fn() -> Column) -> Batch {
+        Batch::new((0..self.columns).map(|_| column()).collect(), rows)
+    }
+}
+
+struct LineWriter;
+
+impl RecordWriter for LineWriter {
+    fn write(&self, batch: &Batch, text: &mut Vec<u8>) -> Result<()> {
+        let lines = batch.columns()[0].flatten()?;
+        let lines = lines.as_string_view();
+        text.reserve(lines.total_bytes_len() + batch.rows());
+        for line in lines {
+            text.extend_from_slice(line.unwrap_or_default().as_bytes());
+            text.push(b'\n');
+        }
+        Ok(())
+    }
+}
