@@ -8,6 +8,7 @@ mod column;
 mod data_type;
 mod encoder;
 mod error;
+mod import;
 mod nested;
 mod origin;
 mod schema;
@@ -22,6 +23,7 @@ pub use encoder::{
     decode_column, encode_batch, encode_column, schema_of,
 };
 pub use error::{BoxError, Error, ErrorKind, Result, near_matches};
+pub use import::import_array;
 pub use nested::{list_array, map_array};
 pub use origin::Origin;
 pub use schema::{Field, Schema, same_name};

@@ -31,3 +31,17 @@ pub fn map_array(
     let entries = StructArray::try_new(members.clone(), vec![keys, values], None)?;
     Ok(MapArray::try_new(field, offsets, entries, nulls, false)?)
 }
+
+/// The children that `offsets` reach, and offsets into just those. A slice of a list array keeps
+/// all the children, so work on them would be done again for every slice.
+pub(crate) fn used_part(
+    offsets: &OffsetBuffer<i32>,
+    children: &dyn Array,
+) -> (OffsetBuffer<i32>, ArrayRef) {
+    let (first, last) = (offsets[0], offsets[offsets.len() - 1]);
+    let children = children.slice(first as usize, (last - first) as usize);
+    if first == 0 {
+        return (offsets.clone(), children);
+    }
+    (OffsetBuffer::new(offsets.iter().map(|offset| offset - first).collect()), children)
+}

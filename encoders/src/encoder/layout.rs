@@ -35,6 +35,8 @@ pub struct Member {
 impl Layout {
     /// The name of a column that holds whole rows, and of the member of a wrapped `Option`.
     pub const VALUE: &str = "value";
+    /// The name of the member that says which variant of an enum a value is.
+    pub const TAG: &str = "_tag";
 
     /// The layout of a type that is one value of `data_type`, and never null.
     pub fn of(data_type: DataType) -> Self {
