@@ -42,6 +42,8 @@ pub enum ErrorKind {
     Closure,
     /// A limit on size, nesting or memory was passed.
     Limit,
+    /// The query was cancelled.
+    Cancelled,
     /// A fault in Firesteel itself.
     Internal,
 }

@@ -49,6 +49,8 @@ pub struct Traits {
     pub strict: bool,
     /// It may give another value each time, so it is never folded, copied or moved.
     pub volatile: bool,
+    /// It is an aggregate whose result depends on the order of the rows, so it gets them in order.
+    pub ordered: bool,
 }
 
 impl Call<'_> {
@@ -145,6 +147,13 @@ impl Bound {
     #[must_use]
     pub fn volatile(mut self) -> Self {
         self.traits.volatile = true;
+        self
+    }
+
+    /// Declares [`Traits::ordered`].
+    #[must_use]
+    pub fn ordered(mut self) -> Self {
+        self.traits.ordered = true;
         self
     }
 }

@@ -1,5 +1,14 @@
 //! The aggregate functions.
 
-use crate::Family;
+mod count;
+mod extreme;
+mod fold;
+mod sum;
 
-pub(crate) const FAMILY: Family = Family { title: "Aggregate", define: Vec::new };
+use crate::{Family, Function};
+
+pub(crate) const FAMILY: Family = Family { title: "Aggregate", define };
+
+fn define() -> Vec<Function> {
+    [count::functions(), sum::functions(), extreme::functions()].into_iter().flatten().collect()
+}

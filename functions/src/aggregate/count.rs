@@ -1,0 +1,73 @@
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, Int64Array};
+use arrow::buffer::NullBuffer;
+use firesteel_encoders::{Column, DataType, Result};
+
+use super::fold::{Natives, Prototype, for_valid_groups};
+use crate::{Accumulator, Bound, Call, Function, Groups};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::aggregate("count([value, ...])", count)
+            .summary("The number of rows in which no `value` is null. `count(*)` counts them all.")
+            .example("count(*), count(x) FROM VALUES (7), (NULL) AS t(x)", "2, 1"),
+    ]
+}
+
+fn count(call: &Call<'_>) -> Result<Bound> {
+    let kernel = Prototype { empty: Counts::default(), state_types: vec![DataType::Int64] };
+    Ok(Bound::aggregate(call.data_types(), DataType::Int64, kernel).infallible())
+}
+
+/// A number of rows for each group.
+#[derive(Clone, Default)]
+pub(super) struct Counts(Vec<i64>);
+
+impl Counts {
+    pub fn into_values(mut self, groups: usize) -> Vec<i64> {
+        self.0.resize(groups, 0);
+        self.0
+    }
+}
+
+impl Accumulator for Counts {
+    fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
+        let mut nulls = None;
+        for argument in arguments {
+            nulls = NullBuffer::union(nulls.as_ref(), nulls_of(argument)?.as_ref());
+        }
+        self.0.resize(groups.count, 0);
+        match &mut self.0[..] {
+            [only] => *only += (groups.ids.len() - nulls.map_or(0, |n| n.null_count())) as i64,
+            counts => for_valid_groups(groups, nulls.as_ref(), |group| counts[group] += 1),
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: Groups<'_>, states: &[Column]) -> Result<()> {
+        self.0.resize(groups.count, 0);
+        Natives::<i64>::of(&states[0])?.fold(groups, |group, count| self.0[group] += count);
+        Ok(())
+    }
+
+    fn into_states(self: Box<Self>, groups: usize) -> Result<Vec<ArrayRef>> {
+        Ok(vec![self.finish(groups)?])
+    }
+
+    fn finish(self: Box<Self>, groups: usize) -> Result<ArrayRef> {
+        Ok(Arc::new(Int64Array::from(self.into_values(groups))))
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+}
+
+fn nulls_of(column: &Column) -> Result<Option<NullBuffer>> {
+    Ok(match column {
+        _ if column.values().logical_null_count() > 0 => column.flatten()?.logical_nulls(),
+        Column::Dictionary { codes, .. } => codes.nulls().cloned(),
+        Column::Flat(_) | Column::Constant { .. } => None,
+    })
+}

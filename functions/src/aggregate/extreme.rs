@@ -1,0 +1,233 @@
+//! `min` and `max`.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, new_null_array};
+use arrow::datatypes::ArrowNativeType;
+use arrow::row::{RowConverter, SortField};
+use firesteel_encoders::{Column, DataType, Result};
+
+use super::fold::{Natives, Prototype, Seen, native_array};
+use crate::{Accumulator, Bound, Call, Function, Groups};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        Function::aggregate("min(value)", bind::<false>)
+            .summary("The least value, or null if there is none.")
+            .example("min(x) FROM VALUES (8), (NULL), (3) AS t(x)", "3"),
+        Function::aggregate("max(value)", bind::<true>)
+            .summary("The greatest value, or null if there is none. NaN is above all numbers.")
+            .example("max(x) FROM VALUES (8), (NULL), (3) AS t(x)", "8"),
+    ]
+}
+
+fn bind<const MAX: bool>(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(1..=1)?;
+    let input = call.data_type(0);
+    if input.contains(&|part| matches!(part, DataType::Map(..) | DataType::CalendarInterval)) {
+        return Err(call.mismatch(0, "of a type that has an order"));
+    }
+    Ok(match input {
+        DataType::Int8 => numbers::<i8, MAX>(input),
+        DataType::Int16 => numbers::<i16, MAX>(input),
+        DataType::Int32 | DataType::Date | DataType::YearMonthInterval(_) => {
+            numbers::<i32, MAX>(input)
+        }
+        DataType::Int64
+        | DataType::Time
+        | DataType::Timestamp(_)
+        | DataType::TimestampNtz(_)
+        | DataType::DayTimeInterval(_)
+        | DataType::Duration => numbers::<i64, MAX>(input),
+        DataType::UInt8 => numbers::<u8, MAX>(input),
+        DataType::UInt16 => numbers::<u16, MAX>(input),
+        DataType::UInt32 => numbers::<u32, MAX>(input),
+        DataType::UInt64 => numbers::<u64, MAX>(input),
+        DataType::Float32 => numbers::<f32, MAX>(input),
+        DataType::Float64 => numbers::<f64, MAX>(input),
+        DataType::Decimal { .. } => numbers::<i128, MAX>(input),
+        _ => {
+            let wanted = if MAX { Ordering::Greater } else { Ordering::Less };
+            let form = ByteForm::of(input)?;
+            bound(
+                BestBytes { best: vec![], held: 0, wanted, form, data_type: input.clone() },
+                input,
+            )
+        }
+    })
+}
+
+fn numbers<T: Ranked, const MAX: bool>(input: &DataType) -> Bound {
+    let data_type = input.clone();
+    bound(BestNumbers::<T, MAX> { best: vec![], seen: Seen::default(), data_type }, input)
+}
+
+fn bound(empty: impl Accumulator + Clone + Sync + 'static, input: &DataType) -> Bound {
+    let kernel = Prototype { empty, state_types: vec![input.clone()] };
+    Bound::aggregate([input.clone()], input.clone(), kernel).infallible()
+}
+
+/// A number in Spark's order.
+trait Ranked: ArrowNativeType {
+    const LEAST: Self;
+    const GREATEST: Self;
+
+    fn lesser(self, other: Self) -> Self;
+
+    fn greater(self, other: Self) -> Self;
+}
+
+macro_rules! ranked {
+    ($($number:ty),*: $least:ident, $greatest:ident, $greater:expr) => {$(
+        impl Ranked for $number {
+            const LEAST: Self = Self::$least;
+            const GREATEST: Self = Self::$greatest;
+
+            fn lesser(self, other: Self) -> Self {
+                self.min(other)
+            }
+
+            fn greater(self, other: Self) -> Self {
+                $greater(self, other)
+            }
+        }
+    )*};
+}
+
+ranked!(i8, i16, i32, i64, i128, u8, u16, u32, u64: MIN, MAX, Self::max);
+ranked!(f32, f64: NEG_INFINITY, NAN, |a, b: Self| if b > a || b.is_nan() { b } else { a });
+
+#[derive(Clone)]
+struct BestNumbers<T, const MAX: bool> {
+    best: Vec<T>,
+    seen: Seen,
+    data_type: DataType,
+}
+
+impl<T: Ranked, const MAX: bool> BestNumbers<T, MAX> {
+    const WORST: T = if MAX { T::LEAST } else { T::GREATEST };
+
+    fn better(a: T, b: T) -> T {
+        if MAX { a.greater(b) } else { a.lesser(b) }
+    }
+}
+
+impl<T: Ranked, const MAX: bool> Accumulator for BestNumbers<T, MAX> {
+    fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
+        let column = Natives::<T>::of(&arguments[0])?;
+        self.best.resize(groups.count, Self::WORST);
+        match (&mut self.best[..], &column.nulls) {
+            ([only], None) => *only = column.values.iter().copied().fold(*only, Self::better),
+            (best, _) => column.fold(groups, |at, value| best[at] = Self::better(best[at], value)),
+        }
+        self.seen.mark(groups, column.nulls.as_ref());
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: Groups<'_>, states: &[Column]) -> Result<()> {
+        self.update(groups, states)
+    }
+
+    fn into_states(self: Box<Self>, groups: usize) -> Result<Vec<ArrayRef>> {
+        Ok(vec![self.finish(groups)?])
+    }
+
+    fn finish(mut self: Box<Self>, groups: usize) -> Result<ArrayRef> {
+        self.best.resize(groups, Self::WORST);
+        native_array(self.best, self.seen.into_nulls(groups), &self.data_type)
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.best[..])
+    }
+}
+
+/// The best value of any other type, kept as bytes that order as the values do.
+#[derive(Clone)]
+struct BestBytes {
+    best: Vec<Option<Vec<u8>>>,
+    held: usize,
+    wanted: Ordering,
+    form: ByteForm,
+    data_type: DataType,
+}
+
+#[derive(Clone)]
+enum ByteForm {
+    String,
+    Binary,
+    Rows(Arc<RowConverter>),
+}
+
+impl ByteForm {
+    fn of(data_type: &DataType) -> Result<Self> {
+        Ok(match data_type {
+            DataType::String => Self::String,
+            DataType::Binary => Self::Binary,
+            other => Self::Rows(RowConverter::new(vec![SortField::new(other.to_arrow())])?.into()),
+        })
+    }
+}
+
+impl BestBytes {
+    fn offer<'a>(&mut self, groups: Groups<'_>, values: impl Iterator<Item = Option<&'a [u8]>>) {
+        self.best.resize(groups.count, None);
+        for (&group, value) in groups.ids.iter().zip(values) {
+            let (best, Some(value)) = (&mut self.best[group as usize], value) else { continue };
+            if best.as_ref().is_none_or(|best| value.cmp(best) == self.wanted) {
+                let best = best.get_or_insert_default();
+                self.held = self.held + value.len() - best.len();
+                value.clone_into(best);
+            }
+        }
+    }
+}
+
+impl Accumulator for BestBytes {
+    fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
+        let array = arguments[0].flatten()?;
+        match &self.form {
+            ByteForm::String => {
+                self.offer(groups, array.as_string_view().iter().map(|s| s.map(str::as_bytes)));
+            }
+            ByteForm::Binary => self.offer(groups, array.as_binary_view().iter()),
+            ByteForm::Rows(converter) => {
+                let nulls = array.logical_nulls();
+                let rows = converter.convert_columns(&[array])?;
+                let is_valid = |at| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(at));
+                let values = rows.iter().enumerate();
+                self.offer(groups, values.map(|(at, row)| is_valid(at).then(|| row.data())));
+            }
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: Groups<'_>, states: &[Column]) -> Result<()> {
+        self.update(groups, states)
+    }
+
+    fn into_states(self: Box<Self>, groups: usize) -> Result<Vec<ArrayRef>> {
+        Ok(vec![self.finish(groups)?])
+    }
+
+    fn finish(mut self: Box<Self>, groups: usize) -> Result<ArrayRef> {
+        self.best.resize(groups, None);
+        let best = self.best.iter().map(Option::as_deref);
+        Ok(match &self.form {
+            ByteForm::String => Arc::new(best.collect::<BinaryViewArray>().to_string_view()?),
+            ByteForm::Binary => Arc::new(best.collect::<BinaryViewArray>()),
+            ByteForm::Rows(converter) => {
+                let null =
+                    converter.convert_columns(&[new_null_array(&self.data_type.to_arrow(), 1)])?;
+                let parser = converter.parser();
+                let rows = best.map(|bytes| bytes.map_or(null.row(0), |bytes| parser.parse(bytes)));
+                converter.convert_rows(rows)?.remove(0)
+            }
+        })
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.best[..]) + self.held
+    }
+}
