@@ -6,10 +6,13 @@
 
 mod aggregate;
 mod call;
+pub mod cast;
 pub mod coercion;
+pub mod decimal;
 mod function;
 mod generator;
 mod kernel;
+pub mod number;
 mod registry;
 pub mod rows;
 mod scalar;
@@ -17,6 +20,7 @@ pub mod scan;
 mod settings;
 mod signature;
 pub mod temporal;
+pub mod text;
 mod window;
 
 pub use call::{Argument, Bound, Call, Traits};

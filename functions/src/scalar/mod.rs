@@ -1,5 +1,7 @@
 //! The scalar functions, a module for each family.
 
+mod conversion;
+
 use crate::Family;
 
-pub(crate) const FAMILIES: &[Family] = &[];
+pub(crate) const FAMILIES: &[Family] = &[conversion::FAMILY];

@@ -1,0 +1,76 @@
+//! Lets one piece of code serve every type of number.
+
+use std::fmt::Display;
+
+use num_traits::{AsPrimitive, CheckedRem, PrimInt, WrappingAdd, WrappingMul, WrappingSub};
+
+use crate::rows::Native;
+
+/// The Rust type of an integer column.
+pub trait Integer:
+    Native
+    + PrimInt
+    + WrappingAdd
+    + WrappingSub
+    + WrappingMul
+    + CheckedRem
+    + AsPrimitive<i64>
+    + itoa::Integer
+    + Display
+{
+    /// The number of bits.
+    const BITS: u32 = size_of::<Self>() as u32 * 8;
+
+    /// The low bits of `number`.
+    fn truncate(number: i64) -> Self;
+}
+
+/// The Rust type of a `float` or `double` column.
+pub trait Float:
+    Native + num_traits::Float + Into<f64> + ryu::Float + fast_float2::FastFloat
+{
+}
+
+macro_rules! integer {
+    ($($type:ty),*) => {$(
+        impl Integer for $type {
+            #[inline]
+            fn truncate(number: i64) -> Self {
+                number as Self
+            }
+        }
+    )*};
+}
+
+integer!(i8, i16, i32, i64, u8, u16, u32, u64);
+impl Float for f32 {}
+impl Float for f64 {}
+
+/// Computes `$body` with `$T` standing for the Rust type of an integer [`DataType`].
+macro_rules! with_integer {
+    ($data_type:expr, $T:ident => $body:expr) => {
+        $crate::number::with_type!($data_type, $T => $body;
+            Int8 i8, Int16 i16, Int32 i32, Int64 i64, UInt8 u8, UInt16 u16, UInt32 u32, UInt64 u64)
+    };
+}
+
+/// Computes `$body` with `$T` standing for `f32` or `f64`.
+macro_rules! with_float {
+    ($data_type:expr, $T:ident => $body:expr) => {
+        $crate::number::with_type!($data_type, $T => $body; Float32 f32, Float64 f64)
+    };
+}
+
+macro_rules! with_type {
+    ($data_type:expr, $T:ident => $body:expr; $($variant:ident $type:ty),*) => {
+        match $data_type {
+            $(firesteel_encoders::DataType::$variant => {
+                type $T = $type;
+                $body
+            })*
+            other => unreachable!("the type rule let {other} through"),
+        }
+    };
+}
+
+pub(crate) use {with_float, with_integer, with_type};

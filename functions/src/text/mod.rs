@@ -1,0 +1,15 @@
+//! Values as Spark spells them, and text as Spark reads it. Nothing here allocates for a value.
+
+mod formatter;
+mod parse;
+mod write;
+
+pub use formatter::{Formatter, Style, to_string};
+pub use parse::{parse_boolean, parse_decimal, parse_float, parse_integer};
+pub use write::{write_decimal, write_float, write_hex, write_integer};
+
+/// A user's text in quotes, cut short if it would drown the message that shows it.
+pub fn quoted(text: &str) -> String {
+    let shown = &text[..text.floor_char_boundary(100)];
+    format!("'{shown}{}'", if shown.len() < text.len() { "..." } else { "" })
+}
