@@ -4,7 +4,11 @@
 //! the bytes of given files into batches and back, and knows nothing of folders or commits.
 
 mod format;
+mod records;
 mod storage;
+mod text;
 
 pub use format::*;
+pub use records::Compression;
 pub use storage::{File, OpenFile};
+pub use text::TextOptions;
