@@ -6,6 +6,7 @@
 
 mod catalog;
 mod closure;
+mod evaluator;
 mod expr;
 mod logical;
 mod range;
@@ -14,8 +15,10 @@ pub mod unresolved;
 
 pub use catalog::Catalog;
 pub use closure::{Closures, Mapper};
+pub use evaluator::{Evaluator, Predicate};
 pub use expr::{
     Attribute, CallExpr, ColumnId, Expr, Lambda, Literal, Named, Subquery, SubqueryKind,
+    Substitution,
 };
 pub use logical::*;
 pub use range::RangeTable;

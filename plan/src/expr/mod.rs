@@ -1,7 +1,10 @@
 //! Typed expressions, whose names are resolved.
 
 mod attribute;
+mod build;
 mod call;
+mod display;
+mod walk;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -10,6 +13,9 @@ use firesteel_encoders::{DataType, Origin, Value};
 
 pub use self::attribute::{Attribute, ColumnId, Named};
 pub use self::call::CallExpr;
+pub(crate) use self::display::{WriteName, list};
+pub(crate) use self::walk::DEAR_CALL;
+pub use self::walk::Substitution;
 use crate::Plan;
 
 /// A value computed for each row. It is cheap to clone.
@@ -108,6 +114,14 @@ impl Expr {
         }
     }
 
+    /// The column, if this is just a column.
+    pub fn as_column(&self) -> Option<&Attribute> {
+        match self {
+            Self::Column(attribute) => Some(attribute),
+            _ => None,
+        }
+    }
+
     /// The arguments, if this is a call of the built-in function `name`.
     pub fn as_call(&self, name: &str) -> Option<&[Expr]> {
         match self {
@@ -120,6 +134,25 @@ impl Expr {
 impl From<&Attribute> for Expr {
     fn from(attribute: &Attribute) -> Self {
         Self::Column(attribute.clone())
+    }
+}
+
+impl Named<Expr> {
+    /// Makes a new column of `value`.
+    pub fn new(name: impl Into<Arc<str>>, value: Expr) -> Self {
+        Self { output: Attribute::new(name, value.data_type().clone()), value }
+    }
+
+    /// Whether this passes a column on as it is.
+    pub fn is_passed_on(&self) -> bool {
+        self.value.as_column() == Some(&self.output)
+    }
+}
+
+/// Passes a column on as it is.
+impl From<&Attribute> for Named<Expr> {
+    fn from(attribute: &Attribute) -> Self {
+        Self { value: attribute.into(), output: attribute.clone() }
     }
 }
 

@@ -1,6 +1,8 @@
 //! The logical plan: what to compute, with every name resolved and every type known.
 
+mod explain;
 mod join;
+mod walk;
 mod window;
 
 use std::sync::Arc;

@@ -1,0 +1,180 @@
+use std::cell::RefCell;
+
+use ahash::AHashMap;
+use arrow::array::{ArrayRef, UInt32Array, new_empty_array};
+use firesteel_encoders::{Batch, Column, Error, Result};
+use firesteel_functions::{Kernel, LazyArguments, ScalarKernel};
+use recursive::recursive;
+use smallvec::SmallVec;
+
+use super::dictionary::DictionaryMemo;
+use super::program::{Dependence, NodeId, Operation, Program};
+use crate::CallExpr;
+
+/// Computes the nodes of a program for some rows, each at most once.
+pub(super) struct Frame<'a> {
+    program: &'a Program,
+    memo: &'a DictionaryMemo,
+    rows: usize,
+    source: Source<'a>,
+    /// Parameters, and the shared nodes that have been computed.
+    known: RefCell<AHashMap<NodeId, Column>>,
+    /// The flat forms of those that are dictionaries.
+    flattened: RefCell<AHashMap<NodeId, ArrayRef>>,
+}
+
+/// Where a frame's rows come from.
+enum Source<'a> {
+    Batch(&'a Batch),
+    /// These rows of another frame. A column is gathered only when it is needed.
+    Rows(&'a Frame<'a>, &'a UInt32Array),
+    /// The values of a dictionary, which stand in for this node.
+    Dictionary(NodeId, &'a ArrayRef),
+}
+
+impl<'a> Frame<'a> {
+    pub fn of_batch(program: &'a Program, memo: &'a DictionaryMemo, batch: &'a Batch) -> Self {
+        let (known, flattened) = Default::default();
+        Self { program, memo, rows: batch.rows(), source: Source::Batch(batch), known, flattened }
+    }
+
+    /// A frame for some of this one's rows.
+    pub fn at(&'a self, rows: &'a UInt32Array) -> Self {
+        self.child(rows.len(), Source::Rows(self, rows))
+    }
+
+    fn child(&self, rows: usize, source: Source<'a>) -> Self {
+        let (known, flattened) = Default::default();
+        Self { program: self.program, memo: self.memo, rows, source, known, flattened }
+    }
+
+    /// The column of `node`, in any form.
+    #[recursive]
+    pub fn column(&self, node: NodeId) -> Result<Column> {
+        let column = match (&self.program[node].operation, self.recall(node)?) {
+            (_, Some(column)) => column,
+            (Operation::Constant(value), _) => {
+                return Ok(Column::Constant { value: value.clone(), rows: self.rows });
+            }
+            (Operation::Call(call, arguments), _) => match self.through_dictionary(node)? {
+                Some(column) => column,
+                None => self.call(call, arguments).map_err(|error| error.at(&call.origin))?,
+            },
+            _ => return Err(Error::internal("a lambda stands where a value must")),
+        };
+        let is_input = matches!(self.program[node].operation, Operation::Input(_));
+        if self.program[node].is_shared && !is_input {
+            self.known.borrow_mut().insert(node, column.clone());
+        }
+        Ok(column)
+    }
+
+    /// The column of `node`, if this frame or one that it selects from has it already.
+    #[recursive]
+    fn recall(&self, node: NodeId) -> Result<Option<Column>> {
+        if let Some(column) = self.known.borrow().get(&node) {
+            return Ok(Some(column.clone()));
+        }
+        Ok(match (&self.source, &self.program[node].operation) {
+            (Source::Batch(batch), Operation::Input(at)) => Some(batch.columns()[*at].clone()),
+            (Source::Dictionary(of, values), _) if *of == node => {
+                Some(Column::Flat((*values).clone()))
+            }
+            (Source::Rows(parent, rows), _) => {
+                let Some(column) = parent.recall(node)? else { return Ok(None) };
+                let column = column.take(rows)?;
+                self.known.borrow_mut().insert(node, column.clone());
+                Some(column)
+            }
+            _ => None,
+        })
+    }
+
+    /// Computes `node` on a dictionary in the place of the rows, where that works and pays.
+    fn through_dictionary(&self, node: NodeId) -> Result<Option<Column>> {
+        let Dependence::Column(input) = self.program[node].dependence else { return Ok(None) };
+        let Some(Column::Dictionary { codes, values }) = self.recall(input)? else {
+            return Ok(None);
+        };
+        let compute = |values: &ArrayRef| {
+            self.child(values.len(), Source::Dictionary(input, values)).column(node)?.flatten()
+        };
+        Ok(self.memo.apply(node, self.program[node].is_strict, codes, &values, &compute))
+    }
+
+    fn call(&self, call: &CallExpr, arguments: &[NodeId]) -> Result<Column> {
+        match &call.kernel {
+            // Without rows, not even a failing constant may fail.
+            _ if self.rows == 0 => Ok(Column::Flat(new_empty_array(&call.returns.to_arrow()))),
+            Kernel::Scalar(kernel) => self.call_scalar(&**kernel, call.traits.volatile, arguments),
+            Kernel::Lazy(kernel) => kernel.evaluate(&mut Arguments { frame: self, arguments }),
+            _ => Err(Error::internal(format_args!("`{call}` is not a scalar call"))),
+        }
+    }
+
+    fn call_scalar(
+        &self,
+        kernel: &ScalarKernel,
+        is_volatile: bool,
+        arguments: &[NodeId],
+    ) -> Result<Column> {
+        let columns = arguments.iter().map(|&argument| self.flat_or_constant(argument));
+        let columns: SmallVec<[Column; 3]> = columns.collect::<Result<_>>()?;
+        if is_volatile || columns.iter().any(|column| matches!(column, Column::Flat(_))) {
+            return kernel(&columns, self.rows);
+        }
+        let row: SmallVec<[Column; 3]> = columns.iter().map(|column| column.slice(0, 1)).collect();
+        Ok(Column::Constant { value: kernel(&row, 1)?.flatten()?, rows: self.rows })
+    }
+
+    fn flat_or_constant(&self, node: NodeId) -> Result<Column> {
+        if let Some(array) = self.flattened.borrow().get(&node) {
+            return Ok(Column::Flat(array.clone()));
+        }
+        let column = self.column(node)?;
+        let Column::Dictionary { .. } = column else { return Ok(column) };
+        let array = column.flatten()?;
+        if self.program[node].is_shared {
+            self.flattened.borrow_mut().insert(node, array.clone());
+        }
+        Ok(Column::Flat(array))
+    }
+}
+
+/// The arguments of one call of a lazy kernel.
+struct Arguments<'a> {
+    frame: &'a Frame<'a>,
+    arguments: &'a [NodeId],
+}
+
+impl LazyArguments for Arguments<'_> {
+    fn rows(&self) -> usize {
+        self.frame.rows
+    }
+
+    fn count(&self) -> usize {
+        self.arguments.len()
+    }
+
+    fn is_harmless(&self, index: usize) -> bool {
+        self.frame.program[self.arguments[index]].is_harmless
+    }
+
+    fn all(&mut self, index: usize) -> Result<Column> {
+        self.frame.column(self.arguments[index])
+    }
+
+    fn at(&mut self, index: usize, rows: &UInt32Array) -> Result<Column> {
+        self.frame.at(rows).column(self.arguments[index])
+    }
+
+    fn apply(&mut self, index: usize, rows: &UInt32Array, values: &[Column]) -> Result<Column> {
+        let lambda = &self.frame.program[self.arguments[index]].operation;
+        let Operation::Lambda { parameters, body } = lambda else {
+            return Err(Error::analysis(format_args!("argument {} must be a lambda", index + 1)));
+        };
+        let frame = self.frame.at(rows);
+        frame.known.borrow_mut().extend(parameters.iter().copied().zip(values.iter().cloned()));
+        frame.column(*body)
+    }
+}

@@ -1,0 +1,39 @@
+//! The one vectorized evaluator, which serves execution and constant folding alike.
+//!
+//! Expressions compile to a [`Program`], in which equal subexpressions are one node. A [`Frame`]
+//! computes nodes for some rows: a whole batch, or the rows that take a branch. What depends on one
+//! dictionary column alone is computed on the dictionary, and kept in a [`DictionaryMemo`].
+
+mod dictionary;
+mod frame;
+mod predicate;
+mod program;
+
+use firesteel_encoders::{Batch, Column, Result};
+
+use self::dictionary::DictionaryMemo;
+use self::frame::Frame;
+pub use self::predicate::Predicate;
+use self::program::{NodeId, Program};
+use crate::{Attribute, Expr};
+
+/// Computes some expressions for batch after batch. Each worker has its own.
+pub struct Evaluator {
+    program: Program,
+    results: Vec<NodeId>,
+    memo: DictionaryMemo,
+}
+
+impl Evaluator {
+    /// Prepares to compute `exprs` for batches that have the columns `input`.
+    pub fn new(exprs: &[Expr], input: &[Attribute]) -> Result<Self> {
+        let (program, results) = Program::compile(exprs, input)?;
+        Ok(Self { program, results, memo: DictionaryMemo::default() })
+    }
+
+    /// Computes a column, of any form, for each expression.
+    pub fn evaluate(&mut self, batch: &Batch) -> Result<Vec<Column>> {
+        let frame = Frame::of_batch(&self.program, &self.memo, batch);
+        self.results.iter().map(|&node| frame.column(node)).collect()
+    }
+}

@@ -1,0 +1,178 @@
+//! Building typed expressions: the one place where type rules are applied.
+
+use std::sync::{Arc, LazyLock};
+
+use firesteel_encoders::{Batch, DataType, Error, Origin, Result, Value};
+use firesteel_functions::rows::Mode;
+use firesteel_functions::{Argument, Bound, Call, Function, Kind, Settings, builtin, cast};
+use jiff::tz::TimeZone;
+
+use crate::{CallExpr, Evaluator, Expr};
+
+/// Serves the calls that the planner makes by itself, none of which looks at the clock.
+pub(crate) static PLAIN_SETTINGS: LazyLock<Settings> =
+    LazyLock::new(|| Settings::new(TimeZone::UTC));
+
+impl CallExpr {
+    /// Applies the type rule of `function`, and casts the arguments as it asks.
+    pub fn bind(
+        function: &Arc<Function>,
+        arguments: Vec<Expr>,
+        settings: &Settings,
+        origin: &Origin,
+    ) -> Result<Self> {
+        let names: Vec<_> = arguments.iter().map(Expr::column_name).collect();
+        Self::bind_named(function, arguments, &names, settings, origin)
+    }
+
+    /// As [`bind`](Self::bind), with the name or alias of each argument.
+    pub fn bind_named(
+        function: &Arc<Function>,
+        arguments: Vec<Expr>,
+        names: &[Option<Arc<str>>],
+        settings: &Settings,
+        origin: &Origin,
+    ) -> Result<Self> {
+        let apply_rule = |arguments: &[Expr]| {
+            let named = arguments.iter().zip(names);
+            let arguments: Vec<_> = named.map(|(e, name)| e.to_argument(name.clone())).collect();
+            let call = Call { function, arguments: &arguments, settings };
+            function.bind(&call).map_err(|error| error.at(origin))
+        };
+        let mut arguments: Vec<_> = arguments.into_iter().map(Expr::folded).collect();
+        let mut bound = apply_rule(&arguments)?;
+        if !arguments.iter().map(Expr::data_type).eq(&bound.arguments) {
+            for (argument, wanted) in arguments.iter_mut().zip(&bound.arguments) {
+                *argument = argument.clone().cast(wanted, settings, origin)?;
+            }
+            bound = apply_rule(&arguments)?;
+        }
+        Ok(Self::new(function, arguments, bound, origin))
+    }
+
+    /// Binds the built-in function `name`, of any kind.
+    pub fn builtin(
+        name: &str,
+        arguments: Vec<Expr>,
+        settings: &Settings,
+        origin: &Origin,
+    ) -> Result<Self> {
+        let missing = || Error::internal(format_args!("`{name}` is not built in"));
+        Self::bind(builtin(name).ok_or_else(missing)?, arguments, settings, origin)
+    }
+
+    fn new(function: &Arc<Function>, arguments: Vec<Expr>, bound: Bound, origin: &Origin) -> Self {
+        let Bound { returns, kernel, traits, .. } = bound;
+        let (function, origin) = (function.clone(), origin.clone());
+        Self { function, arguments, returns, kernel, traits, origin }
+    }
+}
+
+impl Expr {
+    /// Calls the built-in scalar function `name`. A call on constants becomes a constant.
+    pub fn call(
+        name: &str,
+        arguments: Vec<Expr>,
+        settings: &Settings,
+        origin: &Origin,
+    ) -> Result<Self> {
+        Ok(Self::from(CallExpr::builtin(name, arguments, settings, origin)?).folded())
+    }
+
+    /// Calls an operator on operands that have the right types already.
+    pub(crate) fn operator(name: &str, operands: impl Into<Vec<Expr>>) -> Result<Self> {
+        Self::call(name, operands.into(), &PLAIN_SETTINGS, &Origin::Unknown)
+    }
+
+    /// Converts to `to`, failing on a value that does not convert. Of a lambda, converts the body.
+    pub fn cast(self, to: &DataType, settings: &Settings, origin: &Origin) -> Result<Self> {
+        self.convert(Mode::Ansi, to, settings, origin)
+    }
+
+    /// Converts to `to`, giving null for a value that does not convert.
+    pub fn try_cast(self, to: &DataType, settings: &Settings, origin: &Origin) -> Result<Self> {
+        self.convert(Mode::Try, to, settings, origin)
+    }
+
+    fn convert(
+        self,
+        mode: Mode,
+        to: &DataType,
+        settings: &Settings,
+        origin: &Origin,
+    ) -> Result<Self> {
+        if self.data_type() == to {
+            return Ok(self);
+        }
+        if let Self::Lambda(_) = self {
+            return self.map_children(|body| body.clone().convert(mode, to, settings, origin));
+        }
+        let bound = cast::bind(self.data_type(), to, mode, settings).map_err(|e| e.at(origin))?;
+        Ok(Self::from(CallExpr::new(cast::function(mode), vec![self.folded()], bound, origin))
+            .folded())
+    }
+
+    /// The condition that all of the boolean `parts` hold, or `None` if there are none.
+    pub fn and(parts: impl IntoIterator<Item = Expr>) -> Option<Self> {
+        Self::connect("and", parts.into_iter().collect())
+    }
+
+    /// The condition that any of the boolean `parts` holds, or `None` if there are none.
+    pub fn or(parts: impl IntoIterator<Item = Expr>) -> Option<Self> {
+        Self::connect("or", parts.into_iter().collect())
+    }
+
+    fn connect(name: &str, mut parts: Vec<Expr>) -> Option<Self> {
+        match parts.len() {
+            0 | 1 => parts.pop(),
+            _ => Some(Self::operator(name, parts).expect("the parts are boolean")),
+        }
+    }
+
+    /// A boolean constant.
+    pub fn boolean(value: bool) -> Self {
+        Self::literal(value, DataType::Boolean)
+    }
+
+    /// The null of a type.
+    pub fn null(data_type: &DataType) -> Self {
+        Self::literal(Value::Null, data_type.clone())
+    }
+
+    /// The value of a repeatable call on constants, or else the expression as it is.
+    ///
+    /// A call that fails stays, since it may stand in a branch that no row takes.
+    #[must_use]
+    pub fn folded(self) -> Self {
+        let Self::Call(call) = &self else { return self };
+        let is_foldable = call.function.kind == Kind::Scalar
+            && !call.traits.volatile
+            && call.arguments.iter().all(|argument| argument.as_literal().is_some());
+        match is_foldable.then(|| self.evaluate_constant()) {
+            Some(Ok(value)) => Self::literal(value, call.returns.clone()),
+            _ => self,
+        }
+    }
+
+    /// Computes an expression that uses no columns.
+    pub fn evaluate_constant(&self) -> Result<Value> {
+        let mut evaluator = Evaluator::new(std::slice::from_ref(self), &[])?;
+        let columns = evaluator.evaluate(&Batch::new(Vec::new(), 1))?;
+        Ok(Value::read(&columns[0].flatten()?, self.data_type(), 0))
+    }
+
+    /// What a type rule may know of this expression.
+    pub fn to_argument(&self, name: Option<Arc<str>>) -> Argument {
+        Argument { data_type: self.data_type().clone(), constant: self.as_literal().cloned(), name }
+    }
+
+    fn column_name(&self) -> Option<Arc<str>> {
+        self.as_column().map(|column| column.name.clone())
+    }
+}
+
+impl From<CallExpr> for Expr {
+    fn from(call: CallExpr) -> Self {
+        Self::Call(Arc::new(call))
+    }
+}
