@@ -39,6 +39,11 @@ impl<'a> Formatter<'a> {
     pub fn write(&mut self, out: &mut String, row: usize) {
         (self.0)(out, row);
     }
+
+    /// The function behind [`write`](Self::write).
+    pub(crate) fn into_writer(self) -> Writer<'a> {
+        self.0
+    }
 }
 
 /// Spells a single value.

@@ -1,0 +1,267 @@
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayRef, BinaryViewBuilder, BooleanArray, BooleanBufferBuilder, NullArray,
+    PrimitiveArray,
+};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::datatypes::{
+    ArrowPrimitiveType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type,
+    Int32Type, Int64Type, StringViewType, Time64NanosecondType, TimestampMicrosecondType,
+    TimestampNanosecondType, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
+};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use firesteel_encoders::{Column, DataType, Error, Result, TimeUnit};
+
+use super::shape::is_iso;
+use super::{Cell, DecimalMark, NumberShape, Shape, ShortNumber, Spelling, date};
+use crate::number::Integer;
+use crate::rows::{Mode, ViewBuilder};
+use crate::scan::Text;
+use crate::temporal::{self, Zone};
+use crate::text::{parse_boolean, parse_decimal, parse_float, parse_integer};
+use crate::{Settings, cast, decimal};
+
+/// Appends the text of a cell with its escapes undone.
+pub type Unescape<'a> = &'a dyn Fn(&str, &mut String);
+
+/// Turns cells into the values of one type.
+#[derive(Clone, Debug)]
+pub struct CellReader {
+    data_type: DataType,
+    spelling: Spelling,
+}
+
+impl CellReader {
+    /// Prepares for any type that is not nested. Bytes are read from Base64.
+    pub fn new(data_type: &DataType, spelling: &Spelling) -> Result<Self> {
+        if data_type.is_nested() {
+            return Err(Error::unsupported(format_args!("reading {data_type} from plain text")));
+        }
+        Ok(Self { data_type: data_type.clone(), spelling: spelling.clone() })
+    }
+
+    /// The type of the values.
+    pub fn data_type(&self) -> &DataType {
+        &self.data_type
+    }
+
+    /// Gives a value for each cell, and the rows that are null because their text is no such value.
+    pub fn read(
+        &self,
+        text: &Text,
+        cells: &[Cell],
+        unescape: Unescape,
+    ) -> Result<(ArrayRef, Vec<usize>)> {
+        let mut run = Run { reader: self, text, cells, unescape, misfits: Vec::new() };
+        let array = match self.data_type {
+            DataType::Null => Arc::new(NullArray::new(cells.len())),
+            DataType::String => run.strings()?,
+            DataType::Binary => run.binaries(),
+            DataType::Boolean => run.booleans(),
+            DataType::Int8 => run.integers::<Int8Type>(),
+            DataType::Int16 => run.integers::<Int16Type>(),
+            DataType::Int32 => run.integers::<Int32Type>(),
+            DataType::Int64 => run.integers::<Int64Type>(),
+            DataType::UInt8 => run.integers::<UInt8Type>(),
+            DataType::UInt16 => run.integers::<UInt16Type>(),
+            DataType::UInt32 => run.integers::<UInt32Type>(),
+            DataType::UInt64 => run.integers::<UInt64Type>(),
+            DataType::Float32 => run.numbers::<Float32Type>(|_| None, parse_float),
+            DataType::Float64 => run.doubles(),
+            DataType::Decimal { precision, scale } => run.decimals(precision, scale),
+            DataType::Date => run.dates(),
+            DataType::Time => run.times(),
+            DataType::Timestamp(unit) | DataType::TimestampNtz(unit) => match unit {
+                TimeUnit::Micros => run.timestamps::<TimestampMicrosecondType>(unit),
+                TimeUnit::Nanos => run.timestamps::<TimestampNanosecondType>(unit),
+            },
+            _ => run.cast_strings()?,
+        };
+        Ok((array, run.misfits))
+    }
+}
+
+/// One call of [`CellReader::read`].
+struct Run<'a> {
+    reader: &'a CellReader,
+    text: &'a Text,
+    cells: &'a [Cell],
+    unescape: Unescape<'a>,
+    misfits: Vec<usize>,
+}
+
+/// The general way to read a value from its text, with a string for respelling it.
+type Parse<'a, T> = &'a mut dyn FnMut(&str, &mut String) -> Option<T>;
+
+impl<'a> Run<'a> {
+    fn strings(&mut self) -> Result<ArrayRef> {
+        let raw = self.text.cut(self.cells.iter().map(|cell| cell.range()), self.nulls());
+        if !self.cells.iter().fold(false, |any, cell| any | cell.is_escaped()) {
+            return Ok(Arc::new(raw));
+        }
+        let sources = [Column::flat(raw)];
+        let mut strings = ViewBuilder::<StringViewType>::new(self.cells.len(), &sources);
+        let mut scratch = String::new();
+        for cell in self.cells {
+            strings.push_shared(cell.text(self.text, self.unescape, &mut scratch));
+        }
+        strings.finish(sources[0].values().nulls().cloned())
+    }
+
+    fn binaries(&mut self) -> ArrayRef {
+        let values = self.values(|_| None, &mut |text, _| BASE64.decode(text).ok().map(Some));
+        let mut binaries = BinaryViewBuilder::with_capacity(values.len());
+        binaries.extend(values);
+        Arc::new(binaries.finish())
+    }
+
+    fn booleans(&mut self) -> ArrayRef {
+        let is_sampled = self.reader.spelling.is_sampled;
+        let values = self.values(|_| None, &mut |text, _| {
+            parse_boolean(text.as_bytes()).filter(|_| !is_sampled || text.len() >= "true".len())
+        });
+        Arc::new(BooleanArray::new(values.into(), self.nulls()))
+    }
+
+    fn integers<T: ArrowPrimitiveType<Native: Integer>>(&mut self) -> ArrayRef {
+        let text = self.text.as_bytes();
+        let short = |cell| num_traits::cast(ShortNumber::integer(text, cell)?.signed());
+        self.numbers::<T>(short, parse_integer)
+    }
+
+    fn doubles(&mut self) -> ArrayRef {
+        let (text, point) = (self.text.as_bytes(), self.decimal_mark());
+        let short = |cell| ShortNumber::decimal(text, cell, point).map(ShortNumber::to_double);
+        self.numbers::<Float64Type>(short, parse_float)
+    }
+
+    fn decimals(&mut self, precision: u8, scale: u8) -> ArrayRef {
+        let (text, point) = (self.text.as_bytes(), self.decimal_mark());
+        let short = |cell| {
+            let number = ShortNumber::decimal(text, cell, point)?;
+            let missing = scale.checked_sub(number.scale as u8).filter(|missing| *missing <= 18)?;
+            let digits = i128::from(number.signed()) * i128::from(decimal::power_of_ten(missing) as i64);
+            decimal::fits(digits, precision).then_some(digits)
+        };
+        self.numbers::<Decimal128Type>(short, |text| parse_decimal(text, precision, scale))
+    }
+
+    fn decimal_mark(&self) -> u8 {
+        self.reader.spelling.decimal_mark.unwrap_or(DecimalMark::Point).byte()
+    }
+
+    fn numbers<T: ArrowPrimitiveType>(
+        &mut self,
+        short: impl Fn(Cell) -> Option<T::Native>,
+        parse: impl Fn(&[u8]) -> Option<T::Native>,
+    ) -> ArrayRef {
+        let CellReader { data_type, spelling } = self.reader;
+        self.primitives::<T>(short, &mut |text, scratch| {
+            let text = spelling.decimal_mark.map_or(Some(text), |mark| mark.respell(text, scratch))?;
+            let is_kept = !spelling.is_sampled || NumberShape::of(text)?.fits(data_type);
+            parse(text.as_bytes()).filter(|_| is_kept)
+        })
+    }
+
+    fn dates(&mut self) -> ArrayRef {
+        let (text, form) = (self.text.as_bytes(), self.reader.spelling.date.as_ref());
+        let usual = |cell: Cell| {
+            let text = &text[cell.range()];
+            (form.is_none() && text.len() == 10 && is_iso(text)).then(|| temporal::parse_date(text))?
+        };
+        self.moments::<Date32Type>(usual, form.is_some(), &mut |text| match form {
+            Some(form) => form.parse_date(text),
+            None => temporal::parse_date(text),
+        })
+    }
+
+    fn times(&mut self) -> ArrayRef {
+        let parse = &mut |text: &str, _: &mut String| temporal::parse_time(text.as_bytes());
+        self.primitives::<Time64NanosecondType>(|_| None, parse)
+    }
+
+    fn timestamps<T: ArrowPrimitiveType<Native = i64>>(&mut self, unit: TimeUnit) -> ArrayRef {
+        let CellReader { data_type, spelling } = self.reader;
+        let is_local = matches!(data_type, DataType::TimestampNtz(_));
+        let form = spelling.timestamp_ntz.as_ref().filter(|_| is_local).or(spelling.timestamp.as_ref());
+        let mut zone = Zone::new(&spelling.time_zone);
+        self.moments::<T>(|_| None, form.is_some(), &mut |text| match (form, is_local) {
+            (Some(form), true) => form.parse_timestamp_ntz(text, unit),
+            (Some(form), false) => form.parse_timestamp(text, unit, &mut zone),
+            (None, true) => temporal::parse_timestamp_ntz(text, unit),
+            (None, false) => temporal::parse_timestamp(text, unit, &mut zone),
+        })
+    }
+
+    fn moments<T: ArrowPrimitiveType>(
+        &mut self,
+        usual: impl Fn(Cell) -> Option<T::Native>,
+        has_form: bool,
+        parse: &mut dyn FnMut(&[u8]) -> Option<T::Native>,
+    ) -> ArrayRef {
+        let CellReader { data_type, spelling } = self.reader;
+        self.primitives::<T>(usual, &mut |text, scratch| {
+            if spelling.is_sampled && !Shape::is_moment_of(text, data_type, spelling) {
+                return None;
+            }
+            parse(text.as_bytes()).or_else(|| {
+                let text = date::respell(text, spelling.day_order, scratch).filter(|_| !has_form)?;
+                parse(text.as_bytes())
+            })
+        })
+    }
+
+    /// Reads the types that files rarely hold, such as intervals.
+    fn cast_strings(&mut self) -> Result<ArrayRef> {
+        let CellReader { data_type, spelling } = self.reader;
+        let settings = Settings::new(spelling.time_zone.clone());
+        let to_type = cast::bind(&DataType::String, data_type, Mode::Try, &settings)?;
+        let values = cast::apply(&to_type, self.strings()?)?;
+        let is_misfit = |row: &usize| values.is_null(*row) && !self.cells[*row].is_null();
+        self.misfits = (0..values.len()).filter(is_misfit).collect();
+        Ok(values)
+    }
+
+    fn primitives<T: ArrowPrimitiveType>(
+        &mut self,
+        usual: impl Fn(Cell) -> Option<T::Native>,
+        parse: Parse<'_, T::Native>,
+    ) -> ArrayRef {
+        let values = self.values(usual, parse);
+        let array = PrimitiveArray::<T>::new(values.into(), self.nulls());
+        Arc::new(array.with_data_type(self.reader.data_type.to_arrow()))
+    }
+
+    /// Tries `usual`, which must refuse an empty cell, before `parse`.
+    #[inline]
+    fn values<T: Default>(&mut self, usual: impl Fn(Cell) -> Option<T>, parse: Parse<'_, T>) -> Vec<T> {
+        let mut scratch = Default::default();
+        let cells = self.cells.iter().enumerate();
+        cells.map(|(row, cell)| usual(*cell).unwrap_or_else(|| self.unusual(row, parse, &mut scratch))).collect()
+    }
+
+    #[inline(never)]
+    fn unusual<T: Default>(&mut self, row: usize, parse: Parse<'_, T>, scratch: &mut [String; 2]) -> T {
+        let (cell, [unescaped, respelled]) = (self.cells[row], scratch);
+        if cell.is_null() {
+            return T::default();
+        }
+        parse(cell.text(self.text, self.unescape, unescaped), respelled).unwrap_or_else(|| {
+            self.misfits.push(row);
+            T::default()
+        })
+    }
+
+    fn nulls(&self) -> Option<NullBuffer> {
+        let cells = self.cells;
+        if self.misfits.is_empty() && !cells.iter().fold(false, |any, cell| any | cell.is_null()) {
+            return None;
+        }
+        let mut valid = BooleanBufferBuilder::new(cells.len());
+        valid.append_buffer(&BooleanBuffer::collect_bool(cells.len(), |row| !cells[row].is_null()));
+        self.misfits.iter().for_each(|row| valid.set_bit(*row, false));
+        Some(NullBuffer::new(valid.finish()))
+    }
+}

@@ -1,0 +1,258 @@
+use firesteel_encoders::{DataType, TimeUnit};
+
+use super::{Cell, DayOrder, DecimalMark, NumberShape, ShortNumber, Spelling, date};
+use crate::temporal::{Zone, names_zone, parse_date, parse_timestamp, parse_timestamp_ntz};
+
+const ISO_DATE_BYTES: usize = "2024-01-31".len();
+
+/// What some cells have in common, from which follows the narrowest type that changes none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shape {
+    seen: u32,
+    /// The numbers, but for those that can be read in two ways.
+    numbers: NumberShape,
+}
+
+// The bits of `Shape::seen`.
+const TEXT: u32 = 1;
+const BOOLEAN: u32 = 1 << 1;
+const NUMBER: u32 = 1 << 2;
+/// A number that only a decimal point explains: `0.5` or `1,234,567`.
+const POINT: u32 = 1 << 3;
+/// A number that only a decimal comma explains: `0,5`.
+const COMMA: u32 = 1 << 4;
+/// `1.234`.
+const LONE_POINT: u32 = 1 << 5;
+/// `1,234`.
+const LONE_COMMA: u32 = 1 << 6;
+/// Thousands that are grouped as they are before a decimal comma, or as in a telephone number.
+const GROUPED_FOR_COMMA: u32 = 1 << 7;
+const DATE: u32 = 1 << 8;
+const LOCAL_TIME: u32 = 1 << 9;
+const INSTANT: u32 = 1 << 10;
+const NANOS: u32 = 1 << 11;
+const BEYOND_NANOS: u32 = 1 << 12;
+const DAY_FIRST: u32 = 1 << 13;
+const MONTH_FIRST: u32 = 1 << 14;
+const EITHER_FIRST: u32 = 1 << 15;
+const MOMENT: u32 = DATE | LOCAL_TIME | INSTANT;
+
+impl Shape {
+    /// Takes in more cells. An empty one fits any type.
+    pub fn add(&mut self, text: &str, cells: &[Cell], spelling: &Spelling) {
+        let mut scratch = String::new();
+        let mut rest = cells;
+        while !self.is_text() {
+            rest = &rest[self.add_usual(text.as_bytes(), rest, spelling)..];
+            let Some(cell) = rest.split_off_first() else { return };
+            if !cell.range().is_empty() {
+                self.add_any(&text[cell.range()], spelling, &mut scratch);
+            }
+        }
+    }
+
+    /// Takes in the cells that `other` has seen.
+    pub fn merge(&mut self, other: &Self) {
+        self.seen |= other.seen;
+        self.numbers.merge(other.numbers);
+    }
+
+    /// Whether there was no value.
+    pub fn is_empty(&self) -> bool {
+        self.seen == 0
+    }
+
+    /// Whether only `string` will do, whatever else comes.
+    pub fn is_text(&self) -> bool {
+        self.has(TEXT) || [BOOLEAN, NUMBER, MOMENT].iter().filter(|kind| self.has(**kind)).count() > 1
+    }
+
+    /// Whether these are numbers, of which one can only have a decimal comma.
+    pub fn shows_decimal_comma(&self) -> bool {
+        !self.is_text() && self.has(COMMA) && !self.has(POINT)
+    }
+
+    /// Chooses the type, and adds to `spelling` what reading that type needs to know.
+    ///
+    /// Unless `spelling` has a decimal mark, a comma can only be one if `expects_comma`.
+    pub fn resolve(&self, spelling: &mut Spelling, expects_comma: bool) -> DataType {
+        let data_type = if self.is_empty() || self.is_text() {
+            None
+        } else if self.has(NUMBER) {
+            self.resolve_number(spelling, expects_comma)
+        } else if self.has(MOMENT) {
+            self.resolve_moment(spelling)
+        } else {
+            Some(DataType::Boolean)
+        };
+        data_type.unwrap_or(DataType::String)
+    }
+
+    /// Whether a date or timestamp column would keep `text` as it is.
+    pub(super) fn is_moment_of(text: &str, data_type: &DataType, spelling: &Spelling) -> bool {
+        let shape = Self { seen: moment(text, spelling, &mut String::new()), ..Self::default() };
+        let keeps_fraction = |unit| unit == TimeUnit::Nanos || !shape.has(NANOS);
+        match *data_type {
+            DataType::Timestamp(unit) => shape.has(INSTANT) && keeps_fraction(unit),
+            DataType::TimestampNtz(unit) => shape.has(DATE | LOCAL_TIME) && keeps_fraction(unit),
+            _ => shape.has(DATE),
+        }
+    }
+
+    fn has(&self, bits: u32) -> bool {
+        self.seen & bits != 0
+    }
+
+    /// Takes in cells for as long as they are like most of those so far, and says how many.
+    fn add_usual(&mut self, text: &[u8], cells: &[Cell], spelling: &Spelling) -> usize {
+        let mut numbers = self.numbers;
+        let usual = if self.has(POINT) {
+            let parse = |cell: &Cell| ShortNumber::decimal(text, *cell, b'.');
+            cells.iter().map_while(parse).map(|number| numbers.add_short(number)).count()
+        } else if self.has(NUMBER) {
+            let parse = |cell: &Cell| ShortNumber::integer(text, *cell);
+            cells.iter().map_while(parse).map(|number| numbers.add_short(number)).count()
+        } else if self.has(DATE) && spelling.date.is_none() {
+            let is_date = |text| is_iso(text) && text.len() == ISO_DATE_BYTES && parse_date(text).is_some();
+            cells.iter().take_while(|cell| is_date(&text[cell.range()])).count()
+        } else {
+            0
+        };
+        self.numbers = numbers;
+        usual
+    }
+
+    fn add_any(&mut self, text: &str, spelling: &Spelling, scratch: &mut String) {
+        self.seen |= if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
+            BOOLEAN
+        } else if let Some(marks) = self.add_number(text, scratch) {
+            NUMBER | marks
+        } else {
+            moment(text, spelling, scratch)
+        };
+    }
+
+    /// Takes in a number, and says what it shows of the decimal mark.
+    fn add_number(&mut self, text: &str, scratch: &mut String) -> Option<u32> {
+        let plain = NumberShape::of(text);
+        let mut respelled = |mark: DecimalMark| NumberShape::of(mark.respell(text, scratch)?);
+        let (marks, shape) = match plain {
+            Some(shape) if !text.contains('.') => (0, shape),
+            Some(_) if text.len() <= "-123.456".len() && respelled(DecimalMark::Comma).is_some() => {
+                return Some(LONE_POINT);
+            }
+            Some(shape) => (POINT, shape),
+            None if self.has(MOMENT) => return None,
+            None => match (respelled(DecimalMark::Point), respelled(DecimalMark::Comma)) {
+                (Some(_), Some(_)) => return Some(LONE_COMMA),
+                (Some(shape), None) => (POINT | LONE_COMMA, shape),
+                (None, shape) if text.contains(',') => (COMMA, shape?),
+                (None, shape) => (GROUPED_FOR_COMMA, shape?),
+            },
+        };
+        self.numbers.merge(shape);
+        Some(marks)
+    }
+
+    fn resolve_number(&self, spelling: &mut Spelling, expects_comma: bool) -> Option<DataType> {
+        let mark = match spelling.decimal_mark {
+            Some(mark) => mark,
+            None if self.has(POINT) => DecimalMark::Point,
+            None if self.has(COMMA) && expects_comma => DecimalMark::Comma,
+            None if self.has(LONE_COMMA) || (self.has(LONE_POINT) && expects_comma) => return None,
+            None => DecimalMark::Point,
+        };
+        let (contrary, lone_mark, lone_separator) = match mark {
+            DecimalMark::Point => (COMMA | GROUPED_FOR_COMMA, LONE_POINT, LONE_COMMA),
+            DecimalMark::Comma => (POINT, LONE_COMMA, LONE_POINT),
+        };
+        (!self.has(contrary)).then_some(())?;
+        let mut numbers = self.numbers;
+        for (seen, widest) in [(lone_mark, "999.999"), (lone_separator, "999999")] {
+            if self.has(seen) {
+                numbers.merge(NumberShape::of(widest)?);
+            }
+        }
+        if self.has(COMMA | LONE_COMMA) {
+            spelling.decimal_mark = Some(mark);
+        }
+        let is_int = !spelling.is_sampled && numbers.fits(&DataType::Int32);
+        if is_int { Some(DataType::Int32) } else { numbers.data_type(spelling.is_sampled) }
+    }
+
+    fn resolve_moment(&self, spelling: &mut Spelling) -> Option<DataType> {
+        spelling.day_order = match (self.has(DAY_FIRST), self.has(MONTH_FIRST)) {
+            (true, false) => Some(DayOrder::DayFirst),
+            (false, true) => Some(DayOrder::MonthFirst),
+            (false, false) if !self.has(EITHER_FIRST) => None,
+            _ => return None,
+        };
+        let unit = if self.has(NANOS) { TimeUnit::Nanos } else { TimeUnit::Micros };
+        (unit == TimeUnit::Micros || !self.has(BEYOND_NANOS)).then_some(())?;
+        let has_patterns = spelling.date.is_some() || spelling.timestamp_ntz.is_some();
+        match (self.has(DATE), self.has(LOCAL_TIME), self.has(INSTANT)) {
+            (true, false, false) => Some(DataType::Date),
+            (has_dates, true, false) if !(has_dates && has_patterns) => {
+                Some(DataType::TimestampNtz(unit))
+            }
+            (false, false, true) => Some(DataType::Timestamp(unit)),
+            _ => None,
+        }
+    }
+}
+
+/// The bits for a date or a timestamp, or else [`TEXT`].
+fn moment(text: &str, spelling: &Spelling, scratch: &mut String) -> u32 {
+    let (bytes, unit) = (text.as_bytes(), TimeUnit::Micros);
+    let Spelling { date, timestamp, timestamp_ntz, .. } = spelling;
+    if date.as_ref().is_some_and(|form| form.parse_date(bytes).is_some()) {
+        return DATE;
+    }
+    if timestamp_ntz.as_ref().is_some_and(|form| form.parse_timestamp_ntz(bytes, unit).is_some()) {
+        return LOCAL_TIME;
+    }
+    if timestamp.as_ref().is_some_and(|form| form.parse_timestamp_ntz(bytes, unit).is_some()) {
+        return INSTANT;
+    }
+    let mut respelled = |order| iso_moment(date::respell(text, order, scratch)?.as_bytes());
+    let bits = iso_moment(bytes).or_else(|| respelled(None)).or_else(|| {
+        match (respelled(Some(DayOrder::DayFirst)), respelled(Some(DayOrder::MonthFirst))) {
+            (Some(bits), Some(_)) => Some(bits | EITHER_FIRST),
+            (Some(bits), None) => Some(bits | DAY_FIRST),
+            (None, bits) => Some(bits? | MONTH_FIRST),
+        }
+    });
+    let forms = [(date, DATE), (timestamp_ntz, LOCAL_TIME), (timestamp, LOCAL_TIME | INSTANT)];
+    let is_ruled_out = |bits: &u32| forms.iter().any(|(form, of)| form.is_some() && bits & of != 0);
+    bits.filter(|bits| !is_ruled_out(bits)).unwrap_or(TEXT)
+}
+
+fn iso_moment(text: &[u8]) -> Option<u32> {
+    is_iso(text).then_some(())?;
+    let range = if (&b"1678"[..]..&b"2262"[..]).contains(&&text[..4]) { 0 } else { BEYOND_NANOS };
+    let time = &text[ISO_DATE_BYTES..];
+    if time.is_empty() {
+        return parse_date(text).map(|_| DATE | range);
+    }
+    // A cast would take "2024-01-31 5", and drop the digits past the nanosecond.
+    matches!(time, [_, _, b':', ..] | [_, _, _, b':', ..]).then_some(())?;
+    let fraction = time.split(|byte| *byte == b'.').nth(1).unwrap_or_default();
+    let fraction = fraction.iter().take_while(|byte| byte.is_ascii_digit());
+    let precision = match fraction.enumerate().filter(|(_, digit)| **digit != b'0').last() {
+        None | Some((..6, _)) => 0,
+        Some((6..9, _)) => NANOS,
+        Some(_) => return None,
+    };
+    let kind = if names_zone(text) {
+        parse_timestamp(text, TimeUnit::Micros, &mut Zone::utc()).map(|_| INSTANT)
+    } else {
+        parse_timestamp_ntz(text, TimeUnit::Micros).map(|_| LOCAL_TIME)
+    };
+    Some(kind? | precision | range)
+}
+
+/// Whether `text` starts like `yyyy-mm-dd`.
+#[inline]
+pub(super) fn is_iso(text: &[u8]) -> bool {
+    matches!(text, [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, b'0'..=b'9', ..])
+}

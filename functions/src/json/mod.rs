@@ -1,0 +1,15 @@
+//! JSON text to columns and back, with no tree in between. Files and `from_json` share it.
+//!
+//! Besides what RFC 8259 allows, `NaN`, `Infinity` and `-Infinity` are numbers.
+
+mod keys;
+mod node;
+mod parser;
+mod scanner;
+mod shape;
+mod write;
+
+pub use self::parser::{Misfit, Parser};
+pub use self::scanner::{Fault, MAX_DEPTH, Scanner};
+pub use self::shape::Shape;
+pub use self::write::{Nulls, object_writer, value_writer, write_string};

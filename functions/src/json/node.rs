@@ -1,0 +1,285 @@
+//! Gathers the cells of a column, and of the columns inside it.
+
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, StructArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
+use arrow::datatypes::Fields;
+use firesteel_encoders::{DataType, Error, Result, Schema, list_array, map_array};
+
+use super::Misfit;
+use super::keys::Keys;
+use super::scanner::{Scan, Scanner, Token, unescape};
+use crate::cells::{Cell, CellReader, Spelling};
+use crate::scan::Text;
+
+/// Past so many, the keys that a struct has met are forgotten between batches.
+const REMEMBERED_KEYS: usize = 1 << 16;
+
+pub(super) struct Node {
+    /// Such as `order.items`.
+    path: Arc<str>,
+    data_type: DataType,
+    /// A bit for each [`Token`] that can be a value of this type.
+    tokens: u8,
+    /// For each row, where its value is. Rows without one are only added when a later row has one.
+    cells: Vec<Cell>,
+    content: Content,
+}
+
+enum Content {
+    Scalar(Box<CellReader>),
+    Array(Items),
+    /// The keys are the second node.
+    Map(Items, Box<Node>),
+    Struct(Box<Members>),
+}
+
+struct Items {
+    /// For each row, how many items come before its own.
+    starts: Vec<i32>,
+    count: usize,
+    values: Box<Node>,
+}
+
+struct Members {
+    /// All the fields, whether they are wanted or not.
+    fields: Schema,
+    /// For each of `fields`, its place in `nodes` if it is wanted.
+    places: Vec<Option<usize>>,
+    nodes: Vec<Node>,
+    /// The fields of `nodes`.
+    kept: Fields,
+    keys: Keys<Target>,
+    is_sampled: bool,
+}
+
+/// What becomes of the value of a key.
+#[derive(Clone, Copy)]
+enum Target {
+    Node(usize),
+    /// The key differs from the field in letter case, so an exact one comes first.
+    NodeIfVacant(usize),
+    Skipped,
+    Unforeseen,
+}
+
+impl Node {
+    /// If it is a struct, `wanted` may say which fields to keep, and in which order.
+    pub fn new(
+        path: Arc<str>,
+        data_type: &DataType,
+        wanted: Option<&[usize]>,
+        spelling: &Spelling,
+    ) -> Result<Self> {
+        let inner = |data_type| Self::new(path.clone(), data_type, None, spelling).map(Box::new);
+        let items = |values| Items { starts: Vec::new(), count: 0, values };
+        let content = match data_type {
+            DataType::Array(element) => Content::Array(items(inner(element)?)),
+            DataType::Map(key, value) => Content::Map(items(inner(value)?), inner(key)?),
+            DataType::Struct(fields) => {
+                Content::Struct(Box::new(Members::new(&path, fields, wanted, spelling)?))
+            }
+            _ => Content::Scalar(Box::new(CellReader::new(data_type, spelling)?)),
+        };
+        let tokens = tokens(data_type, spelling).iter().fold(0, |bits, token| bits | 1 << *token as u8);
+        Ok(Self { path, data_type: data_type.clone(), tokens, cells: Vec::new(), content })
+    }
+
+    /// Steps over the next value, and makes it that of `row`, which no row follows yet.
+    #[inline(always)]
+    pub fn read(&mut self, scanner: &mut Scanner<'_>, row: usize, misfits: &mut Vec<Misfit>) -> Scan {
+        if self.cells.len() != row {
+            self.resize(row);
+        }
+        let token = scanner.token()?;
+        if matches!(self.content, Content::Scalar(_)) && self.takes(token) {
+            let cell = scanner.scalar(token)?;
+            self.cells.push(cell);
+            return Ok(());
+        }
+        self.read_other(scanner, token, misfits)
+    }
+
+    #[inline(never)]
+    fn read_other(&mut self, scanner: &mut Scanner<'_>, token: Token, misfits: &mut Vec<Misfit>) -> Scan {
+        let (row, start) = (self.cells.len(), scanner.at);
+        if !self.takes(token) {
+            scanner.scalar(token)?;
+            misfits.extend((token != Token::Null).then(|| self.misfit(start..scanner.at)));
+            return Ok(());
+        }
+        self.cells.push(Cell::new(start..start));
+        match &mut self.content {
+            Content::Array(items) => {
+                items.starts.push(items.count as i32);
+                scanner.elements(|scanner| items.read(scanner, misfits))
+            }
+            Content::Map(items, keys) => {
+                items.starts.push(items.count as i32);
+                scanner.members(|scanner, key| {
+                    keys.cells.push(key);
+                    items.read(scanner, misfits)
+                })
+            }
+            Content::Struct(members) => members.read(scanner, row, misfits),
+            Content::Scalar(_) => unreachable!("`read` takes scalars"),
+        }
+    }
+
+    #[inline(always)]
+    fn takes(&self, token: Token) -> bool {
+        self.tokens >> token as u8 & 1 == 1
+    }
+
+    /// Forgets the rows from `rows` on, or adds nulls up to there.
+    pub fn resize(&mut self, rows: usize) {
+        let shrinks = rows < self.cells.len();
+        self.cells.resize(rows, Cell::NULL);
+        match &mut self.content {
+            Content::Array(items) => items.resize(rows),
+            Content::Map(items, keys) => {
+                items.resize(rows);
+                keys.resize(items.count);
+            }
+            Content::Struct(members) if shrinks => {
+                members.nodes.iter_mut().for_each(|node| node.resize(rows));
+            }
+            Content::Struct(_) | Content::Scalar(_) => {}
+        }
+    }
+
+    /// Gives the values of `rows` rows, and starts again.
+    pub fn finish(&mut self, text: &Text, rows: usize, misfits: &mut Vec<Misfit>) -> Result<ArrayRef> {
+        self.resize(rows);
+        let nulls = || {
+            let valid = BooleanBuffer::collect_bool(rows, |row| !self.cells[row].is_null());
+            Some(NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0)
+        };
+        let array: ArrayRef = match &mut self.content {
+            Content::Scalar(reader) => {
+                let (array, rows) = reader.read(text, &self.cells, &unescape)?;
+                misfits.extend(rows.into_iter().map(|row| self.misfit(self.cells[row].range())));
+                array
+            }
+            Content::Array(items) => {
+                let (offsets, values) = items.finish(text, misfits)?;
+                Arc::new(list_array(offsets, values, nulls())?)
+            }
+            Content::Map(items, keys) => {
+                let earlier = misfits.len();
+                let keys = keys.finish(text, items.count, misfits)?;
+                if let Some(misfit) = misfits.get(earlier) {
+                    return Err(Error::data(misfit.describe(text)));
+                }
+                let (offsets, values) = items.finish(text, misfits)?;
+                Arc::new(map_array(offsets, keys, values, nulls())?)
+            }
+            Content::Struct(members) => Arc::new(members.finish(text, rows, nulls(), misfits)?),
+        };
+        self.cells.clear();
+        Ok(array)
+    }
+
+    #[cold]
+    fn misfit(&self, range: Range<usize>) -> Misfit {
+        Misfit { range, column: Some((self.path.clone(), self.data_type.clone())) }
+    }
+}
+
+/// The kinds of value that a type takes. A string takes any, as its JSON.
+fn tokens(data_type: &DataType, spelling: &Spelling) -> &'static [Token] {
+    use Token::{Array, Boolean, Null, Number, Object, String};
+    match data_type {
+        DataType::Array(_) => &[Array],
+        DataType::Map(..) | DataType::Struct(_) => &[Object],
+        DataType::String => &[Null, Boolean, Number, String, Array, Object],
+        DataType::Boolean => &[Null, Boolean],
+        _ if data_type.is_integer() || spelling.is_sampled => &[Null, Number],
+        _ if data_type.is_numeric() => &[Null, Number, String],
+        _ => &[Null, String],
+    }
+}
+
+impl Items {
+    #[inline(always)]
+    fn read(&mut self, scanner: &mut Scanner<'_>, misfits: &mut Vec<Misfit>) -> Scan {
+        self.count += 1;
+        self.values.read(scanner, self.count - 1, misfits)
+    }
+
+    fn resize(&mut self, rows: usize) {
+        if let Some(start) = self.starts.get(rows) {
+            self.count = *start as usize;
+            self.values.resize(self.count);
+        }
+        self.starts.resize(rows, self.count as i32);
+    }
+
+    fn finish(&mut self, text: &Text, misfits: &mut Vec<Misfit>) -> Result<(OffsetBuffer<i32>, ArrayRef)> {
+        let count = mem::take(&mut self.count);
+        let offsets = self.starts.drain(..).chain([count as i32]).collect();
+        Ok((OffsetBuffer::new(offsets), self.values.finish(text, count, misfits)?))
+    }
+}
+
+impl Members {
+    fn new(path: &str, fields: &Schema, wanted: Option<&[usize]>, spelling: &Spelling) -> Result<Self> {
+        let wanted = wanted.map_or_else(|| (0..fields.len()).collect(), <[usize]>::to_vec);
+        let kept = wanted.iter().map(|position| fields[*position].to_arrow()).collect();
+        let mut places = vec![None; fields.len()];
+        let mut nodes = Vec::new();
+        for position in wanted {
+            let field = &fields[position];
+            let path = if path.is_empty() { field.name.clone() } else { format!("{path}.{}", field.name).into() };
+            places[position] = Some(nodes.len());
+            nodes.push(Node::new(path, &field.data_type, None, spelling)?);
+        }
+        let (keys, is_sampled) = (Keys::default(), spelling.is_sampled);
+        Ok(Self { fields: fields.clone(), places, nodes, kept, keys, is_sampled })
+    }
+
+    fn read(&mut self, scanner: &mut Scanner<'_>, row: usize, misfits: &mut Vec<Misfit>) -> Scan {
+        let Self { fields, places, nodes, keys, is_sampled, .. } = self;
+        let target = |key: &str| match fields.position(key).map(|at| (*fields[at].name == *key, places[at])) {
+            Some((true, Some(place))) => Target::Node(place),
+            None | Some((false, _)) if *is_sampled => Target::Unforeseen,
+            Some((false, Some(place))) => Target::NodeIfVacant(place),
+            _ => Target::Skipped,
+        };
+        keys.members(
+            scanner,
+            &target,
+            #[inline(always)]
+            |scanner, target| {
+                let place = match *target {
+                    Target::Node(place) => place,
+                    Target::NodeIfVacant(place) if nodes[place].cells.len() <= row => place,
+                    Target::Unforeseen => {
+                        misfits.push(Misfit { range: scanner.at..scanner.at, column: None });
+                        return scanner.skip();
+                    }
+                    _ => return scanner.skip_inline(),
+                };
+                nodes[place].read(scanner, row, misfits)
+            },
+        )
+    }
+
+    fn finish(
+        &mut self,
+        text: &Text,
+        rows: usize,
+        nulls: Option<NullBuffer>,
+        misfits: &mut Vec<Misfit>,
+    ) -> Result<StructArray> {
+        if self.keys.len() > REMEMBERED_KEYS {
+            self.keys = Keys::default();
+        }
+        let fields = self.kept.clone();
+        let columns = self.nodes.iter_mut().map(|node| node.finish(text, rows, misfits));
+        Ok(StructArray::try_new_with_length(fields, columns.collect::<Result<_>>()?, nulls, rows)?)
+    }
+}

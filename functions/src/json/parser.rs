@@ -1,0 +1,95 @@
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use firesteel_encoders::{DataType, Result, Schema};
+
+use super::node::Node;
+use super::{Fault, Scanner};
+use crate::cells::Spelling;
+use crate::scan::Text;
+use crate::text::quoted;
+
+/// Makes a column of JSON values that all lie in one text.
+///
+/// Keys are matched to fields in any letter case, an exact match first. Of a repeated key the last
+/// counts. Members that no field wants are checked and skipped.
+pub struct Parser {
+    root: Node,
+    rows: usize,
+    misfits: Vec<Misfit>,
+}
+
+/// Valid JSON that is not of its column's type, and so was read as null.
+#[derive(Clone, Debug)]
+pub struct Misfit {
+    /// Where the value is in the text.
+    pub range: Range<usize>,
+    /// The column's path and type, unless the key is one that a sample did not show.
+    pub column: Option<(Arc<str>, DataType)>,
+}
+
+impl Parser {
+    /// Prepares for values of any type.
+    pub fn new(data_type: &DataType, spelling: &Spelling) -> Result<Self> {
+        Ok(Self::of(Node::new("".into(), data_type, None, spelling)?))
+    }
+
+    /// Prepares for objects, and makes structs of just the `wanted` fields, which are distinct.
+    pub fn projecting(fields: &Schema, wanted: &[usize], spelling: &Spelling) -> Result<Self> {
+        Ok(Self::of(Node::new("".into(), &DataType::Struct(fields.clone()), Some(wanted), spelling)?))
+    }
+
+    fn of(root: Node) -> Self {
+        Self { root, rows: 0, misfits: Vec::new() }
+    }
+
+    /// The number of rows so far.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Steps over the next value and adds it as a row. After a fault, nothing was added.
+    pub fn push(&mut self, scanner: &mut Scanner<'_>) -> Result<(), Fault> {
+        let start = scanner.position();
+        let outcome = self.root.read(scanner, self.rows, &mut self.misfits);
+        self.rows += 1;
+        outcome.inspect_err(|_| self.pop(start))
+    }
+
+    /// Adds a null row.
+    pub fn push_null(&mut self) {
+        self.rows += 1;
+    }
+
+    /// Forgets the last row, whose text starts at `start`.
+    pub fn pop(&mut self, start: usize) {
+        self.rows -= 1;
+        self.root.resize(self.rows);
+        self.misfits.truncate(self.misfits.partition_point(|misfit| misfit.range.start < start));
+    }
+
+    /// Gives the column and its misfits, in the order of the text, and starts again.
+    pub fn finish(&mut self, text: &Text) -> Result<(ArrayRef, Vec<Misfit>)> {
+        let mut misfits = mem::take(&mut self.misfits);
+        let array = self.root.finish(text, mem::take(&mut self.rows), &mut misfits)?;
+        misfits.sort_by_key(|misfit| misfit.range.start);
+        Ok((array, misfits))
+    }
+}
+
+impl Misfit {
+    /// Says what is wrong.
+    pub fn describe(&self, text: &str) -> String {
+        let value = quoted(&text[self.range.clone()]);
+        match &self.column {
+            Some((path, data_type)) if path.is_empty() => format!("cannot read {value} as {data_type}"),
+            Some((path, data_type)) => format!("column `{path}`: cannot read {value} as {data_type}"),
+            None => {
+                let key = text[..self.range.start].rsplit('"').nth(1).unwrap_or_default();
+                format!("the key {} is new", quoted(key))
+            }
+        }
+    }
+}
