@@ -3,7 +3,7 @@
 use firesteel_encoders::DataType::{self, *};
 use firesteel_encoders::{Error, Field, IntervalFields, Result, TimeUnit, Value, same_name};
 
-use crate::{Argument, Call};
+use crate::{Argument, Call, decimal};
 
 /// The most digits that a decimal has.
 pub const MAX_PRECISION: u8 = 38;
@@ -126,28 +126,35 @@ pub fn integer_range(data_type: &DataType) -> Option<(i128, i128)> {
     })
 }
 
-/// The types of two operands, where an integer constant adapts to the other one.
-///
-/// Beside a decimal it has only the digits that it needs, as in Spark. Beside an unsigned integer
-/// it has that type if it fits, so that `n + 1` stays unsigned.
+/// The types of two operands. As in Spark, an integer constant beside a decimal has only the
+/// digits that it needs.
 pub fn operand_types(left: &Argument, right: &Argument) -> (DataType, DataType) {
-    let adapt = |operand: &Argument, other: &DataType| {
-        let number = operand.constant.as_ref().and_then(Value::as_i64)?;
-        match (&operand.data_type, other) {
-            (Int16 | Int32 | Int64, Decimal { .. }) => {
+    let type_of = |operand: &Argument, other: &Argument| {
+        let number = operand.constant.as_ref().and_then(Value::as_i64);
+        match (number, &operand.data_type, &other.data_type) {
+            (Some(number), Int16 | Int32 | Int64, Decimal { .. }) => {
                 let precision = number.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1;
-                Some(Decimal { precision, scale: 0 })
+                Decimal { precision, scale: 0 }
             }
-            (Int8 | Int16 | Int32, UInt32 | UInt64) | (Int64, UInt64) if number >= 0 => {
-                Some(other.clone())
-            }
-            _ => None,
+            _ => operand.data_type.clone(),
         }
     };
-    let type_of = |operand: &Argument, other: &Argument| {
-        adapt(operand, &other.data_type).unwrap_or_else(|| operand.data_type.clone())
-    };
     (type_of(left, right), type_of(right, left))
+}
+
+/// Whether `value` is an integer or a decimal that `data_type` holds exactly.
+pub fn holds_exactly(data_type: &DataType, value: &Value) -> bool {
+    let (digits, places) = match (value, value.as_i64()) {
+        (Value::Decimal(digits, places), _) => (*digits, *places),
+        (_, Some(number)) => (number.into(), 0),
+        _ => return false,
+    };
+    let Some((precision, scale)) = decimal_digits(data_type) else { return false };
+    decimal::rescale(digits, places, scale).is_some_and(|stored| {
+        decimal::fits(stored, precision)
+            && integer_range(data_type).is_none_or(|(min, max)| (min..=max).contains(&stored))
+            && decimal::rescale(stored, scale, places) == Some(digits)
+    })
 }
 
 impl Call<'_> {
@@ -157,12 +164,31 @@ impl Call<'_> {
         common_type_of(types.iter().copied()).ok_or_else(|| self.no_common_type(&types))
     }
 
+    /// The type in which all the arguments are compared. Where constants fit the type of the other
+    /// arguments, it is that type, so that no column needs a cast.
+    pub fn comparison_type(&self) -> Result<DataType> {
+        let types: Vec<_> = self.arguments.iter().map(|argument| &argument.data_type).collect();
+        let common = (types.iter().try_fold(Null, |common, next| comparison_type(&common, next)))
+            .ok_or_else(|| self.no_common_type(&types))?;
+        if common.contains(&|inner| matches!(inner, Map(..))) {
+            return Err(Error::analysis(format_args!("values of {common} cannot be compared")));
+        }
+        let varying = self.arguments.iter().find(|argument| argument.constant.is_none());
+        let suits_all = |own: &&DataType| {
+            self.arguments.iter().all(|Argument { data_type, constant, .. }| {
+                data_type == *own
+                    || constant.as_ref().is_some_and(|value| holds_exactly(own, value))
+            })
+        };
+        Ok(varying.map(|argument| &argument.data_type).filter(suits_all).cloned().unwrap_or(common))
+    }
+
     /// The error for arguments whose `types` do not go together.
     pub fn no_common_type(&self, types: &[&DataType]) -> Error {
         let mut names: Vec<_> = types.iter().map(ToString::to_string).collect();
         names.dedup();
         let (name, names) = (&self.function.name, names.join(" and "));
-        Error::analysis(format_args!("`{name}` cannot combine {names}; cast them to one type"))
+        Error::analysis(format_args!("`{name}` does not work on {names}; cast to other types"))
     }
 
     /// The type of argument `index` as a number: its own, or `double` for a string or a null.

@@ -68,9 +68,7 @@ pub fn to_float<T: Float>(digits: i128, scale: u8) -> T {
     if scale <= most && fits(digits, most) {
         return exact(digits) / exact(power_of_ten(scale));
     }
-    let mut spelled = String::new();
-    text::write_decimal(&mut spelled, digits, scale);
-    fast_float2::parse(spelled).unwrap_or_default()
+    fast_float2::parse(text::decimal_string(digits, scale)).unwrap_or_default()
 }
 
 /// The digits of the shortest decimal that stands for a finite `number`, rounded to `scale`.

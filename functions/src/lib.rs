@@ -13,6 +13,7 @@ mod function;
 mod generator;
 mod kernel;
 pub mod number;
+pub mod order;
 mod registry;
 pub mod rows;
 mod scalar;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use firesteel_encoders::DataType;
 use num_traits::{AsPrimitive, CheckedRem, PrimInt, WrappingAdd, WrappingMul, WrappingSub};
 
 use crate::rows::Native;
@@ -46,7 +47,7 @@ integer!(i8, i16, i32, i64, u8, u16, u32, u64);
 impl Float for f32 {}
 impl Float for f64 {}
 
-/// Computes `$body` with `$T` standing for the Rust type of an integer [`DataType`].
+/// Computes `$body` with `$T` standing for the Rust type of an integer type.
 macro_rules! with_integer {
     ($data_type:expr, $T:ident => $body:expr) => {
         $crate::number::with_type!($data_type, $T => $body;
@@ -74,3 +75,14 @@ macro_rules! with_type {
 }
 
 pub(crate) use {with_float, with_integer, with_type};
+
+/// The integer type that stores a date, a time, a timestamp or an interval of one count.
+/// Any other type is its own.
+pub(crate) fn storage_type(data_type: &DataType) -> &DataType {
+    use DataType::*;
+    match data_type {
+        Date | YearMonthInterval(_) => &Int32,
+        Time | Timestamp(_) | TimestampNtz(_) | DayTimeInterval(_) | Duration => &Int64,
+        other => other,
+    }
+}

@@ -62,11 +62,7 @@ fn convert(rows: Rows<'_>, from: &DataType, target: &DataType) -> Result<Column>
 }
 
 fn from_decimal(rows: Rows<'_>, digits: u8, places: u8, target: &DataType) -> Result<Column> {
-    let error = |n| {
-        let mut spelled = std::string::String::new();
-        text::write_decimal(&mut spelled, n, places);
-        failure(spelled, target)
-    };
+    let error = |n| failure(text::decimal_string(n, places), target);
     let unit = decimal::power_of_ten(places);
     match *rows.returns {
         Boolean => rows.dense(|n: i128| n != 0),

@@ -1,11 +1,10 @@
 //! Casts to and from strings.
 
-use arrow::array::AsArray;
 use firesteel_encoders::{Column, DataType, Error, Result};
 
 use super::{Mode, failure};
 use crate::number::{with_float, with_integer};
-use crate::rows::{Outcome, Output, Rows};
+use crate::rows::{Outcome, Output, Rows, byte_views};
 use crate::text::{self, Formatter, Style};
 use crate::{Bound, Settings};
 
@@ -23,10 +22,7 @@ pub(super) fn format(from: &DataType, mode: Mode, settings: &Settings) -> Bound 
 
 pub(super) fn parse(to: &DataType, mode: Mode) -> Bound {
     let mut bound = Bound::rows([DataType::String], to.clone(), mode, |rows| match *rows.returns {
-        DataType::Binary => {
-            let strings = rows.columns[0].flatten()?;
-            Ok(Column::flat(strings.as_string_view().clone().to_binary_view()))
-        }
+        DataType::Binary => Ok(Column::flat(byte_views(&rows.columns[0].flatten()?))),
         DataType::Boolean => parse_each(rows, text::parse_boolean),
         DataType::Decimal { precision, scale } => {
             parse_each(rows, |text| text::parse_decimal(text, precision, scale))

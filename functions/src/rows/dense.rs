@@ -4,7 +4,7 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use fearless_simd::{Level, dispatch};
 use firesteel_encoders::{Column, Error, Result};
 
-use super::{Builder, Mode, Native, Rows, natives};
+use super::{Builder, Mode, Native, Plain, Rows, natives};
 
 /// A constant is repeated this often, so that one loop over slices serves every mix of forms.
 const BLOCK: usize = 256;
@@ -21,25 +21,19 @@ pub trait Lanes: Copy {
     fn block(source: &Self::Source<'_>, start: usize) -> impl Iterator<Item = Self>;
 }
 
-impl<'a> Rows<'a> {
+impl Rows<'_> {
     /// Computes each row with `f`, which also runs on whatever lies under a null.
-    pub fn dense<A: Lanes, R: Copy + Default>(self, f: impl Fn(A) -> R) -> Result<Column>
-    where
-        Vec<R>: Builder<'a>,
-    {
+    pub fn dense<A: Lanes, R: Plain + Copy>(self, f: impl Fn(A) -> R) -> Result<Column> {
         let (values, _) = self.run(&|inputs| (f(inputs), false));
         values.into_array(self.nulls(), self.returns).map(Column::Flat)
     }
 
     /// Like [`dense`](Self::dense), but `f` also says whether the row failed.
-    pub fn checked<A: Lanes, R: Copy + Default>(
+    pub fn checked<A: Lanes, R: Plain + Copy>(
         self,
         f: impl Fn(A) -> (R, bool),
         error: impl Fn(A) -> Error,
-    ) -> Result<Column>
-    where
-        Vec<R>: Builder<'a>,
-    {
+    ) -> Result<Column> {
         let (values, any_failed) = self.run(&f);
         let mut nulls = self.nulls();
         if any_failed {
@@ -51,19 +45,16 @@ impl<'a> Rows<'a> {
     }
 
     /// Like [`dense`](Self::dense), but gives up if `f` says of any row that it needs more care.
-    pub fn attempt<A: Lanes, R: Copy + Default>(
+    pub fn attempt<A: Lanes, R: Plain + Copy>(
         self,
         f: impl Fn(A) -> (R, bool),
-    ) -> Result<Option<Column>>
-    where
-        Vec<R>: Builder<'a>,
-    {
+    ) -> Result<Option<Column>> {
         let (values, gave_up) = self.run(&f);
         let finish = || values.into_array(self.nulls(), self.returns).map(Column::Flat);
         (!gave_up).then(finish).transpose()
     }
 
-    fn run<A: Lanes, R: Copy + Default>(self, f: &impl Fn(A) -> (R, bool)) -> (Vec<R>, bool) {
+    fn run<A: Lanes, R: Plain + Copy>(self, f: &impl Fn(A) -> (R, bool)) -> (Vec<R>, bool) {
         let source = A::open(self.columns);
         let mut values = vec![R::default(); self.count];
         let any_failed = dispatch!(Level::new(), _ => fill(&mut values, &source, f));

@@ -38,6 +38,12 @@ pub trait Inputs<'a>: Sized {
 /// A fixed-width value as Arrow stores it.
 pub trait Native: ArrowNativeType {}
 
+macro_rules! native {
+    ($($type:ty),*) => {$(impl Native for $type {})*};
+}
+
+native!(i8, i16, i32, i64, i128, u8, u16, u32, u64, f32, f64, IntervalMonthDayNano);
+
 /// Typed access to the rows of a flat or constant column.
 pub struct Reader<'a, T: Input<'a>> {
     values: T::Values,
@@ -80,6 +86,14 @@ pub fn natives<T: Native>(array: &dyn Array) -> &[T] {
     buffer(array).typed_data()
 }
 
+/// An array of strings or of bytes, as bytes.
+pub fn byte_views(array: &dyn Array) -> BinaryViewArray {
+    match array.as_string_view_opt() {
+        Some(strings) => strings.clone().to_binary_view(),
+        None => array.as_binary_view().clone(),
+    }
+}
+
 /// The null rows of a column of any form, if it has any.
 pub fn nulls_of(column: &Column) -> Option<NullBuffer> {
     let nulls = column.values().logical_nulls().filter(|nulls| nulls.null_count() > 0);
@@ -111,14 +125,19 @@ macro_rules! input {
     };
 }
 
-macro_rules! native {
-    ($($type:ty),*) => {$(
-        impl Native for $type {}
-        input!($type, &'a [$type], |array| natives(array), |values, index| values[index]);
-    )*};
+impl<'a, T: Native> Input<'a> for T {
+    type Values = &'a [T];
+
+    fn values(array: &'a dyn Array) -> &'a [T] {
+        natives(array)
+    }
+
+    #[inline]
+    fn at(values: &&'a [T], index: usize) -> T {
+        values[index]
+    }
 }
 
-native!(i8, i16, i32, i64, i128, u8, u16, u32, u64, f32, f64, IntervalMonthDayNano);
 input!(bool, &'a BooleanBuffer, |array| array.as_boolean().values(), |bits, at| bits.value(at));
 input!(&'a str, &'a StringViewArray, |array| array.as_string_view(), |array, at| array.value(at));
 input!(&'a [u8], &'a BinaryViewArray, |array| array.as_binary_view(), |array, at| array.value(at));

@@ -19,8 +19,8 @@ use arrow::buffer::NullBuffer;
 use firesteel_encoders::{Column, DataType, ErrorKind, Result};
 
 pub use dense::Lanes;
-pub use input::{Input, Inputs, Native, Reader, natives, nulls_of};
-pub use output::{Builder, Outcome, Output, Scratch, native_array};
+pub use input::{Input, Inputs, Native, Reader, byte_views, natives, nulls_of};
+pub use output::{Builder, Outcome, Output, Plain, Scratch, native_array};
 pub use views::ViewBuilder;
 
 /// The flat or constant arguments of one call of a kernel.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, PrimitiveArray, downcast_primitive};
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
-use arrow::datatypes::{BinaryViewType, ByteViewType, IntervalMonthDayNano, StringViewType};
+use arrow::datatypes::{BinaryViewType, ByteViewType, StringViewType};
 use firesteel_encoders::{DataType, Result, Value};
 
 use super::{Native, Rows, ViewBuilder};
@@ -101,6 +101,67 @@ impl<T: Outcome> Outcome for Result<T> {
     }
 }
 
+impl<T: Native> Outcome for T {
+    type Value = T;
+
+    #[inline]
+    fn into_result(self) -> Result<Option<T>> {
+        Ok(Some(self))
+    }
+}
+
+/// A value that is collected in a `Vec`.
+pub trait Plain: Default {
+    /// The flat array of `data_type`.
+    fn to_array(
+        values: Vec<Self>,
+        nulls: Option<NullBuffer>,
+        data_type: &DataType,
+    ) -> Result<ArrayRef>;
+}
+
+impl<T: Native> Plain for T {
+    fn to_array(values: Vec<T>, nulls: Option<NullBuffer>, to: &DataType) -> Result<ArrayRef> {
+        Ok(native_array(values, nulls, to))
+    }
+}
+
+impl Plain for bool {
+    fn to_array(flags: Vec<bool>, nulls: Option<NullBuffer>, _: &DataType) -> Result<ArrayRef> {
+        Ok(Arc::new(BooleanArray::new(pack(&flags), nulls)))
+    }
+}
+
+impl Plain for Value {
+    fn to_array(values: Vec<Value>, _: Option<NullBuffer>, to: &DataType) -> Result<ArrayRef> {
+        Value::write_all(&values, to)
+    }
+}
+
+impl<T: Plain> Output<'_> for T {
+    type Builder = Vec<T>;
+
+    #[inline]
+    fn push_to(self, values: &mut Vec<T>) {
+        values.push(self);
+    }
+}
+
+impl<T: Plain> Builder<'_> for Vec<T> {
+    fn for_rows(rows: Rows<'_>) -> Self {
+        Self::with_capacity(rows.count)
+    }
+
+    #[inline]
+    fn push_placeholder(&mut self) {
+        self.push(T::default());
+    }
+
+    fn into_array(self, nulls: Option<NullBuffer>, data_type: &DataType) -> Result<ArrayRef> {
+        T::to_array(self, nulls, data_type)
+    }
+}
+
 macro_rules! plain_outcome {
     ($type:ty) => {
         impl<'a> Outcome for $type {
@@ -130,28 +191,6 @@ macro_rules! output {
     };
 }
 
-macro_rules! vector_output {
-    ($($type:ty),* => |$values:ident, $nulls:ident, $data_type:pat_param| $array:expr) => {$(
-        output!($type, Vec<$type>, |value, values| values.push(value));
-
-        impl Builder<'_> for Vec<$type> {
-            fn for_rows(rows: Rows<'_>) -> Self {
-                Self::with_capacity(rows.count)
-            }
-
-            #[inline]
-            fn push_placeholder(&mut self) {
-                self.push(<$type>::default());
-            }
-
-            fn into_array(self, $nulls: Option<NullBuffer>, $data_type: &DataType) -> Result<ArrayRef> {
-                let $values = self;
-                $array
-            }
-        }
-    )*};
-}
-
 macro_rules! view_output {
     ($view:ty, $borrowed:ty, $owned:ty) => {
         output!(&'a $borrowed, ViewBuilder<'a, $view>, |value, views| views.push_shared(value));
@@ -173,9 +212,7 @@ macro_rules! view_output {
 }
 
 plain_outcome!(());
-vector_output!(i8, i16, i32, i64, i128, u8, u16, u32, u64, f32, f64, IntervalMonthDayNano
-    => |values, nulls, data_type| Ok(native_array(values, nulls, data_type)));
-vector_output!(bool => |flags, nulls, _| Ok(Arc::new(BooleanArray::new(pack(&flags), nulls))));
-vector_output!(Value => |values, _nulls, data_type| Value::write_all(&values, data_type));
+plain_outcome!(bool);
+plain_outcome!(Value);
 view_output!(StringViewType, str, String);
 view_output!(BinaryViewType, [u8], Vec<u8>);

@@ -6,7 +6,7 @@ mod write;
 
 pub use formatter::{Formatter, Style, to_string};
 pub use parse::{parse_boolean, parse_decimal, parse_float, parse_integer};
-pub use write::{write_decimal, write_float, write_hex, write_integer};
+pub use write::{decimal_string, write_decimal, write_float, write_hex, write_integer};
 
 /// A user's text in quotes, cut short if it would drown the message that shows it.
 pub fn quoted(text: &str) -> String {

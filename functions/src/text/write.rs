@@ -48,6 +48,13 @@ pub fn write_decimal(out: &mut String, digits: i128, scale: u8) {
     }
 }
 
+/// What [`write_decimal`] appends.
+pub fn decimal_string(digits: i128, scale: u8) -> String {
+    let mut spelled = String::new();
+    write_decimal(&mut spelled, digits, scale);
+    spelled
+}
+
 /// Appends two upper-case hexadecimal digits for each byte.
 pub fn write_hex(out: &mut String, bytes: &[u8]) {
     let digit = |nibble: u8| char::from(b"0123456789ABCDEF"[usize::from(nibble)]);
