@@ -1,8 +1,28 @@
 //! Runs plans: lowering to pipelines, operators, scheduling and memory.
 //!
-//! A pipeline pushes batches from a [`Source`] through operators into a [`Sink`], one partition
-//! at a time on each worker.
+//! A [`PhysicalPlan`] is plain data. The [`Runtime`] opens it as pipelines, each of which pushes
+//! batches from a [`Source`] through operators into a [`Sink`], one partition at a time on each
+//! worker. Rows that must wait for others are parked: in memory while the budget allows, and on
+//! disk after that.
 
+mod aggregate;
+mod cluster;
+mod exchange;
+mod join;
+mod keys;
+mod memory;
+mod operators;
+mod physical;
 mod pipeline;
+mod runtime;
+mod sort;
 
+pub use memory::{batch_bytes, compact, concat};
+pub use physical::PhysicalPlan;
 pub use pipeline::{Reader, Sink, Source, Writer};
+pub use runtime::{BatchStream, Cancellation, Connector, Options, Runtime};
+
+/// Locks a mutex. A panic under it has failed the query already, so poisoning adds nothing.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

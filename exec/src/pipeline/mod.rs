@@ -1,6 +1,18 @@
 //! The parts of a pipeline, and the loop that drives them.
 
+mod chain;
+mod drive;
+mod gather;
+mod open;
+mod sources;
+
 use firesteel_encoders::{Batch, Flow, Output, Result};
+
+pub(crate) use self::chain::Pipeline;
+pub(crate) use self::drive::drive;
+pub(crate) use self::gather::Gather;
+pub(crate) use self::open::{open, park};
+pub(crate) use self::sources::{concatenated, source_fn};
 
 /// Rows in ordered partitions, which can be read independently and in any order.
 ///
@@ -45,6 +57,9 @@ pub trait Sink: Sync {
 ///
 /// If the query fails, it is dropped without a call to `finish`.
 pub trait Writer {
+    /// Starts a partition.
+    fn begin(&mut self, _partition: usize) {}
+
     /// Takes a batch, which has at least one row.
     fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow>;
 

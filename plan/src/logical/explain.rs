@@ -169,31 +169,47 @@ impl<'a> Explainer<'a> {
     }
 
     fn sort_keys(self, keys: &'a [SortKey]) -> impl Display + 'a {
-        list(keys, move |key| {
-            let manner = match (key.descending, key.nulls_first) {
-                (false, true) => "",
-                (false, false) => " nulls last",
-                (true, false) => " desc",
-                (true, true) => " desc nulls first",
-            };
-            format!("{}{manner}", key.expr.text(self.name))
-        })
+        list(keys, move |key| format!("{}{}", key.expr.text(self.name), key.manner()))
     }
 
     fn kind(self, kind: &'a JoinKind) -> impl Display + 'a {
-        fmt::from_fn(move |f| {
-            f.write_str(match kind {
-                JoinKind::Inner => "inner",
-                JoinKind::Left => "left",
-                JoinKind::Right => "right",
-                JoinKind::Full => "full",
-                JoinKind::Single => "single",
-                JoinKind::Semi => "semi",
-                JoinKind::Anti => "anti",
-                JoinKind::RightSemi => "right semi",
-                JoinKind::RightAnti => "right anti",
-                JoinKind::Mark(mark) => return write!(f, "mark as {}", self.column(mark)),
-            })
+        fmt::from_fn(move |f| match kind {
+            JoinKind::Mark(mark) => write!(f, "{kind} as {}", self.column(mark)),
+            _ => kind.fmt(f),
+        })
+    }
+}
+
+impl SortKey {
+    fn manner(&self) -> &'static str {
+        match (self.descending, self.nulls_first) {
+            (false, true) => "",
+            (false, false) => " nulls last",
+            (true, false) => " desc",
+            (true, true) => " desc nulls first",
+        }
+    }
+}
+
+impl Display for SortKey {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.expr, self.manner())
+    }
+}
+
+impl Display for JoinKind {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Inner => "inner",
+            Self::Left => "left",
+            Self::Right => "right",
+            Self::Full => "full",
+            Self::Single => "single",
+            Self::Semi => "semi",
+            Self::Anti => "anti",
+            Self::RightSemi => "right semi",
+            Self::RightAnti => "right anti",
+            Self::Mark(_) => "mark",
         })
     }
 }

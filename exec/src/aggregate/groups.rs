@@ -1,0 +1,131 @@
+use std::sync::Arc;
+
+use firesteel_encoders::{Batch, Column, DataType, Error, Result};
+use firesteel_functions::{Accumulator, AggregateKernel, Kernel};
+use firesteel_plan::CallExpr;
+
+use crate::keys::{Grouper, normalize_floats};
+use crate::memory::{batch_bytes, compact, concat};
+
+/// The groups met so far: their keys, and each aggregate's states for them.
+pub(super) struct GroupTable {
+    grouper: Grouper,
+    /// The key of each group, from its first row.
+    keys: Vec<Batch>,
+    /// How many of the last `keys` are too small to be worth their overhead.
+    small_batches: usize,
+    key_bytes: usize,
+    pub accumulators: Vec<Box<dyn Accumulator>>,
+}
+
+const MAX_SMALL_BATCHES: usize = 64;
+
+impl GroupTable {
+    pub fn new(key_types: &[DataType], kernels: &[Arc<dyn AggregateKernel>]) -> Self {
+        Self {
+            grouper: Grouper::new(key_types),
+            keys: vec![],
+            small_batches: 0,
+            key_bytes: 0,
+            accumulators: kernels.iter().map(|kernel| kernel.accumulator()).collect(),
+        }
+    }
+
+    pub fn groups(&self) -> usize {
+        self.grouper.groups()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let states = self.accumulators.iter().map(|accumulator| accumulator.bytes());
+        self.grouper.bytes() + self.key_bytes + states.sum::<usize>()
+    }
+
+    /// Fills `ids` with the group of each row of `keys`, adding the groups that are new.
+    pub fn assign(&mut self, keys: &Batch, ids: &mut Vec<u32>) -> Result<()> {
+        let known = self.groups();
+        ids.resize(keys.rows(), 0);
+        self.grouper.number(keys.columns(), ids)?;
+        let added = self.groups() - known;
+        if added == 0 {
+            return Ok(());
+        }
+        let new_keys = match added == keys.rows() {
+            true => keys.clone(),
+            false => keys.take(&first_rows(ids, known as u32, added).into())?,
+        };
+        let new_keys = compact(normalized(new_keys)?)?;
+        self.key_bytes += batch_bytes(&new_keys);
+        self.keys.push(new_keys);
+        self.small_batches += 1;
+        if self.small_batches == MAX_SMALL_BATCHES {
+            let small =
+                self.keys.split_off(self.keys.len() - std::mem::take(&mut self.small_batches));
+            self.keys.push(concat(&small)?);
+        }
+        Ok(())
+    }
+
+    /// A row for each group: its key, and then the columns that `emit` makes of each accumulator.
+    pub fn into_rows(
+        self,
+        emit: impl Fn(usize, Box<dyn Accumulator>, usize) -> Result<Vec<arrow::array::ArrayRef>>,
+    ) -> Result<Vec<Batch>> {
+        let groups = self.groups();
+        let Self { grouper, mut keys, small_batches, accumulators, .. } = self;
+        drop(grouper);
+        let small = keys.split_off(keys.len() - small_batches);
+        match small.is_empty() {
+            false => keys.push(concat(&small)?),
+            true if keys.is_empty() => keys.push(Batch::new(vec![], groups)),
+            true => {}
+        }
+        let mut arrays = vec![];
+        for (index, accumulator) in accumulators.into_iter().enumerate() {
+            arrays.extend(emit(index, accumulator, groups)?);
+        }
+        let mut start = 0;
+        let rows = keys.into_iter().map(|keys| {
+            let (rows, mut columns) = (keys.rows(), keys.into_columns());
+            columns.extend(arrays.iter().map(|array| Column::Flat(array.slice(start, rows))));
+            start += rows;
+            Batch::new(columns, rows)
+        });
+        Ok(rows.collect())
+    }
+}
+
+/// The first row of each of the `count` groups from `first_id` on, which appear in that order.
+fn first_rows(ids: &[u32], first_id: u32, count: usize) -> Vec<u32> {
+    const STRIDE: usize = 16;
+    let (mut rows, mut found) = (vec![0; count + 1], 0);
+    for (start, chunk) in (0..).step_by(STRIDE).zip(ids.chunks(STRIDE)) {
+        // Most rows are of known groups, and this test passes over them a vector at a time.
+        if chunk.iter().fold(false, |any, &id| any | (id == first_id + found as u32)) {
+            for (row, &id) in (start..).zip(chunk) {
+                rows[found] = row;
+                found += usize::from(id == first_id + found as u32);
+            }
+        }
+    }
+    rows.truncate(count);
+    rows
+}
+
+fn normalized(keys: Batch) -> Result<Batch> {
+    let rows = keys.rows();
+    let columns = keys.into_columns().into_iter().map(|column| {
+        let data_type = column.values().data_type();
+        match data_type.is_floating() || data_type.is_nested() {
+            true => normalize_floats(column.flatten()?).map(Column::Flat),
+            false => Ok(column),
+        }
+    });
+    Ok(Batch::new(columns.collect::<Result<_>>()?, rows))
+}
+
+pub(crate) fn kernel_of(call: &CallExpr) -> Result<Arc<dyn AggregateKernel>> {
+    match &call.kernel {
+        Kernel::Aggregate(kernel) => Ok(kernel.clone()),
+        _ => Err(Error::internal(format_args!("{call} is not an aggregate"))),
+    }
+}

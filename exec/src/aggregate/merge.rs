@@ -1,0 +1,64 @@
+use std::sync::Arc;
+
+use firesteel_encoders::{Batch, DataType, Flow, Output, Result};
+use firesteel_functions::{AggregateKernel, Groups};
+use firesteel_plan::{Attribute, CallExpr, Mapper};
+
+use super::groups::{GroupTable, kernel_of};
+use crate::Runtime;
+use crate::memory::Reservation;
+
+/// Merges the partial states of a partition, and emits each group's results at its end.
+pub(crate) struct FinalAggregate {
+    key_types: Vec<DataType>,
+    calls: Vec<Arc<CallExpr>>,
+    kernels: Vec<Arc<dyn AggregateKernel>>,
+    /// How many columns each aggregate's state has.
+    state_widths: Vec<usize>,
+    table: GroupTable,
+    ids: Vec<u32>,
+    room: Reservation,
+    batch_rows: usize,
+}
+
+impl FinalAggregate {
+    pub fn new(keys: &[Attribute], calls: &[Arc<CallExpr>], runtime: &Runtime) -> Result<Self> {
+        let key_types: Vec<_> = keys.iter().map(|key| key.data_type.clone()).collect();
+        let kernels: Vec<_> = calls.iter().map(|call| kernel_of(call)).collect::<Result<_>>()?;
+        Ok(Self {
+            table: GroupTable::new(&key_types, &kernels),
+            state_widths: kernels.iter().map(|kernel| kernel.state_types().len()).collect(),
+            key_types,
+            calls: calls.to_vec(),
+            kernels,
+            ids: vec![],
+            room: runtime.budget().reservation(),
+            batch_rows: runtime.options().batch_rows,
+        })
+    }
+}
+
+impl Mapper for FinalAggregate {
+    fn push(&mut self, batch: Batch, _: &mut dyn Output) -> Result<Flow> {
+        let (keys, mut states) = batch.columns().split_at(self.key_types.len());
+        self.table.assign(&Batch::new(keys.to_vec(), batch.rows()), &mut self.ids)?;
+        let groups = Groups { ids: &self.ids, count: self.table.groups() };
+        for (index, accumulator) in self.table.accumulators.iter_mut().enumerate() {
+            let own;
+            (own, states) = states.split_at(self.state_widths[index]);
+            accumulator.merge(groups, own).map_err(|error| error.at(&self.calls[index].origin))?;
+        }
+        self.room.resize(self.table.bytes(), "the state of an aggregate's groups")?;
+        Ok(Flow::More)
+    }
+
+    fn end(&mut self, output: &mut dyn Output) -> Result<Flow> {
+        let table =
+            std::mem::replace(&mut self.table, GroupTable::new(&self.key_types, &self.kernels));
+        let rows = table.into_rows(|index, accumulator, groups| {
+            let results = accumulator.finish(groups);
+            Ok(vec![results.map_err(|error| error.at(&self.calls[index].origin))?])
+        })?;
+        output.push_all(rows.iter().flat_map(|rows| rows.chunks(self.batch_rows)).map(Ok))
+    }
+}

@@ -1,0 +1,244 @@
+use std::sync::Arc;
+
+use arrow::array::{AsArray, BooleanArray, UInt32Array};
+use arrow::compute::filter;
+use arrow::datatypes::UInt32Type;
+use firesteel_encoders::{Batch, Column, DataType, Flow, Origin, Result};
+use firesteel_functions::{Accumulator, AggregateKernel, Groups};
+use firesteel_plan::{AggregateCall, Attribute, Evaluator, Expr, Predicate};
+
+use super::groups::{GroupTable, kernel_of};
+use crate::memory::Reservation;
+use crate::{Runtime, Sink, Writer};
+
+/// The sink that folds each worker's rows into keys and partial states, for another sink.
+pub(crate) struct PartialAggregate<'a> {
+    keys: &'a [Expr],
+    calls: &'a [AggregateCall],
+    input: &'a [Attribute],
+    states: &'a dyn Sink,
+    runtime: &'a Runtime,
+}
+
+/// A table with this many groups has outgrown the cache, and must show that it is worth having.
+const FIRST_TRIAL_GROUPS: usize = 1 << 17;
+
+/// After a trial in which hardly any key repeated, this many times as many rows skip the table.
+const SKIPPED_PER_TRIED: usize = 32;
+
+impl<'a> PartialAggregate<'a> {
+    pub fn new(
+        keys: &'a [Expr],
+        calls: &'a [AggregateCall],
+        input: &'a [Attribute],
+        states: &'a dyn Sink,
+        runtime: &'a Runtime,
+    ) -> Self {
+        Self { keys, calls, input, states, runtime }
+    }
+}
+
+impl Sink for PartialAggregate<'_> {
+    fn writer(&self) -> Box<dyn Writer + '_> {
+        Box::new(PartialWriter {
+            sink: self,
+            states: self.states.writer(),
+            folder: None,
+            partition: 0,
+        })
+    }
+}
+
+struct PartialWriter<'a> {
+    sink: &'a PartialAggregate<'a>,
+    states: Box<dyn Writer + 'a>,
+    folder: Option<Folder>,
+    partition: usize,
+}
+
+impl PartialWriter<'_> {
+    fn pass_on(&mut self, states: Vec<Batch>) -> Result<()> {
+        let batch_rows = self.sink.runtime.options().batch_rows;
+        for batch in states.iter().flat_map(|states| states.chunks(16 * batch_rows)) {
+            let _: Flow = self.states.write(self.partition, batch)?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let states = self.folder.as_mut().map_or(Ok(vec![]), Folder::flush)?;
+        self.pass_on(states)
+    }
+}
+
+impl Writer for PartialWriter<'_> {
+    fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
+        self.partition = partition;
+        let folder = match &mut self.folder {
+            Some(folder) => folder,
+            None => self.folder.insert(Folder::new(self.sink)?),
+        };
+        let states = folder.fold(&batch)?;
+        self.pass_on(states)?;
+        Ok(Flow::More)
+    }
+
+    fn end(&mut self, _: usize) -> Result<()> {
+        // A worker's partitions are not neighbours, so states that depend on order cannot span two.
+        if self.sink.calls.iter().any(|call| call.call.traits.ordered) {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.flush()?;
+        self.states.finish()
+    }
+}
+
+/// One worker's table, and the choice of when to give it up.
+struct Folder {
+    key_types: Vec<DataType>,
+    kernels: Vec<Arc<dyn AggregateKernel>>,
+    inputs: Inputs,
+    table: GroupTable,
+    ids: Vec<u32>,
+    rows_in_table: usize,
+    trial_groups: usize,
+    rows_to_skip: usize,
+    room: Reservation,
+    most_bytes: usize,
+}
+
+impl Folder {
+    fn new(sink: &PartialAggregate<'_>) -> Result<Self> {
+        let key_types: Vec<_> = sink.keys.iter().map(|key| key.data_type().clone()).collect();
+        let kernels = sink.calls.iter().map(|call| kernel_of(&call.call));
+        let kernels: Vec<_> = kernels.collect::<Result<_>>()?;
+        let budget = sink.runtime.budget();
+        Ok(Self {
+            table: GroupTable::new(&key_types, &kernels),
+            key_types,
+            kernels,
+            inputs: Inputs::new(sink)?,
+            ids: vec![],
+            rows_in_table: 0,
+            trial_groups: FIRST_TRIAL_GROUPS,
+            rows_to_skip: 0,
+            room: budget.reservation(),
+            // A table doubles as it grows.
+            most_bytes: budget.worker_share() / 3,
+        })
+    }
+
+    /// Takes a batch, and returns any states that should move on now.
+    fn fold(&mut self, batch: &Batch) -> Result<Vec<Batch>> {
+        let mut columns = self.inputs.evaluator.evaluate(batch)?;
+        let arguments = columns.split_off(self.key_types.len());
+        let rows = batch.rows();
+        if self.rows_to_skip > 0 {
+            self.rows_to_skip = self.rows_to_skip.saturating_sub(rows);
+            let ids: Vec<u32> = (0..rows as u32).collect();
+            let mut accumulators: Vec<_> = self.kernels.iter().map(|k| k.accumulator()).collect();
+            self.inputs.update(
+                &mut accumulators,
+                Groups { ids: &ids, count: rows },
+                batch,
+                &arguments,
+            )?;
+            for accumulator in accumulators {
+                columns.extend(accumulator.into_states(rows)?.into_iter().map(Column::Flat));
+            }
+            return Ok(vec![Batch::new(columns, rows)]);
+        }
+
+        self.table.assign(&Batch::new(columns, rows), &mut self.ids)?;
+        let groups = Groups { ids: &self.ids, count: self.table.groups() };
+        self.inputs.update(&mut self.table.accumulators, groups, batch, &arguments)?;
+        self.rows_in_table += rows;
+
+        let bytes = self.table.bytes();
+        self.room.resize(bytes, "the state of an aggregate's groups")?;
+        let is_full = bytes > self.most_bytes;
+        let is_futile = groups.count > self.rows_in_table / 8 * 7;
+        if is_futile && !self.key_types.is_empty() && (is_full || groups.count >= self.trial_groups)
+        {
+            self.rows_to_skip = SKIPPED_PER_TRIED * self.rows_in_table;
+            self.trial_groups = self.trial_groups.saturating_mul(4);
+        }
+        if is_full || self.rows_to_skip > 0 { self.flush() } else { Ok(vec![]) }
+    }
+
+    fn flush(&mut self) -> Result<Vec<Batch>> {
+        if std::mem::take(&mut self.rows_in_table) == 0 {
+            return Ok(vec![]);
+        }
+        let table =
+            std::mem::replace(&mut self.table, GroupTable::new(&self.key_types, &self.kernels));
+        table.into_rows(|_, accumulator, groups| accumulator.into_states(groups))
+    }
+}
+
+/// Computes the keys and the arguments.
+struct Inputs {
+    /// The keys, and then the arguments of the calls that have no filter.
+    evaluator: Evaluator,
+    calls: Vec<(Arguments, Origin)>,
+}
+
+enum Arguments {
+    /// The next so many of the shared evaluator's.
+    Shared(usize),
+    Filtered(Predicate, Evaluator),
+}
+
+impl Inputs {
+    fn new(sink: &PartialAggregate<'_>) -> Result<Self> {
+        let (mut shared, mut calls) = (sink.keys.to_vec(), vec![]);
+        for AggregateCall { call, filter, .. } in sink.calls {
+            let arguments = match filter {
+                None => {
+                    shared.extend_from_slice(&call.arguments);
+                    Arguments::Shared(call.arguments.len())
+                }
+                Some(filter) => Arguments::Filtered(
+                    Predicate::new(&filter.conjuncts(), sink.input)?,
+                    Evaluator::new(&call.arguments, sink.input)?,
+                ),
+            };
+            calls.push((arguments, call.origin.clone()));
+        }
+        Ok(Self { evaluator: Evaluator::new(&shared, sink.input)?, calls })
+    }
+
+    fn update(
+        &mut self,
+        accumulators: &mut [Box<dyn Accumulator>],
+        groups: Groups<'_>,
+        batch: &Batch,
+        mut shared: &[Column],
+    ) -> Result<()> {
+        for (accumulator, (arguments, origin)) in accumulators.iter_mut().zip(&mut self.calls) {
+            let updated = match arguments {
+                Arguments::Shared(count) => {
+                    let own;
+                    (own, shared) = shared.split_at(*count);
+                    accumulator.update(groups, own)
+                }
+                Arguments::Filtered(predicate, evaluator) => {
+                    let selected = BooleanArray::from(predicate.select(batch)?);
+                    if selected.true_count() == 0 {
+                        continue;
+                    }
+                    let ids = filter(&UInt32Array::from(groups.ids.to_vec()), &selected)?;
+                    let groups =
+                        Groups { ids: ids.as_primitive::<UInt32Type>().values(), ..groups };
+                    accumulator.update(groups, &evaluator.evaluate(&batch.filter(&selected)?)?)
+                }
+            };
+            updated.map_err(|error| error.at(origin))?;
+        }
+        Ok(())
+    }
+}

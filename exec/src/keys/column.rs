@@ -1,0 +1,163 @@
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, MAX_INLINE_VIEW_LEN, make_array};
+use arrow::buffer::{NullBuffer, ScalarBuffer};
+use arrow::datatypes::{ArrowNativeType, DataType as Arrow, Float32Type, Float64Type};
+use arrow::row::{RowConverter, SortField};
+use firesteel_encoders::{Column, Result};
+
+/// A column reduced to numbers or bytes that are equal exactly when its values are.
+pub(crate) struct KeyColumn {
+    pub values: KeyValues,
+    /// Absent if no row is null.
+    pub nulls: Option<NullBuffer>,
+}
+
+/// The values of a [`KeyColumn`]. Those of null rows are arbitrary.
+pub(crate) enum KeyValues {
+    I8(ScalarBuffer<i8>),
+    I16(ScalarBuffer<i16>),
+    I32(ScalarBuffer<i32>),
+    I64(ScalarBuffer<i64>),
+    I128(ScalarBuffer<i128>),
+    Bytes(BinaryViewArray),
+}
+
+/// Matches [`KeyValues`] with one arm for numbers of any width and one for bytes.
+macro_rules! with_numbers {
+    ($values:expr, $numbers:ident => $on_numbers:expr, $bytes:pat => $on_bytes:expr $(,)?) => {
+        match $values {
+            $crate::keys::KeyValues::I8($numbers) => $on_numbers,
+            $crate::keys::KeyValues::I16($numbers) => $on_numbers,
+            $crate::keys::KeyValues::I32($numbers) => $on_numbers,
+            $crate::keys::KeyValues::I64($numbers) => $on_numbers,
+            $crate::keys::KeyValues::I128($numbers) => $on_numbers,
+            $crate::keys::KeyValues::Bytes($bytes) => $on_bytes,
+        }
+    };
+}
+pub(crate) use with_numbers;
+
+impl KeyColumn {
+    pub fn of(column: &Column) -> Result<Self> {
+        let array = normalize_floats(column.flatten()?)?;
+        let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
+        let values = match (array.data_type(), array.data_type().primitive_width()) {
+            (_, Some(1)) => KeyValues::I8(numbers(&array)),
+            (_, Some(2)) => KeyValues::I16(numbers(&array)),
+            (_, Some(4)) => KeyValues::I32(numbers(&array)),
+            (_, Some(8)) => KeyValues::I64(numbers(&array)),
+            (Arrow::Decimal128(..), _) => KeyValues::I128(numbers(&array)),
+            (Arrow::Null, _) => KeyValues::I8(vec![0; array.len()].into()),
+            (Arrow::Boolean, _) => {
+                KeyValues::I8(array.as_boolean().values().iter().map(i8::from).collect())
+            }
+            (Arrow::Utf8View, _) => {
+                KeyValues::Bytes(array.as_string_view().clone().to_binary_view())
+            }
+            (Arrow::BinaryView, _) => KeyValues::Bytes(array.as_binary_view().clone()),
+            // These bytes also order as the values do, which sorting relies on.
+            (other, _) => {
+                let converter = RowConverter::new(vec![SortField::new(other.clone())])?;
+                let rows = converter.convert_columns(&[array])?;
+                KeyValues::Bytes(BinaryViewArray::from_iter_values(rows.iter()))
+            }
+        };
+        Ok(Self { values, nulls })
+    }
+
+    pub fn of_all(columns: &[Column]) -> Result<Vec<Self>> {
+        columns.iter().map(Self::of).collect()
+    }
+
+    /// How many bytes a value of this Arrow type takes as a number, unless it becomes bytes.
+    pub fn width(data_type: &Arrow) -> Option<usize> {
+        match data_type {
+            Arrow::Null | Arrow::Boolean => Some(1),
+            Arrow::Decimal128(..) => Some(16),
+            other => other.primitive_width().filter(|&width| width <= 8),
+        }
+    }
+
+    pub fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// Clears `equal[i]` where row `rows[i]` differs from row `other_rows[i]` of `other`.
+    pub fn compare(&self, rows: &[u32], other: &Self, other_rows: &[u32], equal: &mut [bool]) {
+        let pairs = Pairs { left: self, rows, right: other, other_rows };
+        match (&self.values, &other.values) {
+            (KeyValues::I8(a), KeyValues::I8(b)) => pairs.check(equal, |i, j| a[i] == b[j]),
+            (KeyValues::I16(a), KeyValues::I16(b)) => pairs.check(equal, |i, j| a[i] == b[j]),
+            (KeyValues::I32(a), KeyValues::I32(b)) => pairs.check(equal, |i, j| a[i] == b[j]),
+            (KeyValues::I64(a), KeyValues::I64(b)) => pairs.check(equal, |i, j| a[i] == b[j]),
+            (KeyValues::I128(a), KeyValues::I128(b)) => pairs.check(equal, |i, j| a[i] == b[j]),
+            (KeyValues::Bytes(a), KeyValues::Bytes(b)) => {
+                pairs.check(equal, |i, j| match (a.views()[i], b.views()[j]) {
+                    (x, y) if x as u32 <= MAX_INLINE_VIEW_LEN => x == y,
+                    (x, y) => x as u64 == y as u64 && a.value(i) == b.value(j),
+                })
+            }
+            _ => unreachable!("the analyzer gives both sides of a comparison one type"),
+        }
+    }
+}
+
+struct Pairs<'a> {
+    left: &'a KeyColumn,
+    rows: &'a [u32],
+    right: &'a KeyColumn,
+    other_rows: &'a [u32],
+}
+
+impl Pairs<'_> {
+    fn check(&self, equal: &mut [bool], same: impl Fn(usize, usize) -> bool) {
+        let pairs = self.rows.iter().zip(self.other_rows).map(|(&i, &j)| (i as usize, j as usize));
+        if self.left.nulls.is_none() && self.right.nulls.is_none() {
+            return pairs.zip(equal).for_each(|((i, j), equal)| *equal &= same(i, j));
+        }
+        for ((i, j), equal) in pairs.zip(equal) {
+            let is_null = self.left.is_null(i);
+            *equal &= is_null == self.right.is_null(j) && (is_null || same(i, j));
+        }
+    }
+}
+
+fn numbers<T: ArrowNativeType>(array: &dyn Array) -> ScalarBuffer<T> {
+    let data = array.to_data();
+    ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
+}
+
+/// The same values with one spelling for zero and one for NaN, at any depth.
+pub(crate) fn normalize_floats(array: ArrayRef) -> Result<ArrayRef> {
+    Ok(match array.data_type() {
+        Arrow::Float32 => {
+            let floats = array.as_primitive::<Float32Type>();
+            Arc::new(
+                floats.unary::<_, Float32Type>(|x| if x.is_nan() { f32::NAN } else { x + 0.0 }),
+            )
+        }
+        Arrow::Float64 => {
+            let floats = array.as_primitive::<Float64Type>();
+            Arc::new(
+                floats.unary::<_, Float64Type>(|x| if x.is_nan() { f64::NAN } else { x + 0.0 }),
+            )
+        }
+        nested if nested.is_nested() && has_floats(nested) => {
+            let data = array.to_data();
+            let children = data.child_data().iter().cloned().map(make_array);
+            let children = children.map(|child| Ok(normalize_floats(child)?.to_data()));
+            let children = children.collect::<Result<_>>()?;
+            make_array(data.into_builder().child_data(children).build()?)
+        }
+        _ => array,
+    })
+}
+
+fn has_floats(data_type: &Arrow) -> bool {
+    match data_type {
+        Arrow::List(child) | Arrow::Map(child, _) => has_floats(child.data_type()),
+        Arrow::Struct(members) => members.iter().any(|member| has_floats(member.data_type())),
+        other => other.is_floating(),
+    }
+}

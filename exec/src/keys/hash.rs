@@ -1,0 +1,90 @@
+use std::hash::{BuildHasher, RandomState};
+
+use arrow::array::MAX_INLINE_VIEW_LEN;
+
+use super::{KeyColumn, with_numbers};
+
+/// Chooses a hash function. A hash depends on nothing but the seed and the logical value, so it is
+/// the same for any form of column and in any process.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Seed([u64; 2]);
+
+/// 2^64 divided by the golden ratio, which spreads neighbouring numbers best.
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+
+impl Seed {
+    pub fn new(number: u64) -> Self {
+        let first = fold(number ^ 0x243f_6a88_85a3_08d3, GOLDEN);
+        Self([first, fold(first ^ 0x1319_8a2e_0370_7344, GOLDEN)])
+    }
+
+    /// A seed that no input can have been prepared for.
+    pub fn random() -> Self {
+        Self::new(RandomState::new().hash_one(0))
+    }
+
+    /// Hashes two words. The high bits are the best.
+    #[inline(always)]
+    pub fn hash(self, low: u64, high: u64) -> u64 {
+        fold(low ^ self.0[0], high ^ self.0[1]).wrapping_mul(GOLDEN)
+    }
+
+    #[inline(always)]
+    fn hash_wide(self, so_far: u64, bits: u128) -> u64 {
+        self.hash(so_far ^ bits as u64, so_far.rotate_left(23) ^ (bits >> 64) as u64)
+    }
+
+    /// Hashes more bytes than fit in a view.
+    #[inline]
+    pub fn hash_long(self, bytes: &[u8]) -> u64 {
+        let start = (bytes.len() as u64).wrapping_mul(GOLDEN);
+        let Some(last) = bytes.last_chunk() else {
+            let word =
+                |chunk: Option<&[u8; 8]>| chunk.map_or(0, |bytes| u64::from_le_bytes(*bytes));
+            return self.hash(start ^ word(bytes.first_chunk()), word(bytes.last_chunk()));
+        };
+        let chunks = bytes[..bytes.len() - 1].as_chunks().0.iter().chain([last]);
+        chunks.fold(start, |so_far, chunk| self.hash_wide(so_far, u128::from_le_bytes(*chunk)))
+    }
+}
+
+#[inline(always)]
+fn fold(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    product as u64 ^ (product >> 64) as u64
+}
+
+/// Maps a hash to a number below `count`, by its high bits.
+#[inline(always)]
+pub(crate) fn scale(hash: u64, count: usize) -> usize {
+    ((u128::from(hash) * count as u128) >> 64) as usize
+}
+
+/// Fills `hashes` with the hash of each of the `rows` rows of `keys`.
+pub(crate) fn hash_rows(keys: &[KeyColumn], rows: usize, seed: Seed, hashes: &mut Vec<u64>) {
+    hashes.clear();
+    hashes.resize(rows, 0);
+    for key in keys {
+        with_numbers!(&key.values,
+            numbers => mix(key, seed, hashes, numbers.iter().map(|&number| number as u128)),
+            bytes => {
+                let bits = bytes.views().iter().enumerate().map(|(row, &view)| match view as u32 {
+                    ..=MAX_INLINE_VIEW_LEN => view,
+                    _ => seed.hash_long(bytes.value(row)).into(),
+                });
+                mix(key, seed, hashes, bits);
+            },
+        );
+    }
+}
+
+fn mix(key: &KeyColumn, seed: Seed, hashes: &mut [u64], values: impl Iterator<Item = u128>) {
+    const NULL: u128 = GOLDEN as u128;
+    let rows = hashes.iter_mut().zip(values);
+    match &key.nulls {
+        None => rows.for_each(|(hash, bits)| *hash = seed.hash_wide(*hash, bits)),
+        Some(nulls) => rows.zip(nulls).for_each(|((hash, bits), is_valid)| {
+            *hash = seed.hash_wide(*hash, if is_valid { bits } else { NULL });
+        }),
+    }
+}

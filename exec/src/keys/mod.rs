@@ -1,0 +1,15 @@
+//! Telling rows apart by their keys: hashing, comparing and numbering them.
+//!
+//! Keys are equal as grouping sees it: null equals null, NaN equals NaN, and -0.0 equals 0.0.
+
+mod column;
+mod direct;
+mod grouper;
+mod hash;
+mod packed;
+mod strings;
+mod table;
+
+pub(crate) use column::{KeyColumn, KeyValues, normalize_floats, with_numbers};
+pub(crate) use grouper::Grouper;
+pub(crate) use hash::{Seed, hash_rows, scale};

@@ -1,0 +1,44 @@
+use std::sync::Arc;
+
+use firesteel_encoders::{Batch, Result};
+
+use super::{Budget, Reservation, batch_bytes, compact, concat};
+
+/// Batches that an operator must have in memory all at once.
+pub(crate) struct Holding {
+    batches: Vec<Batch>,
+    rows: usize,
+    bytes: usize,
+    room: Reservation,
+    holder: &'static str,
+}
+
+impl Holding {
+    /// `holder` names what needs the rows, for the error if they do not fit.
+    pub fn new(budget: &Arc<Budget>, holder: &'static str) -> Self {
+        Self { batches: vec![], rows: 0, bytes: 0, room: budget.reservation(), holder }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn push(&mut self, batch: Batch) -> Result<()> {
+        let batch = compact(batch)?;
+        self.rows += batch.rows();
+        self.bytes += batch_bytes(&batch);
+        self.batches.push(batch);
+        self.room.resize(self.bytes, self.holder)
+    }
+
+    /// Gives up all the rows as one batch, if there are any. They count until more are pushed.
+    pub fn take(&mut self) -> Result<Option<Batch>> {
+        (self.rows, self.bytes) = (0, 0);
+        let batches = std::mem::take(&mut self.batches);
+        (!batches.is_empty()).then(|| concat(&batches)).transpose()
+    }
+}

@@ -1,0 +1,20 @@
+//! Memory: the budget, and the keeping of rows within it.
+
+mod budget;
+mod compact;
+mod concat;
+mod holding;
+mod parking;
+mod prefetch;
+mod spill;
+mod zeroed;
+
+pub(crate) use budget::{Budget, Reservation};
+pub(crate) use compact::compact_array;
+pub use compact::{batch_bytes, compact};
+pub use concat::concat;
+pub(crate) use concat::concat_columns;
+pub(crate) use holding::Holding;
+pub(crate) use parking::{Parked, Parking};
+pub(crate) use prefetch::prefetch;
+pub(crate) use zeroed::Zeroed;

@@ -1,0 +1,50 @@
+//! The operators that work on one batch at a time.
+
+mod filter;
+mod generate;
+mod project;
+mod sample;
+
+use arrow::array::UInt32Array;
+use arrow::buffer::NullBuffer;
+use firesteel_encoders::{Error, Result};
+use firesteel_plan::Attribute;
+
+pub(crate) use self::filter::Filter;
+pub(crate) use self::generate::Generate;
+pub(crate) use self::project::Project;
+pub(crate) use self::sample::Sample;
+
+/// Where each of `wanted` stands in `columns`.
+fn positions(wanted: &[Attribute], columns: &[Attribute]) -> Result<Vec<usize>> {
+    let by_id: ahash::AHashMap<_, _> = columns.iter().map(|column| column.id).zip(0..).collect();
+    let position = |column: &Attribute| {
+        let missing = || Error::internal(format_args!("column {} is missing", column.name));
+        by_id.get(&column.id).copied().ok_or_else(missing)
+    };
+    wanted.iter().map(position).collect()
+}
+
+/// Adds `lonely` rows, with null partners, to pairs of a row and its partner. Both lists of rows
+/// rise, and so does the result. This is what makes a join or a generator outer.
+pub(crate) fn with_lonely_rows(
+    pairs: impl Iterator<Item = (u32, u32)>,
+    lonely: impl Iterator<Item = u32>,
+) -> (Vec<u32>, UInt32Array) {
+    let (mut rows, mut partners, mut has_partner) = (vec![], vec![], vec![]);
+    let mut push = |row, partner: Option<u32>| {
+        rows.push(row);
+        partners.push(partner.unwrap_or(0));
+        has_partner.push(partner.is_some());
+    };
+    let mut lonely = lonely.peekable();
+    for (row, partner) in pairs {
+        while let Some(earlier) = lonely.next_if(|&lonely| lonely < row) {
+            push(earlier, None);
+        }
+        push(row, Some(partner));
+    }
+    lonely.for_each(|row| push(row, None));
+    let nulls = Some(NullBuffer::from(has_partner)).filter(|nulls| nulls.null_count() > 0);
+    (rows, UInt32Array::new(partners.into(), nulls))
+}

@@ -1,0 +1,20 @@
+use firesteel_encoders::{Batch, Flow, Output, Result};
+use firesteel_plan::{Attribute, Evaluator, Expr, Mapper};
+
+/// Computes a batch for each of its projections. Only grouping sets have more than one.
+pub(crate) struct Project(Vec<Evaluator>);
+
+impl Project {
+    pub fn new(projections: &[Vec<Expr>], input: &[Attribute]) -> Result<Self> {
+        let evaluators = projections.iter().map(|exprs| Evaluator::new(exprs, input));
+        evaluators.collect::<Result<_>>().map(Self)
+    }
+}
+
+impl Mapper for Project {
+    fn push(&mut self, batch: Batch, output: &mut dyn Output) -> Result<Flow> {
+        let project =
+            |evaluator: &mut Evaluator| Ok(Batch::new(evaluator.evaluate(&batch)?, batch.rows()));
+        output.push_all(self.0.iter_mut().map(project))
+    }
+}

@@ -1,0 +1,89 @@
+//! The text of a physical plan: a step a line, with its inputs indented below it.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Distribution, HashJoin, JoinKey, PhysicalPlan, Step};
+
+impl Display for PhysicalPlan {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut pending = vec![(self, 0)];
+        while let Some((plan, depth)) = pending.pop() {
+            writeln!(f, "{}{}", "  ".repeat(depth), plan.step)?;
+            pending.extend(plan.inputs.iter().rev().map(|input| (&**input, depth + 1)));
+        }
+        Ok(())
+    }
+}
+
+impl Display for Step {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scan(scan, _) => {
+                let columns = list(scan.columns.iter().map(|column| &column.output.name));
+                write!(f, "Scan {} {columns}{}", scan.table, clause("where", &scan.filters))
+            }
+            Self::Values(rows) => write!(f, "Values rows={}", rows.len()),
+            Self::Filter(conditions) => write!(f, "Filter {}", list(conditions)),
+            Self::Project(projections) => {
+                f.write_str("Project")?;
+                projections.iter().try_for_each(|exprs| write!(f, " {}", list(exprs)))
+            }
+            Self::Map(closures) => write!(f, "Map {closures}"),
+            Self::Generate { call, outer: false, .. } => write!(f, "Generate {call}"),
+            Self::Generate { call, outer: true, .. } => write!(f, "Generate outer {call}"),
+            Self::Sample { fraction, .. } => write!(f, "Sample {fraction}"),
+            Self::PartialAggregate { keys, calls } => {
+                let calls = list(calls.iter().map(|call| &call.call));
+                write!(f, "PartialAggregate {calls}{}", clause("by", keys))
+            }
+            Self::FinalAggregate { calls, .. } => write!(f, "FinalAggregate {}", list(calls)),
+            Self::Sort(keys) => write!(f, "Sort {}", list(keys)),
+            Self::TopK(keys, count) => write!(f, "TopK {count} by {}", list(keys)),
+            Self::Window { partition_by, order_by, calls } => {
+                let (by, order) = (clause("by", partition_by), clause("order", order_by));
+                write!(f, "Window {}{by}{order}", list(calls.iter().map(|call| &call.call)))
+            }
+            Self::Colocate(keys) => write!(f, "Colocate {}", list(keys)),
+            Self::Join(HashJoin { kind, keys, residual, .. }) => {
+                let method = if keys.is_empty() { "NestedLoopJoin" } else { "HashJoin" };
+                write!(f, "{method} {kind}{}{}", clause("on", keys), clause("where", residual))
+            }
+            Self::Union => f.write_str("Union"),
+            Self::Limit { offset: 0, count: Some(count) } => write!(f, "Limit {count}"),
+            Self::Limit { offset, count: Some(count) } => {
+                write!(f, "Limit {count} offset {offset}")
+            }
+            Self::Limit { offset, count: None } => write!(f, "Offset {offset}"),
+            Self::Coalesce(partitions) => write!(f, "Coalesce {partitions}"),
+            Self::Exchange(distribution) => write!(f, "Exchange {distribution}"),
+        }
+    }
+}
+
+impl Display for Distribution {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Single => f.write_str("single"),
+            Self::Even(partitions) => write!(f, "even into {partitions}"),
+            Self::Hash { keys, partitions, .. } => {
+                write!(f, "hash {}", list(keys))?;
+                partitions.iter().try_for_each(|partitions| write!(f, " into {partitions}"))
+            }
+            Self::Range(keys) => write!(f, "range {}", list(keys)),
+        }
+    }
+}
+
+impl Display for JoinKey {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.left, if self.nulls_match { "<=>" } else { "=" }, self.right)
+    }
+}
+
+fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    format!("[{}]", items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
+}
+
+fn clause(keyword: &str, items: &[impl Display]) -> String {
+    if items.is_empty() { String::new() } else { format!(" {keyword} {}", list(items)) }
+}

@@ -1,0 +1,215 @@
+//! From the logical plan to the physical one.
+
+use std::sync::Arc;
+
+use ahash::AHashSet;
+use firesteel_encoders::{Error, Result};
+use firesteel_functions::Kernel;
+use firesteel_plan::{
+    Aggregate, Attribute, ColumnId, Expr, Join, Partitioning, Plan, Repartition, Sort, Window,
+};
+
+use super::{Distribution, HashJoin, JoinKey, PhysicalPlan, Step};
+
+/// Fixed, so that a repartition gives the same partitions each time. A hostile input can only make
+/// them uneven: hash tables have random seeds of their own.
+const EXCHANGE_SEED: u64 = 0;
+
+/// For more rows than this, a whole sort is as quick as a top-k, and it can spill.
+const MAX_TOP_K: u64 = 100_000;
+
+impl PhysicalPlan {
+    /// Chooses operators and exchanges for an optimized plan.
+    #[recursive::recursive]
+    pub fn lower(plan: &Plan) -> Result<Self> {
+        let output = plan.output();
+        Ok(match plan {
+            Plan::Scan(scan) => {
+                Self::leaf(Step::Scan(scan.clone(), scan.table.scan(scan)?), output)
+            }
+            Plan::Values(values) => Self::leaf(Step::Values(values.rows.clone()), output),
+            Plan::Filter(filter) => {
+                Self::lower(&filter.input)?.then(Step::Filter(filter.predicate.conjuncts()))
+            }
+            Plan::Project(project) => {
+                let exprs = project.columns.iter().map(|column| column.value.clone()).collect();
+                Self::lower(&project.input)?.project(vec![exprs], output)
+            }
+            Plan::Expand(expand) => {
+                Self::lower(&expand.input)?.project(expand.projections.clone(), output)
+            }
+            Plan::Map(map) => {
+                Self::lower(&map.input)?.then_giving(Step::Map(map.closures.clone()), output)
+            }
+            Plan::Generate(step) => {
+                let (call, outer, kept) = (step.call.clone(), step.outer, step.kept.clone());
+                Self::lower(&step.input)?.then_giving(Step::Generate { call, outer, kept }, output)
+            }
+            Plan::Sample(sample) => Self::lower(&sample.input)?.then(Step::Sample {
+                fraction: sample.fraction,
+                with_replacement: sample.with_replacement,
+                seed: sample.seed,
+            }),
+            Plan::Limit(limit) => Self::lower(&limit.input)?
+                .then(Step::Limit { offset: limit.offset, count: limit.count }),
+            Plan::Union(union) => {
+                let inputs = union.inputs.iter().map(|input| Self::lower(input).map(Arc::new));
+                Self { step: Step::Union, inputs: inputs.collect::<Result<_>>()?, output }
+            }
+            Plan::Colocate(step) => Self::lower(&step.input)?
+                .exchange_by(step.keys.clone())
+                .then_giving(Step::Colocate(step.keys.clone()), output),
+            Plan::Aggregate(aggregate) => lower_aggregate(aggregate, output)?,
+            Plan::Window(window) => lower_window(window, output)?,
+            Plan::Join(join) => lower_join(join, output)?,
+            Plan::Sort(sort) => lower_sort(sort)?,
+            Plan::Repartition(repartition) => lower_repartition(repartition)?,
+        })
+    }
+
+    fn leaf(step: Step, output: Vec<Attribute>) -> Self {
+        Self { step, inputs: vec![], output }
+    }
+
+    /// Adds a step that keeps the columns.
+    fn then(self, step: Step) -> Self {
+        let output = self.output.clone();
+        self.then_giving(step, output)
+    }
+
+    fn then_giving(self, step: Step, output: Vec<Attribute>) -> Self {
+        Self { step, inputs: vec![Arc::new(self)], output }
+    }
+
+    fn project(self, projections: Vec<Vec<Expr>>, output: Vec<Attribute>) -> Self {
+        let narrowed = self.narrowed_to(projections.iter().flatten());
+        if let [only] = &projections[..]
+            && only.iter().cloned().eq(narrowed.output.iter().map(Expr::from))
+            && narrowed.output == output
+        {
+            return narrowed;
+        }
+        narrowed.then_giving(Step::Project(projections), output)
+    }
+
+    /// Spares a step that copies rows the columns that `users` have no need of.
+    fn narrowed_to<'a>(mut self, users: impl Iterator<Item = &'a Expr>) -> Self {
+        if matches!(self.step, Step::Scan(..) | Step::Filter(_) | Step::Join(_)) {
+            let used: AHashSet<ColumnId> = users.flat_map(Expr::columns).map(|c| c.id).collect();
+            self.output.retain(|column| used.contains(&column.id));
+        }
+        self
+    }
+
+    fn exchange_by(self, keys: Vec<Expr>) -> Self {
+        self.then(Step::Exchange(match keys.is_empty() {
+            true => Distribution::Single,
+            false => Distribution::Hash { keys, partitions: None, seed: EXCHANGE_SEED },
+        }))
+    }
+}
+
+fn lower_aggregate(aggregate: &Aggregate, output: Vec<Attribute>) -> Result<PhysicalPlan> {
+    let keys: Vec<_> = aggregate.keys.iter().map(|key| key.value.clone()).collect();
+    let calls: Vec<_> = aggregate.aggregates.iter().map(|call| call.value.clone()).collect();
+    let key_columns = &output[..keys.len()];
+    let mut states = key_columns.to_vec();
+    for named in &aggregate.aggregates {
+        let (Kernel::Aggregate(kernel), false) = (&named.value.call.kernel, named.value.distinct)
+        else {
+            return Err(Error::internal("only plain aggregates can be lowered"));
+        };
+        let types = kernel.state_types().into_iter();
+        states.extend(types.map(|state| Attribute::new(named.output.name.clone(), state)));
+    }
+
+    let merge = Step::FinalAggregate {
+        keys: keys.len(),
+        calls: calls.iter().map(|call| call.call.clone()).collect(),
+    };
+    let arguments = calls.iter().flat_map(|call| call.call.arguments.iter().chain(&call.filter));
+    Ok(PhysicalPlan::lower(&aggregate.input)?
+        .narrowed_to(keys.iter().chain(arguments))
+        .then_giving(Step::PartialAggregate { keys, calls }, states)
+        .exchange_by(key_columns.iter().map(Expr::from).collect())
+        .then_giving(merge, output))
+}
+
+fn lower_window(window: &Window, output: Vec<Attribute>) -> Result<PhysicalPlan> {
+    let step = Step::Window {
+        partition_by: window.partition_by.clone(),
+        order_by: window.order_by.clone(),
+        calls: window.calls.iter().map(|call| call.value.clone()).collect(),
+    };
+    let input = PhysicalPlan::lower(&window.input)?;
+    Ok(input.exchange_by(window.partition_by.clone()).then_giving(step, output))
+}
+
+fn lower_sort(sort: &Sort) -> Result<PhysicalPlan> {
+    let (mut plan, mut keys) = (PhysicalPlan::lower(&sort.input)?, sort.keys.clone());
+    // Keys are looked at more than once, so the computed ones become columns first.
+    let output = plan.output.clone();
+    let mut exprs: Vec<Expr> = output.iter().map(Expr::from).collect();
+    let (restore, mut widened) = (exprs.clone(), output.clone());
+    for key in keys.iter_mut().filter(|key| !matches!(key.expr, Expr::Column(_))) {
+        let column = Attribute::new(key.expr.to_string(), key.expr.data_type().clone());
+        exprs.push(std::mem::replace(&mut key.expr, Expr::from(&column)));
+        widened.push(column);
+    }
+    plan = plan.project(vec![exprs], widened);
+
+    plan = match sort.limit {
+        Some(count) if count <= MAX_TOP_K => {
+            let top_k = Step::TopK(keys, count as usize);
+            plan.then(top_k.clone()).then(Step::Exchange(Distribution::Single)).then(top_k)
+        }
+        count => {
+            if !sort.within_partitions {
+                plan = plan.then(Step::Exchange(Distribution::Range(keys.clone())));
+            }
+            plan = plan.then(Step::Sort(keys));
+            if count.is_some() { plan.then(Step::Limit { offset: 0, count }) } else { plan }
+        }
+    };
+    Ok(plan.project(vec![restore], output))
+}
+
+fn lower_repartition(repartition: &Repartition) -> Result<PhysicalPlan> {
+    let partitions = repartition.partitions;
+    Ok(PhysicalPlan::lower(&repartition.input)?.then(match &repartition.by {
+        Partitioning::Coalesce => Step::Coalesce(partitions),
+        Partitioning::Even => Step::Exchange(Distribution::Even(partitions)),
+        Partitioning::Hash(keys) => Step::Exchange(Distribution::Hash {
+            keys: keys.clone(),
+            partitions: Some(partitions),
+            seed: EXCHANGE_SEED,
+        }),
+    }))
+}
+
+fn lower_join(join: &Join, output: Vec<Attribute>) -> Result<PhysicalPlan> {
+    let (left, right) = (PhysicalPlan::lower(&join.left)?, PhysicalPlan::lower(&join.right)?);
+    let (mut keys, mut residual) = (vec![], vec![]);
+    for part in join.condition.iter().flat_map(Expr::conjuncts) {
+        match join_key(&part, &left.output, &right.output) {
+            Some(key) => keys.push(key),
+            None => residual.push(part),
+        }
+    }
+    let step =
+        Step::Join(HashJoin { kind: join.kind.clone(), keys, residual, seed: EXCHANGE_SEED });
+    Ok(PhysicalPlan { step, inputs: vec![Arc::new(left), Arc::new(right)], output })
+}
+
+/// The key that `part` makes, if it equates something of the left with something of the right.
+fn join_key(part: &Expr, left: &[Attribute], right: &[Attribute]) -> Option<JoinKey> {
+    let null_safe = part.as_call("<=>");
+    let [a, b] = null_safe.or(part.as_call("="))? else { return None };
+    let is_of = |expr: &Expr, side: &[Attribute]| {
+        let columns = expr.columns();
+        !columns.is_empty() && columns.iter().all(|column| side.contains(column))
+    };
+    let (a, b) = [(a, b), (b, a)].into_iter().find(|(a, b)| is_of(a, left) && is_of(b, right))?;
+    let key = JoinKey { left: a.clone(), right: b.clone(), nulls_match: null_safe.is_some() };
+    (a.data_type().to_arrow() == b.data_type().to_arrow() && !part.is_volatile()).then_some(key)
+}

@@ -1,0 +1,104 @@
+//! The physical plan: how to compute a query, as plain data.
+
+mod display;
+mod lower;
+
+use std::sync::Arc;
+
+use firesteel_plan::{
+    AggregateCall, Attribute, CallExpr, Closures, Expr, JoinKind, Scan, ScanSpec, SortKey,
+    WindowCall,
+};
+
+/// A step of a query and its inputs, with an exchange wherever rows must change partitions.
+#[derive(Clone, Debug)]
+pub struct PhysicalPlan {
+    pub(crate) step: Step,
+    pub(crate) inputs: Vec<Arc<PhysicalPlan>>,
+    /// A scan, a filter and a join give just those of their columns that are listed here.
+    pub(crate) output: Vec<Attribute>,
+}
+
+/// What a step does. All but `Exchange`, `Limit` and `Join` see each partition by itself.
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    Scan(Scan, ScanSpec),
+    Values(Vec<Vec<Expr>>),
+    Filter(Vec<Expr>),
+    /// One batch for each list of expressions.
+    Project(Vec<Vec<Expr>>),
+    Map(Arc<dyn Closures>),
+    Generate {
+        call: Arc<CallExpr>,
+        outer: bool,
+        kept: Vec<Attribute>,
+    },
+    Sample {
+        fraction: f64,
+        with_replacement: bool,
+        seed: u64,
+    },
+    /// Folds rows into keys and partial states, with any number of rows for a key.
+    PartialAggregate {
+        keys: Vec<Expr>,
+        calls: Vec<AggregateCall>,
+    },
+    /// Merges those into one row for each key.
+    FinalAggregate {
+        keys: usize,
+        calls: Vec<Arc<CallExpr>>,
+    },
+    Sort(Vec<SortKey>),
+    TopK(Vec<SortKey>, usize),
+    Window {
+        partition_by: Vec<Expr>,
+        order_by: Vec<SortKey>,
+        calls: Vec<WindowCall>,
+    },
+    Colocate(Vec<Expr>),
+    Join(HashJoin),
+    Union,
+    Limit {
+        offset: u64,
+        count: Option<u64>,
+    },
+    Coalesce(usize),
+    Exchange(Distribution),
+}
+
+/// Where an exchange sends each row. Rows that go to one partition keep their order.
+#[derive(Clone, Debug)]
+pub(crate) enum Distribution {
+    /// All to one partition.
+    Single,
+    /// Equal stretches to this many partitions.
+    Even(usize),
+    /// Equal keys to the same partition. Unless their number is given, it suits the data.
+    Hash { keys: Vec<Expr>, partitions: Option<usize>, seed: u64 },
+    /// To partitions that are in order, though the rows within each are not.
+    Range(Vec<SortKey>),
+}
+
+/// A join that indexes its right input by the keys, of which there may be none.
+#[derive(Clone, Debug)]
+pub(crate) struct HashJoin {
+    pub kind: JoinKind,
+    pub keys: Vec<JoinKey>,
+    /// What else must hold of a pair.
+    pub residual: Vec<Expr>,
+    /// The seed of the exchange that it needs if the right input does not fit in memory.
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct JoinKey {
+    pub left: Expr,
+    pub right: Expr,
+    pub nulls_match: bool,
+}
+
+impl PhysicalPlan {
+    pub(crate) fn input(&self) -> &Self {
+        &self.inputs[0]
+    }
+}

@@ -1,0 +1,24 @@
+use firesteel_encoders::{Batch, Flow, Result};
+
+use crate::runtime::cancelled;
+use crate::{Runtime, Sink, Source};
+
+/// Pushes every partition of `source` into `sink`, on all the runtime's threads.
+pub(crate) fn drive(source: &dyn Source, sink: &dyn Sink, runtime: &Runtime) -> Result<()> {
+    runtime.share(source.partitions(), &|partitions| {
+        let (mut reader, mut writer) = (source.reader(), sink.writer());
+        while !sink.is_satisfied()
+            && let Some(partition) = partitions.take()
+        {
+            writer.begin(partition);
+            runtime.check_cancelled()?;
+            let _: Flow = reader.read(partition, &mut |batch: Batch| match batch.rows() {
+                _ if partitions.is_moot() => Err(cancelled()),
+                0 => Ok(Flow::More),
+                _ => writer.write(partition, batch),
+            })?;
+            writer.end(partition)?;
+        }
+        if partitions.any_failed() { Ok(()) } else { writer.finish() }
+    })
+}

@@ -1,0 +1,150 @@
+//! The threads and the memory that queries run on.
+
+mod options;
+mod stream;
+mod workers;
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use firesteel_encoders::{Batch, Error, ErrorKind, Result};
+
+pub use self::options::Options;
+pub use self::stream::BatchStream;
+use self::workers::{Work, Workers};
+use crate::memory::Budget;
+use crate::pipeline::{self, Gather, drive};
+use crate::{PhysicalPlan, Sink, Source};
+
+/// Opens the scan of a [`ScanSpec::External`](firesteel_plan::ScanSpec::External).
+pub type Connector = fn(&(dyn Any + Send + Sync), &Runtime) -> Result<Box<dyn Source>>;
+
+/// Runs physical plans. Its clones share their threads and their memory budget.
+#[derive(Clone)]
+pub struct Runtime {
+    shared: Arc<Shared>,
+    threads: usize,
+    cancellations: Vec<Cancellation>,
+}
+
+struct Shared {
+    options: Options,
+    connector: Connector,
+    workers: Workers,
+    budget: Arc<Budget>,
+}
+
+impl Runtime {
+    /// Makes a runtime. Its threads start with the first query that needs them.
+    pub fn new(options: Options, connector: Connector) -> Result<Self> {
+        options.check()?;
+        let workers = Workers::new(options.threads);
+        let budget = Arc::new(Budget::new(options.memory_bytes, options.threads));
+        let threads = options.threads;
+        let shared = Arc::new(Shared { options, connector, workers, budget });
+        Ok(Self { shared, threads, cancellations: vec![] })
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &Options {
+        &self.shared.options
+    }
+
+    /// A clone whose work also stops when `cancellation` is set off.
+    #[must_use]
+    pub fn cancelled_by(&self, cancellation: Cancellation) -> Self {
+        let mut runtime = self.clone();
+        runtime.cancellations.push(cancellation);
+        runtime
+    }
+
+    /// Pushes the rows of `plan` into `sink`.
+    pub fn run(&self, plan: &PhysicalPlan, sink: &dyn Sink) -> Result<()> {
+        workers::catch_panic(|| drive(&pipeline::open(plan, self)?, sink, self))
+    }
+
+    /// The batches of each partition of `plan`.
+    pub fn collect(&self, plan: &PhysicalPlan) -> Result<Vec<Vec<Batch>>> {
+        let sink = Gather::default();
+        self.run(plan, &sink)?;
+        Ok(sink.into_partitions())
+    }
+
+    /// The batches of `plan` in order, computed only a little ahead of the caller.
+    pub fn stream(&self, plan: PhysicalPlan) -> Result<BatchStream> {
+        BatchStream::start(plan, self)
+    }
+
+    /// Does `count` tasks in parallel. If some fail, the error is that of the first.
+    pub fn map<T: Send>(
+        &self,
+        count: usize,
+        task: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let results = std::sync::Mutex::new(Vec::with_capacity(count));
+        self.share(count, &|tasks| {
+            while let Some(index) = tasks.take() {
+                self.check_cancelled()?;
+                let result = task(index)?;
+                crate::lock(&results).push((index, result));
+            }
+            Ok(())
+        })?;
+        let mut results = std::mem::take(&mut *crate::lock(&results));
+        results.sort_unstable_by_key(|(index, _)| *index);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    /// Fails if the query has been cancelled. Long loops call this between batches.
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancellations.iter().any(Cancellation::is_cancelled) {
+            return Err(cancelled());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn connect(&self, spec: &(dyn Any + Send + Sync)) -> Result<Box<dyn Source>> {
+        (self.shared.connector)(spec, self)
+    }
+
+    /// A clone for a worker's own use, while the other workers have theirs to do.
+    pub(crate) fn on_one_thread(&self) -> Self {
+        Self { threads: 1, ..self.clone() }
+    }
+
+    /// Runs `work` on as many threads as `count` tasks can keep busy, and at least on one.
+    pub(crate) fn share(&self, count: usize, work: &Work<'_>) -> Result<()> {
+        self.shared.workers.share(self.threads.min(count), count, work)
+    }
+
+    pub(crate) fn budget(&self) -> &Arc<Budget> {
+        &self.shared.budget
+    }
+}
+
+impl std::fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Runtime").field(self.options()).finish()
+    }
+}
+
+/// A switch that stops queries from another thread. Its clones are the same switch.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    /// Makes the queries that watch this switch fail with [`ErrorKind::Cancelled`].
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`cancel`](Self::cancel) has been called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+pub(crate) fn cancelled() -> Error {
+    Error::new(ErrorKind::Cancelled, "the query was cancelled")
+}

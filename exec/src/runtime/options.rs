@@ -1,0 +1,54 @@
+use std::num::NonZero;
+use std::sync::LazyLock;
+
+use firesteel_encoders::{BATCH_ROWS, Error, Result};
+use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// How much of the machine a [`Runtime`](crate::Runtime) may use.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How many threads work on a query. By default, one a core.
+    pub threads: usize,
+    /// About how many rows a batch has.
+    pub batch_rows: usize,
+    /// The budget of all queries together. By default, 60% of what the machine or its cgroup has.
+    pub memory_bytes: usize,
+}
+
+const MAX_THREADS: usize = 4096;
+
+impl Options {
+    pub(super) fn check(&self) -> Result<()> {
+        if !(1..=MAX_THREADS).contains(&self.threads) {
+            let threads = self.threads;
+            return Err(Error::analysis(format_args!(
+                "the number of threads must be from 1 to {MAX_THREADS}, not {threads}"
+            )));
+        }
+        if self.batch_rows == 0 || self.memory_bytes == 0 {
+            return Err(Error::analysis("the batch size and the memory budget must be above zero"));
+        }
+        Ok(())
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        static DEFAULT: LazyLock<Options> = LazyLock::new(|| Options {
+            threads: std::thread::available_parallelism().map_or(1, NonZero::get),
+            batch_rows: BATCH_ROWS,
+            memory_bytes: installed_memory().map_or(usize::MAX, |bytes| (bytes / 5 * 3) as usize),
+        });
+        DEFAULT.clone()
+    }
+}
+
+fn installed_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let pid = sysinfo::get_current_pid().ok()?;
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+    let limits = system.process(pid).and_then(Process::cgroup_limits);
+    Some(limits.map_or(system.total_memory(), |limits| limits.total_memory))
+}

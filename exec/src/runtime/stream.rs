@@ -1,0 +1,156 @@
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use firesteel_encoders::{Batch, Error, Flow, Result};
+
+use super::workers::STACK_BYTES;
+use super::{Cancellation, Runtime, cancelled};
+use crate::{PhysicalPlan, Sink, Writer, lock};
+
+/// How many batches each worker may be ahead of the reader.
+const BATCHES_AHEAD: usize = 32;
+
+/// The batches of a running query, in order. Dropping it stops the query.
+pub struct BatchStream {
+    channel: Arc<Channel>,
+    cancellation: Cancellation,
+    driver: Option<JoinHandle<()>>,
+}
+
+struct Channel {
+    state: Mutex<State>,
+    changed: Condvar,
+    capacity: usize,
+}
+
+#[derive(Default)]
+struct State {
+    /// The partition that the reader is at.
+    current: usize,
+    /// For each partition, its unread batches and then `None` if it has ended.
+    queues: BTreeMap<usize, VecDeque<Option<Batch>>>,
+    queued: usize,
+    /// The first partition that will never end, because its worker failed or the reader left.
+    abandoned: Option<usize>,
+    outcome: Option<Result<()>>,
+}
+
+impl BatchStream {
+    pub(super) fn start(plan: PhysicalPlan, runtime: &Runtime) -> Result<Self> {
+        let capacity = BATCHES_AHEAD * runtime.options().threads;
+        let channel =
+            Arc::new(Channel { state: Mutex::default(), changed: Condvar::new(), capacity });
+        let cancellation = Cancellation::default();
+        let (sink, runtime) = (channel.clone(), runtime.cancelled_by(cancellation.clone()));
+        let driver = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+            let outcome = runtime.run(&plan, &*sink);
+            sink.update(|state| state.outcome = Some(outcome));
+        });
+        let driver = driver.map_err(|cause| Error::io("start a thread", cause))?;
+        Ok(Self { channel, cancellation, driver: Some(driver) })
+    }
+}
+
+impl Iterator for BatchStream {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Result<Batch>> {
+        loop {
+            let mut state = self.channel.wait(|s| s.is_readable() || s.outcome.is_some());
+            let current = state.current;
+            let Some(entry) = state.queues.get_mut(&current).and_then(VecDeque::pop_front) else {
+                return state.outcome.replace(Ok(()))?.err().map(Err);
+            };
+            state.queued -= 1;
+            self.channel.changed.notify_all();
+            if let Some(batch) = entry {
+                return Some(Ok(batch));
+            }
+            state.queues.remove(&current);
+            state.current += 1;
+        }
+    }
+}
+
+impl Drop for BatchStream {
+    fn drop(&mut self) {
+        self.cancellation.cancel();
+        self.channel.abandon(0);
+        // The driver catches its own panics.
+        let _ = self.driver.take().map(JoinHandle::join);
+    }
+}
+
+impl State {
+    fn is_readable(&self) -> bool {
+        self.queues.get(&self.current).is_some_and(|queue| !queue.is_empty())
+    }
+}
+
+impl Channel {
+    fn send(&self, partition: usize, entry: Option<Batch>) -> Result<()> {
+        let is_unwanted = |state: &State| state.abandoned.is_some_and(|first| first <= partition);
+        let mut state = self.wait(|state| {
+            let is_awaited = partition == state.current && !state.is_readable();
+            is_awaited || state.queued < self.capacity || is_unwanted(state)
+        });
+        if is_unwanted(&state) {
+            return Err(cancelled());
+        }
+        state.queues.entry(partition).or_default().push_back(entry);
+        state.queued += 1;
+        self.changed.notify_all();
+        Ok(())
+    }
+
+    fn abandon(&self, partition: usize) {
+        self.update(|state| state.abandoned = state.abandoned.into_iter().chain([partition]).min());
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut lock(&self.state));
+        self.changed.notify_all();
+    }
+
+    fn wait(&self, ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
+        let waited = self.changed.wait_while(lock(&self.state), |state| !ready(state));
+        waited.unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Sink for Channel {
+    fn writer(&self) -> Box<dyn Writer + '_> {
+        Box::new(Sender { channel: self, unfinished: None })
+    }
+}
+
+struct Sender<'a> {
+    channel: &'a Channel,
+    unfinished: Option<usize>,
+}
+
+impl Writer for Sender<'_> {
+    fn begin(&mut self, partition: usize) {
+        self.unfinished = Some(partition);
+    }
+
+    fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
+        self.channel.send(partition, Some(batch))?;
+        Ok(Flow::More)
+    }
+
+    fn end(&mut self, partition: usize) -> Result<()> {
+        self.channel.send(partition, None)?;
+        self.unfinished = None;
+        Ok(())
+    }
+}
+
+impl Drop for Sender<'_> {
+    fn drop(&mut self) {
+        if let Some(partition) = self.unfinished {
+            self.channel.abandon(partition);
+        }
+    }
+}
