@@ -4,6 +4,7 @@
 //! The APIs and the SQL parser build an [`unresolved::Relation`]. The analyzer turns that into a
 //! typed [`Plan`], which the optimizer rewrites.
 
+mod analyzer;
 mod catalog;
 mod closure;
 mod evaluator;
@@ -13,6 +14,7 @@ mod range;
 mod table;
 pub mod unresolved;
 
+pub use analyzer::analyze;
 pub use catalog::Catalog;
 pub use closure::{Closures, Mapper};
 pub use evaluator::{Evaluator, Predicate};

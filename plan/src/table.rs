@@ -11,6 +11,11 @@ pub trait Table: Debug + Display + Send + Sync {
     /// The columns. A table of files may look at them the first time that this is asked.
     fn schema(&self) -> Result<Schema>;
 
+    /// Columns that `*` leaves out, such as a row's file. Their positions follow the schema's.
+    fn metadata_columns(&self) -> Schema {
+        Schema::default()
+    }
+
     /// What is cheaply known of the rows. It guides choices, and no result depends on it.
     fn statistics(&self) -> Statistics {
         Statistics::default()

@@ -29,6 +29,8 @@ pub enum ExpressionKind {
     StarExcept(Vec<Name>, Vec<Vec<Name>>),
     /// A constant.
     Literal(Value, DataType),
+    /// A date, time or timestamp that is written as text, and read in the time zone of the query.
+    TypedLiteral(DataType, Name),
     /// An expression under another name. A generator takes a name for each of its columns.
     Alias(Expression, Vec<Name>),
     /// A function or an operator.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use firesteel_encoders::{Origin, Result, Schema};
 
 use super::{CommonTable, Expression, LateralView, Name, Ordering, Select, Unpivot, drop_nested};
+use crate::analyzer::Rows;
 use crate::{Closures, JoinKind, Table};
 
 /// Rows whose names are not resolved. It is cheap to clone.
@@ -88,6 +89,8 @@ pub enum RelationKind {
     Map(Relation, Arc<dyn Closures>),
     /// A step that can only be spelled out once its inputs' columns are known.
     Deferred(Vec<Relation>, Arc<dyn Deferred>),
+    /// The input of a [`Deferred`] step, which the analyzer has seen already.
+    Analyzed(Rows),
 }
 
 /// A step such as `with_column`, `union_by_name` or `typed::<T>()`, which is shorthand for others.

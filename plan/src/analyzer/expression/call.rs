@@ -1,0 +1,260 @@
+//! Calls of functions of every kind.
+
+use std::sync::Arc;
+
+use firesteel_encoders::{DataType, Error, Origin, Result, near_matches, same_name};
+use firesteel_functions::{Call, Function, Kind, builtin, builtins};
+
+use super::{Clause, GroupingCall, Hoisted, Resolver, Stage};
+use crate::analyzer::mistake;
+use crate::unresolved::{Callee, Expression, ExpressionKind, FunctionCall, Name, Ordering};
+use crate::{AggregateCall, Attribute, CallExpr, Expr, Lambda};
+
+/// The column of a table of files that `input_file_name()` stands for.
+const FILE_NAME_COLUMN: &str = "_file_name";
+
+impl<'a> Resolver<'a> {
+    pub(super) fn call(self, call: &FunctionCall, origin: &Origin) -> Result<Expr> {
+        let name = call.callee.name();
+        let Some(function) = self.function(&call.callee) else {
+            refuse_aggregate_clauses(call)?;
+            return self.special_form(call, origin);
+        };
+        match function.kind {
+            Kind::Scalar => {
+                refuse_aggregate_clauses(call)?;
+                Ok(Expr::from(self.bind(&function, &call.arguments, origin)?).folded())
+            }
+            Kind::Aggregate | Kind::Window if call.is_windowed() => {
+                self.window(&function, call, origin)
+            }
+            Kind::Aggregate => self.aggregate(&function, call, origin),
+            Kind::Window => Err(Error::analysis(format_args!("{name} needs an OVER clause"))),
+            Kind::Generator => Err(Error::analysis(format_args!(
+                "{name} makes rows, so it must be a whole item of the select list"
+            ))),
+        }
+    }
+
+    pub(super) fn function(self, callee: &Callee) -> Option<Arc<Function>> {
+        match callee {
+            Callee::Given(function) => Some(function.clone()),
+            Callee::Named(name) => {
+                let name = name.to_lowercase();
+                self.analyzer.catalog.function(&name).or_else(|| builtin(&name).cloned())
+            }
+        }
+    }
+
+    /// What looks like a function, but asks about the query and not about values.
+    fn special_form(self, call: &FunctionCall, origin: &Origin) -> Result<Expr> {
+        let name = call.callee.name().to_lowercase();
+        let data_type = match (&*name, call.arguments.len()) {
+            ("grouping", 1) => DataType::Int8,
+            ("grouping", _) => return Err(Error::analysis("grouping takes one key")),
+            ("grouping_id", _) => DataType::Int64,
+            ("input_file_name", 0) => {
+                return Ok(match self.input.find(&[FILE_NAME_COLUMN.into()])? {
+                    Some((entry, _)) => self.use_column(&entry.attribute, origin),
+                    None => Expr::literal("", DataType::String),
+                });
+            }
+            _ => return Err(unknown_function(&name)),
+        };
+        let hoisted = self.aggregates().ok_or_else(|| self.misplaced(&name))?;
+        let call = GroupingCall { keys: self.list(&call.arguments)?, origin: origin.clone() };
+        Ok(hoisted.add_grouping(call, Attribute::new(name, data_type)))
+    }
+
+    pub(super) fn bind(
+        self,
+        function: &Arc<Function>,
+        arguments: &[Expression],
+        origin: &Origin,
+    ) -> Result<CallExpr> {
+        let (mut values, mut names) = (vec![], vec![]);
+        let is_lambda =
+            |argument: &Expression| matches!(*argument.kind, ExpressionKind::Lambda(..));
+        for run in arguments.chunk_by(|a, b| !is_lambda(a) && !is_lambda(b)) {
+            if let ExpressionKind::Lambda(parameters, body) = &*run[0].kind {
+                let lambda = self.lambda(function, &values, parameters, body);
+                values.push(lambda.map_err(|error| error.at(&run[0].origin))?);
+                names.push(None);
+            } else {
+                let (more_values, more_names) = self.arguments(run)?;
+                values.extend(more_values);
+                names.extend(more_names);
+            }
+        }
+        CallExpr::bind_named(function, values, &names, self.settings(), origin)
+    }
+
+    /// The lambda that follows the arguments `before`.
+    fn lambda(
+        self,
+        function: &Function,
+        before: &[Expr],
+        names: &[Name],
+        body: &Expression,
+    ) -> Result<Expr> {
+        let rule = function
+            .lambdas
+            .ok_or_else(|| Error::analysis(format_args!("{} takes no lambda", function.usage)))?;
+        let arguments: Vec<_> = before.iter().map(|argument| argument.to_argument(None)).collect();
+        let types = rule(&Call { function, arguments: &arguments, settings: self.settings() })?;
+        if names.len() > types.len() {
+            let most = types.len();
+            return Err(Error::analysis(format_args!(
+                "this lambda may have at most {most} parameters"
+            )));
+        }
+        if (1..names.len()).any(|index| names[..index].iter().any(|n| same_name(n, &names[index])))
+        {
+            return Err(Error::analysis("a lambda's parameters must have different names"));
+        }
+        let parameter = |(name, data_type): (&Name, _)| Attribute::new(name.clone(), data_type);
+        let parameters: Vec<_> = names.iter().zip(types).map(parameter).collect();
+        let visible = [self.parameters, &parameters].concat();
+        let body = Resolver { parameters: &visible, ..self }.resolve(body)?;
+        Ok(Expr::Lambda(Arc::new(Lambda { parameters, body })))
+    }
+
+    fn aggregate(
+        self,
+        function: &Arc<Function>,
+        call: &FunctionCall,
+        origin: &Origin,
+    ) -> Result<Expr> {
+        let inner = Resolver { inside: Some(Stage::Aggregate), ..self };
+        let aggregate = inner.aggregate_call(function, call, origin)?;
+        let columns = aggregate.columns();
+        let refusal = || self.misplaced("an aggregate");
+        if columns.iter().any(|column| self.parameters.contains(column)) {
+            return Err(refusal());
+        }
+        match self.analyzer.outer.filter(|outer| columns.iter().any(|column| outer.owns(column))) {
+            None => Ok(self.aggregates().ok_or_else(refusal)?.add_aggregate(aggregate)),
+            Some(outer) if !columns.iter().all(|column| outer.owns(column)) => {
+                Err(Error::analysis(
+                    "an aggregate cannot mix the columns of a subquery and of the query around it",
+                ))
+            }
+            Some(outer) if matches!(self.clause, Clause::Where | Clause::Having(_)) => {
+                outer.add_aggregate(aggregate)
+            }
+            Some(_) => Err(self.misplaced("an aggregate of the outer query's columns")),
+        }
+    }
+
+    /// Where an aggregate goes, if one may stand here.
+    pub(super) fn aggregates(self) -> Option<&'a Hoisted> {
+        let is_allowed =
+            self.inside != Some(Stage::Aggregate) && !matches!(self.clause, Clause::GroupBy);
+        self.hoisted.filter(|_| is_allowed)
+    }
+
+    pub(super) fn aggregate_call(
+        self,
+        function: &Arc<Function>,
+        call: &FunctionCall,
+        origin: &Origin,
+    ) -> Result<AggregateCall> {
+        let arguments = aggregate_arguments(&function.name, call, origin)?;
+        let bound = Arc::new(self.bind(function, &arguments, origin)?);
+        let filter = call.filter.as_ref().map(|filter| self.condition(filter)).transpose()?;
+        if call.distinct && !call.within_group.is_empty() && !orders_by_its_value(&bound) {
+            return Err(Error::analysis(
+                "with DISTINCT, WITHIN GROUP must order by the value itself",
+            ));
+        }
+        Ok(AggregateCall { call: bound, distinct: call.distinct, filter })
+    }
+}
+
+/// An aggregate's arguments, with what `IGNORE NULLS` and `WITHIN GROUP` say among them.
+fn aggregate_arguments(
+    name: &str,
+    call: &FunctionCall,
+    origin: &Origin,
+) -> Result<Vec<Expression>> {
+    let literal = |value, data_type| {
+        Expression::new(ExpressionKind::Literal(value, data_type), origin.clone())
+    };
+    let flag = |flag: bool| literal(flag.into(), DataType::Boolean);
+    let is_bare_star =
+        |star: &Expression| matches!(&*star.kind, ExpressionKind::Star(owner) if owner.is_empty());
+    let mut arguments = match (name, &call.arguments[..], &call.within_group[..]) {
+        ("count", [star], []) if is_bare_star(star) && !call.distinct => vec![],
+        ("count", [star], [])
+            if matches!(*star.kind, ExpressionKind::Star(_)) && !call.distinct =>
+        {
+            return Err(mistake(&star.origin, "write count(*), or name the columns to count"));
+        }
+        ("percentile_cont" | "percentile_disc", [share], [key]) => {
+            vec![key.expression.clone(), share.clone(), flag(key.descending)]
+        }
+        ("mode", [], [key]) => vec![key.expression.clone(), flag(true), flag(key.descending)],
+        ("listagg", [value, delimiter @ ..], keys @ [_, ..]) if delimiter.len() <= 1 => {
+            let none = || literal(Default::default(), DataType::Null);
+            let spell = |key: &Ordering| {
+                [key.expression.clone(), flag(key.descending), flag(key.nulls_first)]
+            };
+            let leading = [value.clone(), delimiter.first().cloned().unwrap_or_else(none)];
+            leading.into_iter().chain(keys.iter().flat_map(spell)).collect()
+        }
+        (_, arguments, []) => arguments.to_vec(),
+        _ => {
+            return Err(Error::analysis(format_args!(
+                "{name} cannot be called with this WITHIN GROUP"
+            )));
+        }
+    };
+    if call.ignore_nulls {
+        if !matches!(name, "first" | "first_value" | "last" | "last_value" | "any_value") {
+            return Err(Error::analysis(format_args!("{name} does not take IGNORE NULLS")));
+        }
+        arguments.truncate(1);
+        arguments.push(flag(true));
+    }
+    Ok(arguments)
+}
+
+fn orders_by_its_value(call: &CallExpr) -> bool {
+    let mut keys = call.arguments.iter().skip(2).step_by(3);
+    call.is("listagg") && keys.all(|key| *key == call.arguments[0])
+}
+
+pub(super) fn refuse_aggregate_clauses(call: &FunctionCall) -> Result<()> {
+    let clauses = [
+        (call.is_windowed(), "OVER"),
+        (call.distinct, "DISTINCT"),
+        (call.filter.is_some(), "FILTER"),
+        (call.ignore_nulls, "IGNORE NULLS"),
+        (!call.within_group.is_empty(), "WITHIN GROUP"),
+    ];
+    match clauses.into_iter().find(|(is_present, _)| *is_present) {
+        Some((_, clause)) => {
+            Err(Error::analysis(format_args!("{} does not take {clause}", call.callee.name())))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn unknown_function(name: &str) -> Error {
+    let documented =
+        builtins().iter().flat_map(|(_, functions)| functions).filter(|f| !f.summary.is_empty());
+    let known =
+        documented.flat_map(|function| function.aliases.iter().copied().chain([&*function.name]));
+    let hint = match near_matches(name, known) {
+        near if near.is_empty() => String::new(),
+        near => format!(" (did you mean `{}`?)", near.join("` or `")),
+    };
+    Error::analysis(format_args!("there is no function `{name}`{hint}"))
+}
+
+impl AggregateCall {
+    /// The columns that its arguments and its filter use.
+    pub(in crate::analyzer) fn columns(&self) -> Vec<Attribute> {
+        self.call.arguments.iter().chain(&self.filter).flat_map(Expr::columns).collect()
+    }
+}

@@ -1,0 +1,140 @@
+//! What a name means: a lambda's parameter, a column, an alias, or a member of one of those.
+
+use firesteel_encoders::{DataType, Error, Origin, Result, Schema, same_name};
+
+use super::{Clause, Resolver, Stage};
+use crate::analyzer::scope::{Entry, unknown_name};
+use crate::unresolved::{Expression, Name};
+use crate::{Attribute, Expr};
+
+/// Names that call a function with no parentheses, unless a column has them.
+const BARE_FUNCTIONS: [(&str, &str); 7] = [
+    ("current_date", "current_date"),
+    ("current_time", "current_time"),
+    ("current_timestamp", "current_timestamp"),
+    ("current_user", "current_user"),
+    ("session_user", "current_user"),
+    ("user", "current_user"),
+    ("grouping__id", "grouping_id"),
+];
+
+/// What the start of a path means, and the rest of the path.
+type Found<'p> = Option<(Expr, &'p [Name])>;
+
+impl<'a> Resolver<'a> {
+    pub(super) fn column(self, path: &[Name], origin: &Origin) -> Result<Expr> {
+        let found = match self.local(path, origin)? {
+            Some(found) => Some(found),
+            None => self.analyzer.outer.map_or(Ok(None), |outer| outer.find(path, origin))?,
+        };
+        let Some((base, members)) = found else {
+            let is_named = |(bare, _): &&(&str, _)| matches!(path, [name] if same_name(name, bare));
+            let (_, function) =
+                BARE_FUNCTIONS.iter().find(is_named).ok_or_else(|| self.input.unknown(path))?;
+            return self.resolve(&Expression::call(function, vec![], origin.clone()));
+        };
+        members.iter().try_fold(base, |base, member| {
+            self.extract(base, Expr::literal(&**member, DataType::String), origin)
+        })
+    }
+
+    /// Looks `path` up in this query alone.
+    pub(super) fn local<'p>(self, path: &'p [Name], origin: &Origin) -> Result<Found<'p>> {
+        let is_named = |parameter: &&Attribute| same_name(&parameter.name, &path[0]);
+        if let Some(parameter) = self.parameters.iter().rev().find(is_named) {
+            return Ok(Some((parameter.into(), &path[1..])));
+        }
+        let column = self.input.find(path);
+        let column_wins = match (self.clause, &column) {
+            (_, Ok(None)) => false,
+            _ if self.inside == Some(Stage::Aggregate) => true,
+            (Clause::Having(keys), Ok(Some((entry, _)))) => keys.contains(&entry.attribute),
+            (Clause::Having(_) | Clause::OrderBy, _) => false,
+            _ => true,
+        };
+        if !column_wins {
+            match self.alias(path) {
+                Ok(None) => {}
+                // A name that several items have may still be one column's.
+                Err(_) if matches!(column, Ok(Some(_))) => {}
+                found => return found,
+            }
+        }
+        Ok(column?.map(|(entry, rest)| (self.use_column(&entry.attribute, origin), rest)))
+    }
+
+    /// Looks `path` up among the items of the select list.
+    fn alias(self, path: &[Name]) -> Result<Found<'_>> {
+        let (Some(selection), Some(hoisted)) = (self.selection, self.hoisted) else {
+            return Ok(None);
+        };
+        let Some(item) = selection.find(&path[0])? else { return Ok(None) };
+        let refuse = || Err(self.misplaced(&format!("the alias `{}`", path[0])));
+        let needs = hoisted.latest_stage(&item.value);
+        // Steps that come before the select list cannot use its columns, so they compute their own.
+        let expr = match (self.inside, self.clause) {
+            _ if item.is_passed_on() => item.value.clone(),
+            (Some(_), Clause::Select) => return refuse(),
+            (Some(Stage::Window), _) if needs <= Some(Stage::Aggregate) => item.value.clone(),
+            (Some(_), _) | (_, Clause::GroupBy) if needs.is_none() => item.value.clone(),
+            (Some(_), _) | (_, Clause::GroupBy) => return refuse(),
+            (_, Clause::Having(_)) if needs > Some(Stage::Alias) => return refuse(),
+            _ => hoisted.use_alias(item),
+        };
+        Ok(Some((expr, &path[1..])))
+    }
+
+    pub(super) fn use_column(self, column: &Attribute, origin: &Origin) -> Expr {
+        if let Some(hoisted) = self.hoisted.filter(|_| self.inside != Some(Stage::Aggregate)) {
+            hoisted.note_use(column, origin);
+        }
+        column.into()
+    }
+
+    pub(super) fn position(self, index: usize) -> Result<&'a Entry> {
+        let entry = self.input.get(index);
+        entry.ok_or_else(|| Error::analysis(format_args!("there is no column at position {index}")))
+    }
+
+    /// A struct's member, that member of each struct in an array, an element or a map's value.
+    pub(super) fn extract(self, base: Expr, key: Expr, origin: &Origin) -> Result<Expr> {
+        let name = key.as_literal().and_then(|key| key.as_str());
+        let members = match base.data_type() {
+            DataType::Array(element) if name.is_some() => element,
+            other => other,
+        };
+        let (function, key) = match (members, name) {
+            (DataType::Struct(members), Some(name)) => {
+                ("get_field", ordinal(member_position(members, name)?))
+            }
+            (DataType::Struct(_), None) => {
+                return Err(Error::analysis(
+                    "a struct's member must be named by a constant string",
+                ));
+            }
+            (_, Some(name)) if !base.data_type().is_nested() => {
+                let message = format_args!("a value of type {members} has no member `{name}`");
+                return Err(Error::analysis(message));
+            }
+            _ => ("get_item", key),
+        };
+        Expr::call(function, vec![base, key], self.settings(), origin)
+    }
+}
+
+/// A position as the argument of `get_field` or `get_item`.
+pub(super) fn ordinal(position: usize) -> Expr {
+    Expr::literal(position as i32, DataType::Int32)
+}
+
+fn member_position(members: &Schema, name: &str) -> Result<usize> {
+    let mut positions = (0..members.len()).filter(|&index| same_name(&members[index].name, name));
+    match (positions.next(), positions.next()) {
+        (Some(position), None) => Ok(position),
+        (Some(_), Some(_)) => Err(Error::analysis(format_args!("member `{name}` is ambiguous"))),
+        (None, _) => {
+            let known: Vec<_> = members.iter().map(|member| &*member.name).collect();
+            Err(unknown_name("member", name, &known))
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Aggregates, windows and generators are computed by steps of their own. The resolver sets each
+//! aside here, and puts a column in its place.
+
+use std::cell::RefCell;
+
+use ahash::AHashMap;
+use firesteel_encoders::Origin;
+
+use super::Generator;
+use crate::{AggregateCall, Attribute, ColumnId, Expr, Named, SortKey, WindowCall};
+
+/// What has been set aside from the expressions of one `SELECT`.
+#[derive(Default)]
+pub(in crate::analyzer) struct Hoisted(RefCell<Calls>);
+
+#[derive(Default)]
+pub(in crate::analyzer) struct Calls {
+    pub aggregates: Vec<Named<AggregateCall>>,
+    pub groupings: Vec<Named<GroupingCall>>,
+    pub windows: Vec<Named<WindowUse>>,
+    pub generators: Vec<Generator>,
+    /// Where each of the input's columns is first used outside an aggregate.
+    pub uses: AHashMap<ColumnId, Origin>,
+    aggregate_columns: AHashMap<AggregateCall, Attribute>,
+    stages: AHashMap<ColumnId, Stage>,
+}
+
+/// When a column that is not the input's comes to be. Each can be used from then on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::analyzer) enum Stage {
+    Aggregate,
+    /// An item of the select list, which other expressions know by its alias.
+    Alias,
+    Generator,
+    Window,
+}
+
+/// A call of `grouping` or `grouping_id`, with a bit for each of its keys.
+pub(in crate::analyzer) struct GroupingCall {
+    /// None at all stands for every key.
+    pub keys: Vec<Expr>,
+    pub origin: Origin,
+}
+
+/// A call, and the window that it runs over.
+#[derive(PartialEq)]
+pub(in crate::analyzer) struct WindowUse {
+    pub partition_by: Vec<Expr>,
+    pub order_by: Vec<SortKey>,
+    pub call: WindowCall,
+}
+
+impl Hoisted {
+    pub fn into_inner(self) -> Calls {
+        self.0.into_inner()
+    }
+
+    pub fn has_aggregates(&self) -> bool {
+        !self.0.borrow().aggregates.is_empty()
+    }
+
+    pub fn stage_of(&self, column: &Attribute) -> Option<Stage> {
+        self.0.borrow().stages.get(&column.id).copied()
+    }
+
+    /// The latest stage that `expr` depends on. Without one, it needs just the input.
+    pub fn latest_stage(&self, expr: &Expr) -> Option<Stage> {
+        expr.columns().iter().filter_map(|column| self.stage_of(column)).max()
+    }
+
+    pub(super) fn add_aggregate(&self, call: AggregateCall) -> Expr {
+        if let Some(earlier) = self.0.borrow().aggregate_columns.get(&call) {
+            return earlier.into();
+        }
+        let output = Attribute::new(&*call.call.function.name, call.call.returns.clone());
+        let mut calls = self.0.borrow_mut();
+        calls.aggregate_columns.insert(call.clone(), output.clone());
+        calls.aggregates.push(Named { value: call, output: output.clone() });
+        calls.mark(&output, Stage::Aggregate)
+    }
+
+    pub(super) fn add_grouping(&self, value: GroupingCall, output: Attribute) -> Expr {
+        let mut calls = self.0.borrow_mut();
+        calls.groupings.push(Named { value, output: output.clone() });
+        calls.mark(&output, Stage::Aggregate)
+    }
+
+    pub(super) fn add_window(&self, window: WindowUse) -> Expr {
+        let mut calls = self.0.borrow_mut();
+        if let Some(earlier) = calls.windows.iter().find(|earlier| earlier.value == window) {
+            return Expr::from(&earlier.output);
+        }
+        let call = &window.call.call;
+        let output = Attribute::new(&*call.function.name, call.returns.clone());
+        calls.windows.push(Named { value: window, output: output.clone() });
+        calls.mark(&output, Stage::Window)
+    }
+
+    pub(super) fn add_generator(&self, generator: Generator) -> Vec<Expr> {
+        let mut calls = self.0.borrow_mut();
+        let columns = generator.columns.iter().map(|c| calls.mark(c, Stage::Generator)).collect();
+        calls.generators.push(generator);
+        columns
+    }
+
+    /// The column of an item of the select list, for another expression to use.
+    pub(super) fn use_alias(&self, item: &Named<Expr>) -> Expr {
+        let stage = self.latest_stage(&item.value).map_or(Stage::Alias, |s| s.max(Stage::Alias));
+        self.0.borrow_mut().mark(&item.output, stage)
+    }
+
+    pub(super) fn note_use(&self, column: &Attribute, origin: &Origin) {
+        self.0.borrow_mut().uses.entry(column.id).or_insert_with(|| origin.clone());
+    }
+}
+
+impl Calls {
+    fn mark(&mut self, column: &Attribute, stage: Stage) -> Expr {
+        self.stages.insert(column.id, stage);
+        column.into()
+    }
+}

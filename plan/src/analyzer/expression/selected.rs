@@ -1,0 +1,234 @@
+//! Expressions as the columns of a result: with names, and with stars spelled out.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+use firesteel_encoders::{DataType, Error, Field, Origin, Result, same_name};
+
+use super::column::ordinal;
+use super::naming::{default_name, own_name};
+use super::{Clause, Resolver};
+use crate::analyzer::scope::{Entry, unknown_name};
+use crate::unresolved::{Expression, ExpressionKind, Name};
+use crate::{Attribute, ColumnId, Expr, Named};
+
+/// One column that an expression stands for.
+pub(in crate::analyzer) struct Selected {
+    pub value: Expr,
+    pub name: Name,
+    /// The table that it stays in, if it is just a column of the input.
+    table: Option<Arc<[Name]>>,
+    is_input: bool,
+}
+
+/// The columns of a select list.
+#[derive(Default)]
+pub(in crate::analyzer) struct Selection {
+    pub items: Vec<Named<Expr>>,
+    pub tables: Vec<Option<Arc<[Name]>>>,
+    /// Whether even a column that is passed on gets a new id, because grouping sets change it.
+    pub renews_columns: bool,
+    by_name: AHashMap<String, Vec<usize>>,
+    passed_on: AHashSet<ColumnId>,
+}
+
+impl Selection {
+    pub fn push(&mut self, Selected { value, name, table, is_input }: Selected) {
+        let kept = value.as_column().filter(|column| {
+            is_input
+                && !self.renews_columns
+                && column.name == name
+                && self.passed_on.insert(column.id)
+        });
+        self.by_name.entry(name.to_lowercase()).or_default().push(self.items.len());
+        self.items.push(match kept {
+            Some(column) => column.into(),
+            None => Named::new(name, value),
+        });
+        self.tables.push(table);
+    }
+
+    /// The item called `name`. Several that compute the same count as one.
+    pub(super) fn find(&self, name: &str) -> Result<Option<&Named<Expr>>> {
+        let positions = self.by_name.get(&name.to_lowercase()).into_iter().flatten();
+        let mut items = positions.map(|&position| &self.items[position]);
+        let Some(first) = items.next() else { return Ok(None) };
+        if items.any(|other| other.value != first.value) {
+            let message =
+                format_args!("`{name}` is ambiguous: several selected columns have that name");
+            return Err(Error::analysis(message));
+        }
+        Ok(Some(first))
+    }
+}
+
+impl Resolver<'_> {
+    /// The columns of an item of a select list.
+    pub fn select(self, item: &Expression) -> Result<Vec<Selected>> {
+        let (inner, names) = match &*item.kind {
+            ExpressionKind::Alias(inner, names) => (inner, &names[..]),
+            _ => (item, &[][..]),
+        };
+        if let (Clause::Select, Some(hoisted)) = (self.clause, self.hoisted)
+            && self.is_generator(inner)
+        {
+            let generator = self.generator(inner, names)?;
+            let names: Vec<_> =
+                generator.columns.iter().map(|column| column.name.clone()).collect();
+            let columns = hoisted.add_generator(generator).into_iter().zip(names);
+            return Ok(columns.map(|(value, name)| Selected::new(value, name)).collect());
+        }
+        if let Some(columns) = self.star(item)? {
+            return Ok(columns);
+        }
+        if names.len() > 1 {
+            return Err(Error::analysis("only a generator takes several names").at(&item.origin));
+        }
+        let value = self.resolve(item)?;
+        let entry = match &*item.kind {
+            ExpressionKind::Position(index) => return Ok(vec![self.position(*index)?.into()]),
+            ExpressionKind::Column(path) => self.input.find(path).ok().flatten(),
+            _ => None,
+        };
+        let selected = Selected::new(value, default_name(item, self.input, self.settings()));
+        Ok(vec![match entry
+            .filter(|(entry, _)| selected.value.as_column() == Some(&entry.attribute))
+        {
+            Some((entry, _)) => Selected { name: selected.name, ..entry.into() },
+            None => selected,
+        }])
+    }
+
+    pub fn select_all(self, items: &[Expression]) -> Result<Vec<Selected>> {
+        let mut columns = vec![];
+        for item in items {
+            columns.extend(self.select(item)?);
+        }
+        Ok(columns)
+    }
+
+    /// Resolves the arguments of a call, and gives the name of each that has one.
+    pub(super) fn arguments(
+        self,
+        arguments: &[Expression],
+    ) -> Result<(Vec<Expr>, Vec<Option<Name>>)> {
+        let mut resolved = (vec![], vec![]);
+        for argument in arguments {
+            match self.star(argument)? {
+                Some(all) => resolved.extend(all.into_iter().map(|c| (c.value, Some(c.name)))),
+                None => {
+                    resolved.extend([(self.resolve(argument)?, own_name(argument, self.input))])
+                }
+            }
+        }
+        Ok(resolved)
+    }
+
+    /// The columns that `expression` stands for, if it is a star.
+    fn star(self, expression: &Expression) -> Result<Option<Vec<Selected>>> {
+        let origin = &expression.origin;
+        let columns = match &*expression.kind {
+            ExpressionKind::Star(owner) => self.columns_of(owner, origin),
+            ExpressionKind::StarExcept(owner, excepted) => {
+                let excepted: Vec<_> =
+                    excepted.iter().map(|path| self.within_table(path, owner)).collect();
+                self.columns_of(owner, origin).and_then(|all| self.except(all, &excepted, origin))
+            }
+            _ => return Ok(None),
+        };
+        columns.map(Some).map_err(|error| error.at(origin))
+    }
+
+    /// The columns of the table or struct called `owner`, or with no name all of the input's.
+    fn columns_of(self, owner: &[Name], origin: &Origin) -> Result<Vec<Selected>> {
+        let entries = self.input.table_columns(owner);
+        if owner.is_empty() || !entries.is_empty() {
+            entries.iter().for_each(|entry| _ = self.use_column(&entry.attribute, origin));
+            return Ok(entries.into_iter().map(Selected::from).collect());
+        }
+        match self.analyzer.outer.map(|outer| outer.table_columns(owner, origin)) {
+            Some(columns) if !columns.is_empty() => {
+                Ok(columns.iter().map(Selected::column).collect())
+            }
+            _ => self.members(&self.column(owner, origin)?, origin),
+        }
+    }
+
+    fn members(self, value: &Expr, origin: &Origin) -> Result<Vec<Selected>> {
+        let DataType::Struct(members) = value.data_type() else {
+            let message = format_args!(
+                "only a table or a struct has columns, but this is {}",
+                value.data_type()
+            );
+            return Err(Error::analysis(message));
+        };
+        let member = |(index, member): (usize, &Field)| {
+            let value = Expr::call(
+                "get_field",
+                vec![value.clone(), ordinal(index)],
+                self.settings(),
+                origin,
+            )?;
+            Ok(Selected::new(value, member.name.clone()))
+        };
+        members.iter().enumerate().map(member).collect()
+    }
+
+    /// `path` without the name of its table, if it starts with one.
+    fn within_table<'p>(self, path: &'p [Name], owner: &[Name]) -> &'p [Name] {
+        match self.input.find(path) {
+            Ok(Some((_, members))) if !self.input.table_columns(owner).is_empty() => {
+                &path[path.len() - members.len() - 1..]
+            }
+            _ => path,
+        }
+    }
+
+    #[recursive::recursive]
+    fn except(
+        self,
+        mut columns: Vec<Selected>,
+        paths: &[&[Name]],
+        origin: &Origin,
+    ) -> Result<Vec<Selected>> {
+        let Some(name) = paths.first().map(|path| &path[0]) else { return Ok(columns) };
+        let (own, others): (Vec<&[Name]>, Vec<_>) =
+            paths.iter().partition(|path| same_name(&path[0], name));
+        let Some(index) = columns.iter().position(|column| same_name(&column.name, name)) else {
+            let known: Vec<_> = columns.iter().map(|column| &*column.name).collect();
+            return Err(unknown_name("column", name, &known));
+        };
+        let members: Vec<_> = own.iter().map(|path| &path[1..]).collect();
+        if members.iter().all(|path| !path.is_empty()) {
+            let column = &columns[index];
+            let kept = self.except(self.members(&column.value, origin)?, &members, origin)?;
+            let name_and_value =
+                |member: Selected| [Expr::literal(&*member.name, DataType::String), member.value];
+            let value = self
+                .analyzer
+                .call("named_struct", kept.into_iter().flat_map(name_and_value).collect())?;
+            columns[index] = Selected::new(value, column.name.clone());
+        } else if members.len() == 1 {
+            columns.remove(index);
+        } else {
+            return Err(Error::analysis(format_args!("EXCEPT names `{name}` more than once")));
+        }
+        self.except(columns, &others, origin)
+    }
+}
+
+impl Selected {
+    fn new(value: Expr, name: Name) -> Self {
+        Self { value, name, table: None, is_input: false }
+    }
+
+    fn column(column: &Attribute) -> Self {
+        Self::new(column.into(), column.name.clone())
+    }
+}
+
+impl From<&Entry> for Selected {
+    fn from(Entry { attribute, table, .. }: &Entry) -> Self {
+        Self { table: table.clone(), is_input: true, ..Self::column(attribute) }
+    }
+}

@@ -1,0 +1,167 @@
+//! Joins, and generators that run beside the rows of a table.
+
+use std::sync::Arc;
+
+use firesteel_encoders::{Error, Result, Value, same_name};
+
+use super::expression::{Clause, Outer};
+use super::rows::passed_on;
+use super::scope::{Entry, Scope, Visibility};
+use super::{Analyzer, Rows, try_map};
+use crate::unresolved::{
+    Expression, ExpressionKind, JoinCondition, LateralView, Name, Relation, RelationKind,
+};
+use crate::{Expr, Join, JoinKind, Named, Plan};
+
+impl Analyzer<'_> {
+    pub(super) fn join(
+        self,
+        left: &Relation,
+        right: &Relation,
+        kind: &JoinKind,
+        condition: &JoinCondition,
+    ) -> Result<Rows> {
+        let left = self.relation(left)?;
+        let (right, lateral) = match &*right.kind {
+            RelationKind::Lateral(query) => {
+                if let Some(view) = as_lateral_view(query, kind, condition) {
+                    return self.lateral_view(left, &view);
+                }
+                self.lateral(&left.scope, query, kind)?
+            }
+            _ => (self.relation(right)?, false),
+        };
+        let both = left.scope.beside(&right.scope);
+        let using = match condition {
+            JoinCondition::Always | JoinCondition::On(_) => vec![],
+            JoinCondition::Using(names) => key_pairs(&left.scope, &right.scope, names)?,
+            JoinCondition::Natural => {
+                key_pairs(&left.scope, &right.scope, &shared_names(&left.scope, &right.scope))?
+            }
+        };
+        let condition = match condition {
+            JoinCondition::On(condition) => {
+                Some(self.resolver(&both, Clause::Where).condition(condition)?)
+            }
+            _ => Expr::and(try_map(&using, |pair| self.call("=", values_of(pair)))?),
+        };
+        let scope = match kind {
+            JoinKind::Semi | JoinKind::Anti => left.scope,
+            JoinKind::RightSemi | JoinKind::RightAnti => right.scope,
+            JoinKind::Mark(mark) => left.scope.beside(&Scope::from_iter([mark.clone().into()])),
+            _ => both,
+        };
+        let join =
+            Join { left: left.plan, right: right.plan, kind: kind.clone(), condition, lateral };
+        self.merge_keys(Rows { plan: Arc::new(Plan::Join(join)), scope }, &using, kind)
+    }
+
+    /// The right side of a lateral join, and whether it does use the left's columns.
+    fn lateral(self, left: &Scope, query: &Relation, kind: &JoinKind) -> Result<(Rows, bool)> {
+        if !matches!(kind, JoinKind::Inner | JoinKind::Left) {
+            return Err(Error::analysis("a lateral join must be an inner, left or cross join"));
+        }
+        let outer = Outer::new(self.resolver(left, Clause::Where));
+        let rows = Analyzer { outer: Some(&outer), ..self }.relation(query)?;
+        Ok((rows, outer.is_used()))
+    }
+
+    /// Puts each pair of keys first, as one column.
+    fn merge_keys(self, rows: Rows, pairs: &[[Entry; 2]], kind: &JoinKind) -> Result<Rows> {
+        if pairs.is_empty() {
+            return Ok(rows);
+        }
+        let mut columns = try_map(pairs, |pair @ [left, right]| match kind {
+            JoinKind::Full => {
+                let key = Named::new(
+                    left.attribute.name.clone(),
+                    self.call("coalesce", values_of(pair))?,
+                );
+                Ok((key.value, key.output.into()))
+            }
+            JoinKind::Right | JoinKind::RightSemi | JoinKind::RightAnti => {
+                Ok(passed_on(right.clone()))
+            }
+            _ => Ok(passed_on(left.clone())),
+        })?;
+        for entry in rows.scope.entries() {
+            let is_entry = |other: &Entry| other.attribute == entry.attribute;
+            if !pairs.iter().flatten().any(is_entry) {
+                columns.push(passed_on(entry.clone()));
+            } else if !columns[..pairs.len()].iter().any(|(_, key)| is_entry(key)) {
+                columns.push(passed_on(Entry { visibility: Visibility::Merged, ..entry.clone() }));
+            }
+        }
+        Ok(rows.project(columns))
+    }
+
+    pub(super) fn lateral_view(self, rows: Rows, view: &LateralView) -> Result<Rows> {
+        self.generate(rows, &view.generator, view.outer, Some(&view.table), &view.columns)
+    }
+
+    /// Adds the columns of a generator, under the given names if there are any.
+    pub(super) fn generate(
+        self,
+        rows: Rows,
+        generator: &Expression,
+        outer: bool,
+        table: Option<&Name>,
+        names: &[Name],
+    ) -> Result<Rows> {
+        let resolver = self.resolver(&rows.scope, Clause::Other("a generator's argument"));
+        let mut generator = resolver.generator(generator, names)?;
+        generator.outer |= outer;
+        let table = table.map(|table| Arc::from([table.clone()]));
+        Ok(generator.add_to(rows, table))
+    }
+}
+
+/// A lateral join with a generator as the lateral view that it amounts to, which needs no join.
+fn as_lateral_view(
+    query: &Relation,
+    kind: &JoinKind,
+    condition: &JoinCondition,
+) -> Option<LateralView> {
+    let is_always = match condition {
+        JoinCondition::Always => true,
+        JoinCondition::On(on) => {
+            matches!(*on.kind, ExpressionKind::Literal(Value::Boolean(true), _))
+        }
+        _ => false,
+    };
+    let (query, table, columns) = match &*query.kind {
+        RelationKind::Alias(query, table, columns) => (query, table.clone(), columns.clone()),
+        _ => (query, Name::default(), vec![]),
+    };
+    let RelationKind::Function(generator) = &*query.kind else { return None };
+    let ExpressionKind::Call(call) = &*generator.kind else { return None };
+    let outer = *kind == JoinKind::Left;
+    (is_always && (outer || *kind == JoinKind::Inner) && !same_name(call.callee.name(), "range"))
+        .then(|| LateralView { generator: generator.clone(), outer, table, columns })
+}
+
+fn shared_names(left: &Scope, right: &Scope) -> Vec<Name> {
+    let right = right.schema();
+    let names = left.visible().map(|entry| entry.attribute.name.clone());
+    names.filter(|name| right.position(name).is_some()).collect()
+}
+
+fn key_pairs(left: &Scope, right: &Scope, names: &[Name]) -> Result<Vec<[Entry; 2]>> {
+    let mut pairs: Vec<[Entry; 2]> = vec![];
+    for name in names {
+        let path = std::slice::from_ref(name);
+        let key = |scope: &Scope, side: &str| match scope.find(path)? {
+            Some((entry, _)) => Ok(entry.clone()),
+            None => Err(scope.unknown(path).within(format_args!("the {side} side of the join"))),
+        };
+        let pair = [key(left, "left")?, key(right, "right")?];
+        if !pairs.iter().any(|[earlier, _]| earlier.attribute == pair[0].attribute) {
+            pairs.push(pair);
+        }
+    }
+    Ok(pairs)
+}
+
+fn values_of(pair: &[Entry; 2]) -> Vec<Expr> {
+    pair.iter().map(|entry| Expr::from(&entry.attribute)).collect()
+}

@@ -1,0 +1,255 @@
+//! Turns an unresolved [`Relation`] into a typed [`Plan`], in one pass from the leaves up.
+//!
+//! Each relation becomes [`Rows`]: a plan, and the [`Scope`](scope::Scope) that names its columns.
+//! A [`Resolver`](expression::Resolver) turns expressions into typed ones against such a scope.
+
+mod expression;
+mod join;
+mod reshape;
+mod rows;
+mod scope;
+mod select;
+mod set_operation;
+mod source;
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use firesteel_encoders::{DataType, Error, ErrorKind, Origin, Result};
+
+use self::expression::{Clause, Outer};
+pub use self::rows::Rows;
+use self::scope::Scope;
+use self::source::CommonTables;
+use crate::unresolved::{Deferred, Expression, Relation, RelationKind};
+use crate::{
+    Attribute, Catalog, Colocate, Expr, Limit, Map, Partitioning, Plan, Repartition, Sample,
+};
+
+/// How many steps may stand on top of each other.
+const MAX_DEPTH: usize = 2_000;
+/// How many steps a query may have, counting a view or a DataFrame each time that it is used.
+const MAX_STEPS: usize = 100_000;
+
+/// Resolves the names of a query, checks it and works out its types.
+pub fn analyze(relation: &Relation, catalog: &dyn Catalog) -> Result<Plan> {
+    let work = Work::default();
+    let analyzer = Analyzer { catalog, work: &work, common_tables: None, outer: None, depth: 0 };
+    Ok(Arc::unwrap_or_clone(analyzer.relation(relation)?.visible().plan))
+}
+
+/// What a relation can see from its place in a query.
+#[derive(Clone, Copy)]
+struct Analyzer<'a> {
+    catalog: &'a dyn Catalog,
+    work: &'a Work,
+    common_tables: Option<&'a CommonTables<'a>>,
+    /// The enclosing query, if this is a subquery.
+    outer: Option<&'a Outer<'a>>,
+    depth: usize,
+}
+
+/// How much has been analyzed. Parts are shared, so a small query can stand for a vast one.
+#[derive(Default)]
+struct Work {
+    steps: Cell<usize>,
+    expressions: Cell<usize>,
+}
+
+impl Analyzer<'_> {
+    #[recursive::recursive]
+    fn relation(self, relation: &Relation) -> Result<Rows> {
+        let rows = self.descend().and_then(|analyzer| analyzer.step(relation));
+        rows.map_err(|error| error.at(&relation.origin))
+    }
+
+    fn descend(self) -> Result<Self> {
+        self.work.steps.update(|steps| steps + 1);
+        let passed = if self.depth >= MAX_DEPTH {
+            format!("more than {MAX_DEPTH} steps on top of each other")
+        } else if self.work.steps.get() > MAX_STEPS {
+            format!("more than {MAX_STEPS} steps")
+        } else {
+            return Ok(Self { depth: self.depth + 1, ..self });
+        };
+        let message = format_args!("the query has {passed}; cache a part of it");
+        Err(Error::new(ErrorKind::Limit, message))
+    }
+
+    fn step(self, relation: &Relation) -> Result<Rows> {
+        use RelationKind as Kind;
+        match &*relation.kind {
+            Kind::Table(table) => source::scan(table),
+            Kind::Named(name) => self.named(name),
+            Kind::Bound(query, tables) => self.bound(query, tables),
+            Kind::With(query, tables) => self.with(query, tables),
+            Kind::Function(call) => self.table_function(call),
+            Kind::Values(rows) => self.values(rows),
+            Kind::Analyzed(rows) => Ok(rows.clone()),
+            Kind::Alias(input, table, columns) => self.relation(input)?.alias(table, columns),
+            Kind::Project(..) | Kind::Select(..) | Kind::Aggregate(..) => {
+                self.select(relation, &[], false)
+            }
+            Kind::Sort(input, keys) => self.select(input, keys, false),
+            Kind::SortWithinPartitions(input, keys) => self.select(input, keys, true),
+            Kind::LateralView(input, view) => self.lateral_view(self.relation(input)?, view),
+            Kind::Lateral(query) => self.relation(query),
+            Kind::Filter(input, condition) => {
+                let rows = self.relation(input)?;
+                let predicate = self.resolver(&rows.scope, Clause::Where).condition(condition)?;
+                Ok(rows.filter(predicate))
+            }
+            Kind::Pivot(input, pivot) => self.pivot(self.relation(input)?.visible(), pivot),
+            Kind::Unpivot(input, unpivot) => self.unpivot(self.relation(input)?.visible(), unpivot),
+            Kind::Join(left, right, kind, condition) => self.join(left, right, kind, condition),
+            Kind::SetOperation(operator, inputs) => self.set_operation(*operator, inputs),
+            Kind::Distinct(input) => Ok(self.relation(input)?.distinct()),
+            Kind::Limit { input, offset, count } => {
+                let offset = offset.as_ref().map(|offset| self.row_count(offset, "OFFSET"));
+                let count = count.as_ref().map(|count| self.row_count(count, "LIMIT"));
+                let (offset, count) = (offset.transpose()?.unwrap_or(0), count.transpose()?);
+                Ok(self.relation(input)?.then(|input| Plan::Limit(Limit { input, offset, count })))
+            }
+            &Kind::Sample { ref input, fraction, with_replacement, seed } => {
+                check_fraction(fraction, with_replacement)?;
+                let sample = |input| Sample { input, fraction, with_replacement, seed };
+                Ok(self.relation(input)?.then(|input| Plan::Sample(sample(input))))
+            }
+            Kind::Repartition(input, partitions, keys) => {
+                let rows = self.relation(input)?;
+                let by = match self.partition_keys(&rows, keys)? {
+                    keys if keys.is_empty() => Partitioning::Even,
+                    keys => Partitioning::Hash(keys),
+                };
+                repartition(rows, *partitions, by)
+            }
+            Kind::Coalesce(input, partitions) => {
+                repartition(self.relation(input)?, *partitions, Partitioning::Coalesce)
+            }
+            Kind::Colocate(input, keys) => {
+                let rows = self.relation(input)?.visible();
+                let keys = self.partition_keys(&rows, keys)?;
+                let starts = Attribute::new("starts", DataType::Boolean);
+                Ok(Rows::new(Plan::Colocate(Colocate { input: rows.plan, keys, starts })))
+            }
+            Kind::Map(input, closures) => Ok(Rows::new(Plan::Map(Map {
+                input: self.relation(input)?.visible().plan,
+                closures: closures.clone(),
+                output: closures.schema().iter().map(Attribute::from).collect(),
+            }))),
+            Kind::Deferred(inputs, step) => self.deferred(inputs, &**step),
+        }
+    }
+
+    fn deferred(self, inputs: &[Relation], step: &dyn Deferred) -> Result<Rows> {
+        let inputs = try_map(inputs, |input| self.relation(input))?;
+        let schemas: Vec<_> = inputs.iter().map(|rows| rows.scope.schema()).collect();
+        let inputs = inputs.into_iter().map(Rows::into_relation).collect();
+        self.relation(&step.expand(inputs, &schemas)?)
+    }
+
+    fn partition_keys(self, rows: &Rows, keys: &[Expression]) -> Result<Vec<Expr>> {
+        self.resolver(&rows.scope, Clause::Other("a partitioning key")).list(keys)
+    }
+
+    fn row_count(self, count: &Expression, clause: &'static str) -> Result<u64> {
+        let number = self.integer(count, clause)?;
+        let negative = |_| Error::analysis(format_args!("{clause} must not be negative"));
+        number.try_into().map_err(|error| negative(error).at(&count.origin))
+    }
+
+    /// The value of an expression that must be a constant integer.
+    fn integer(self, expression: &Expression, place: &'static str) -> Result<i64> {
+        let constant = self.constant(expression, place)?;
+        constant.as_literal().and_then(|value| value.as_i64()).ok_or_else(|| {
+            Error::analysis(format_args!("{place} must be an integer, but is {constant}"))
+                .at(&expression.origin)
+        })
+    }
+
+    /// The literal that an expression comes to.
+    fn constant(self, expression: &Expression, place: &'static str) -> Result<Expr> {
+        let no_columns = Scope::default();
+        let analyzer = Analyzer { outer: None, ..self };
+        let expr = analyzer.resolver(&no_columns, Clause::Other(place)).resolve(expression)?;
+        fold(&expr, place).map_err(|error| error.at(&expression.origin))
+    }
+
+    /// A call of a built-in scalar function.
+    fn call(self, name: &str, arguments: Vec<Expr>) -> Result<Expr> {
+        Expr::call(name, arguments, self.catalog.settings(), &Origin::Unknown)
+    }
+
+    fn cast(self, expr: Expr, to: &DataType) -> Result<Expr> {
+        expr.cast(to, self.catalog.settings(), &Origin::Unknown)
+    }
+}
+
+fn repartition(rows: Rows, partitions: usize, by: Partitioning) -> Result<Rows> {
+    if partitions == 0 {
+        return Err(Error::analysis("the number of partitions must be at least 1"));
+    }
+    Ok(rows.then(|input| Plan::Repartition(Repartition { input, partitions, by })))
+}
+
+fn check_fraction(fraction: f64, with_replacement: bool) -> Result<()> {
+    let (most, range) =
+        if with_replacement { (f64::MAX, "at least 0") } else { (1.0, "from 0 to 1") };
+    if (0.0..=most).contains(&fraction) {
+        return Ok(());
+    }
+    Err(Error::analysis(format_args!("a sample's fraction must be {range}, but is {fraction}")))
+}
+
+impl Expr {
+    /// Whether it has the same value in every row of every run.
+    fn is_constant(&self) -> bool {
+        let has_subquery = self.walk().any(|part| matches!(part, Self::Subquery(_)));
+        !has_subquery && !self.is_volatile() && self.columns().is_empty()
+    }
+}
+
+/// The literal that `expr` comes to, or an error that says that `place` needs one.
+fn fold(expr: &Expr, place: &str) -> Result<Expr> {
+    if !expr.is_constant() {
+        return Err(Error::analysis(format_args!("{place} must be a constant")));
+    }
+    Ok(Expr::literal(expr.evaluate_constant()?, expr.data_type().clone()))
+}
+
+/// The type that all of `types` convert to. `what` names them in the error.
+fn common_type<'t>(
+    types: impl IntoIterator<Item = &'t DataType>,
+    what: impl Display,
+) -> Result<DataType> {
+    types.into_iter().try_fold(DataType::Null, |common, next| {
+        firesteel_functions::coercion::common_type(&common, next).ok_or_else(|| {
+            Error::analysis(format_args!("{what} mixes {common} and {next}; cast one to the other"))
+        })
+    })
+}
+
+/// As [`common_type`], but a string does not convert to the type that it meets.
+fn strict_common_type<'t>(
+    mut types: impl Iterator<Item = &'t DataType> + Clone,
+    what: impl Display,
+) -> Result<DataType> {
+    let common = common_type(types.clone(), &what)?;
+    if common != DataType::String && types.any(|own| *own == DataType::String) {
+        return Err(Error::analysis(format_args!("{what} mixes string with other types")));
+    }
+    Ok(common)
+}
+
+fn try_map<T, U>(
+    items: impl IntoIterator<Item = T>,
+    convert: impl FnMut(T) -> Result<U>,
+) -> Result<Vec<U>> {
+    items.into_iter().map(convert).collect()
+}
+
+/// An analysis error at a place.
+fn mistake(origin: &Origin, message: impl Display) -> Error {
+    Error::analysis(message).at(origin)
+}

@@ -1,0 +1,80 @@
+//! Finds expressions that an earlier step has computed already.
+
+use ahash::AHashMap;
+use firesteel_encoders::Result;
+
+use crate::{Attribute, ColumnId, Expr, Named};
+
+/// Operators that give the same result with their operands swapped, if they become the second.
+const MIRRORED: [(&str, &str); 14] = [
+    ("+", "+"),
+    ("*", "*"),
+    ("&", "&"),
+    ("|", "|"),
+    ("^", "^"),
+    ("=", "="),
+    ("!=", "!="),
+    ("<=>", "<=>"),
+    ("and", "and"),
+    ("or", "or"),
+    ("<", ">"),
+    (">", "<"),
+    ("<=", ">="),
+    (">=", "<="),
+];
+
+/// The columns of a step, by what they compute.
+pub(super) struct Computed {
+    columns: AHashMap<ColumnId, Expr>,
+    calls: Vec<Named<Expr>>,
+}
+
+impl Computed {
+    pub fn new(outputs: &[Named<Expr>]) -> Self {
+        let mut computed = Self { columns: AHashMap::new(), calls: vec![] };
+        for output in outputs {
+            match &output.value {
+                Expr::Column(column) => {
+                    _ = computed.columns.entry(column.id).or_insert((&output.output).into())
+                }
+                // Functions may count on a constant argument staying one.
+                value if value.is_constant() => {}
+                _ => computed.calls.push(output.clone()),
+            }
+        }
+        computed
+    }
+
+    /// `expr`, with the step's columns in place of the parts that they compute.
+    pub fn reuse(&self, expr: &Expr) -> Result<Expr> {
+        let mut column_for = |part: &Expr| {
+            let found = self.calls.iter().find(|call| is_equivalent(&call.value, part));
+            Ok(found.map(|call| Expr::from(&call.output)))
+        };
+        expr.replace(&mut column_for)?.substitute(&self.columns)
+    }
+}
+
+/// Whether two expressions are equal, apart from the order of operands and lambdas' parameters.
+#[recursive::recursive]
+pub(super) fn is_equivalent(a: &Expr, b: &Expr) -> bool {
+    match (a, b) {
+        (Expr::Call(first), Expr::Call(second)) if first.returns == second.returns => {
+            let (left, right) = (&first.arguments, &second.arguments);
+            let is_mirrored = || MIRRORED.iter().any(|(a, b)| first.is(a) && second.is(b));
+            let pair_up = |(a, b)| is_equivalent(a, b);
+            left.len() == right.len()
+                && (first.function.name == second.function.name
+                    && left.iter().zip(right).all(pair_up)
+                    || left.len() == 2
+                        && is_mirrored()
+                        && left.iter().zip(right.iter().rev()).all(pair_up))
+        }
+        (Expr::Lambda(first), Expr::Lambda(second)) => {
+            let rename = |(own, other): (&Attribute, &Attribute)| (own.id, other.into());
+            let renaming = second.parameters.iter().zip(&first.parameters).map(rename).collect();
+            second.body.substitute(&renaming).is_ok_and(|body| is_equivalent(&first.body, &body))
+        }
+        _ => a == b,
+    }
+}

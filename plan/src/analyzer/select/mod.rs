@@ -1,0 +1,225 @@
+//! A select list with the clauses around it, which see each other's names.
+//!
+//! Every clause is first resolved against the input, which sets aggregates, windows and generators
+//! aside. The steps are then stacked in SQL's order: grouping, `HAVING`, generators and windows,
+//! `QUALIFY`, the select list, `DISTINCT` and `ORDER BY`.
+
+mod grouping;
+mod matching;
+mod steps;
+
+use std::borrow::Cow;
+
+use firesteel_encoders::{Error, Origin, Result, same_name};
+
+use self::grouping::Keys;
+use self::steps::Steps;
+use super::expression::{Clause, Hoisted, Resolver, Selection, sort_key};
+use super::scope::Scope;
+use super::{Analyzer, Rows, mistake, try_map};
+use crate::unresolved::{
+    Expression, ExpressionKind, GroupBy, Grouping, GroupingSets, Ordering, Relation, RelationKind,
+    Select,
+};
+use crate::{Expr, Named, SortKey};
+
+/// A `SELECT` whose clauses are being resolved.
+struct Block<'a> {
+    analyzer: Analyzer<'a>,
+    input: &'a Scope,
+    select: &'a Select,
+    selection: Selection,
+    hoisted: Hoisted,
+}
+
+impl Analyzer<'_> {
+    /// Analyzes `relation` with the `ORDER BY` that follows it, which may use what it leaves out.
+    pub(super) fn select(
+        self,
+        relation: &Relation,
+        order_by: &[Ordering],
+        within_partitions: bool,
+    ) -> Result<Rows> {
+        let of = |items: &[Expression]| {
+            Cow::Owned(Select { items: items.to_vec(), ..Select::default() })
+        };
+        let (input, select, grouping) = match &*relation.kind {
+            RelationKind::Select(input, select) => (input, Cow::Borrowed(select), None),
+            RelationKind::Project(input, items) => (input, of(items), None),
+            RelationKind::Aggregate(input, grouping, items) => (input, of(items), Some(grouping)),
+            _ => (
+                relation,
+                of(&[Expression::new(ExpressionKind::Star(vec![]), Origin::Unknown)]),
+                None,
+            ),
+        };
+        let rows = self.relation(input)?;
+        let (selection, hoisted) = Default::default();
+        let block =
+            Block { analyzer: self, input: &rows.scope, select: &select, selection, hoisted };
+        let steps =
+            block.resolve(grouping, order_by).map_err(|error| error.at(&relation.origin))?;
+        steps.stack(self, rows, within_partitions).map_err(|error| error.at(&relation.origin))
+    }
+}
+
+impl Block<'_> {
+    /// `leading` is the grouping of a DataFrame, whose keys are selected before the items.
+    fn resolve(mut self, leading: Option<&Grouping>, order_by: &[Ordering]) -> Result<Steps> {
+        let select = self.select;
+        self.selection.renews_columns = matches!(select.group_by, Some(GroupBy::Sets(_)))
+            || leading.is_some_and(|grouping| !matches!(grouping, Grouping::Keys(_)));
+        let leading = leading.map(|grouping| self.select_keys(grouping)).transpose()?;
+        for item in &select.items {
+            let columns = self.resolver(Clause::Select).select(item)?;
+            columns.into_iter().for_each(|column| self.selection.push(column));
+        }
+        let mut keys =
+            select.group_by.as_ref().map(|keys| self.group_by(keys)).transpose()?.or(leading);
+
+        let key_columns: Vec<_> =
+            keys.iter().flat_map(|keys| &keys.values).flat_map(Expr::columns).collect();
+        let condition = |clause, condition: &Option<_>| {
+            condition
+                .as_ref()
+                .map(|condition| self.resolver(clause).condition(condition))
+                .transpose()
+        };
+        let having = condition(Clause::Having(&key_columns), &select.having)?;
+        let qualify = condition(Clause::Qualify, &select.qualify)?;
+        if having.is_some() || self.hoisted.has_aggregates() {
+            keys.get_or_insert_default();
+        }
+        let sort_keys = self.order_by(order_by)?;
+        if keys.is_none() && self.hoisted.has_aggregates() {
+            return Err(Error::analysis("ORDER BY has an aggregate, but the query does not group"));
+        }
+        self.refuse_outer_columns(keys.as_ref(), &sort_keys)?;
+        let Self { selection, hoisted, .. } = self;
+        Ok(Steps {
+            keys,
+            calls: hoisted.into_inner(),
+            having,
+            qualify,
+            selection,
+            distinct: select.distinct,
+            sort_keys,
+        })
+    }
+
+    fn resolver<'r>(&'r self, clause: Clause<'r>) -> Resolver<'r> {
+        let resolver = self.analyzer.resolver(self.input, clause);
+        resolver.hoisting(&self.hoisted).seeing(&self.selection, &self.select.windows)
+    }
+
+    fn select_keys(&mut self, grouping: &Grouping) -> Result<Keys> {
+        let singly = |keys: &[Expression]| keys.iter().map(|key| vec![key.clone()]).collect();
+        let sets = match grouping {
+            Grouping::Keys(keys) => {
+                let columns = self.resolver(Clause::GroupBy).select_all(keys)?;
+                let keys = Keys::plain(columns.iter().map(|column| column.value.clone()));
+                columns.into_iter().for_each(|column| self.selection.push(column));
+                return Ok(keys);
+            }
+            Grouping::Rollup(keys) => GroupingSets::rollup(singly(keys))?,
+            Grouping::Cube(keys) => GroupingSets::cube(singly(keys))?,
+            Grouping::Sets(sets) => {
+                let mut sets = sets.iter().map(|keys| GroupingSets::single(keys.clone()));
+                sets.try_fold(GroupingSets::default(), GroupingSets::plus)?
+            }
+        };
+        Keys::in_sets(&sets, |key| {
+            let columns = self.resolver(Clause::GroupBy).select(key)?;
+            let values = columns.iter().map(|column| column.value.clone()).collect();
+            for column in columns {
+                if self.selection.items.iter().all(|item| item.value != column.value) {
+                    self.selection.push(column);
+                }
+            }
+            Ok(values)
+        })
+    }
+
+    fn group_by(&self, group_by: &GroupBy) -> Result<Keys> {
+        match group_by {
+            // A column called `all` hides the keyword.
+            GroupBy::All => Ok(match self.input.find(&["all".into()])? {
+                Some((entry, _)) => Keys::plain([Expr::from(&entry.attribute)]),
+                None => {
+                    let is_key = |value: &&Expr| {
+                        !value.is_constant() && self.hoisted.latest_stage(value).is_none()
+                    };
+                    Keys::plain(
+                        self.selection.items.iter().map(|item| &item.value).filter(is_key).cloned(),
+                    )
+                }
+            }),
+            GroupBy::Keys(keys) => Ok(Keys::plain(try_map(keys, |key| self.key(key))?)),
+            GroupBy::Sets(sets) => Keys::in_sets(sets, |key| Ok(vec![self.key(key)?])),
+        }
+    }
+
+    fn key(&self, key: &Expression) -> Result<Expr> {
+        let ExpressionKind::Ordinal(position) = *key.kind else {
+            return self.resolver(Clause::GroupBy).resolve(key);
+        };
+        let value = &self.item_at(position, &key.origin)?.value;
+        match self.hoisted.latest_stage(value) {
+            None => Ok(value.clone()),
+            Some(_) => {
+                Err(mistake(&key.origin, "a key must be computed from the input's columns alone"))
+            }
+        }
+    }
+
+    fn order_by(&self, order_by: &[Ordering]) -> Result<Vec<SortKey>> {
+        let output = |item: &Named<Expr>| Expr::from(&item.output);
+        if let [ordering] = order_by
+            && self.is_keyword_all(&ordering.expression)
+        {
+            return try_map(&self.selection.items, |item| sort_key(output(item), ordering));
+        }
+        try_map(order_by, |ordering| {
+            let key = &ordering.expression;
+            let value = match *key.kind {
+                ExpressionKind::Ordinal(position) => output(self.item_at(position, &key.origin)?),
+                _ => self.resolver(Clause::OrderBy).resolve(key)?,
+            };
+            sort_key(value, ordering)
+        })
+    }
+
+    fn is_keyword_all(&self, key: &Expression) -> bool {
+        let is_all = |name: &str| same_name(name, "all");
+        matches!(&*key.kind, ExpressionKind::Column(path) if path.len() == 1 && is_all(&path[0]))
+            && !self.selection.items.iter().any(|item| is_all(&item.output.name))
+    }
+
+    fn item_at(&self, position: i64, origin: &Origin) -> Result<&Named<Expr>> {
+        let items = &self.selection.items;
+        let index = usize::try_from(position).ok().and_then(|position| position.checked_sub(1));
+        index.and_then(|index| items.get(index)).ok_or_else(|| {
+            let count = items.len();
+            mistake(
+                origin,
+                format_args!("there is no column {position}: the select list has {count}"),
+            )
+        })
+    }
+
+    /// Spark lets a subquery use the outer query's columns only where it sees single rows.
+    fn refuse_outer_columns(&self, keys: Option<&Keys>, sort_keys: &[SortKey]) -> Result<()> {
+        let Some(outer) = self.analyzer.outer else { return Ok(()) };
+        let items = self.selection.items.iter().map(|item| &item.value);
+        let grouped = keys.map(|keys| keys.values.iter().chain(items)).into_iter().flatten();
+        let mut columns =
+            grouped.chain(sort_keys.iter().map(|key| &key.expr)).flat_map(Expr::columns);
+        match columns.find(|column| outer.owns(column)) {
+            Some(column) => Err(Error::analysis(format_args!(
+                "a subquery cannot group, aggregate or order with the outer query's `{}`",
+                column.name
+            ))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Stacks the steps of a `SELECT` whose clauses are resolved.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use ahash::AHashSet;
+use firesteel_encoders::{Error, Result};
+
+use super::grouping::{Keys, refuse_groupings};
+use super::matching::Computed;
+use crate::analyzer::expression::{Calls, Selection, WindowUse};
+use crate::analyzer::rows::passed_on;
+use crate::analyzer::scope::Entry;
+use crate::analyzer::{Analyzer, Rows};
+use crate::{Attribute, Expr, FrameBound, Named, Plan, Sort, SortKey, Window};
+
+/// The clauses of a `SELECT`, in terms of its input and of the calls that were set aside.
+pub(super) struct Steps {
+    pub keys: Option<Keys>,
+    pub calls: Calls,
+    pub having: Option<Expr>,
+    pub qualify: Option<Expr>,
+    pub selection: Selection,
+    pub distinct: bool,
+    pub sort_keys: Vec<SortKey>,
+}
+
+impl Steps {
+    pub fn stack(
+        mut self,
+        analyzer: Analyzer<'_>,
+        rows: Rows,
+        within_partitions: bool,
+    ) -> Result<Rows> {
+        let mut rows = self.group(analyzer, rows)?;
+        if !self.sort_keys.is_empty() {
+            let items = Computed::new(&self.selection.items);
+            for key in &mut self.sort_keys {
+                key.expr = items.reuse(&key.expr)?;
+            }
+        }
+        if let Some(having) = self.having.take() {
+            rows = self.compute_aliases(rows, having.columns()).filter(having);
+        }
+        rows = self.generators_and_windows(rows);
+        if let Some(qualify) = self.qualify.take() {
+            rows = self.compute_aliases(rows, qualify.columns()).filter(qualify);
+        }
+        let used = self.selection.items.iter().flat_map(|item| item.value.columns()).collect();
+        rows = self.compute_aliases(rows, used);
+        self.finish(rows, within_partitions)
+    }
+
+    fn group(&mut self, analyzer: Analyzer<'_>, rows: Rows) -> Result<Rows> {
+        let Calls { aggregates, groupings, uses, .. } = &mut self.calls;
+        let Some(keys) = self.keys.take() else {
+            return refuse_groupings(groupings).map(|()| rows);
+        };
+        let (rows, regrouper) =
+            keys.group(analyzer, rows, take(aggregates), take(groupings), take(uses))?;
+        self.expressions().try_for_each(|expr| regrouper.regroup(expr))?;
+        Ok(rows)
+    }
+
+    /// The expressions that are computed after grouping.
+    fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let generators = self.calls.generators.iter_mut();
+        (self.selection.items.iter_mut().map(|item| &mut item.value))
+            .chain(
+                generators.flat_map(|generator| &mut Arc::make_mut(&mut generator.call).arguments),
+            )
+            .chain(
+                self.calls
+                    .windows
+                    .iter_mut()
+                    .flat_map(|window| window_expressions(&mut window.value)),
+            )
+            .chain(&mut self.having)
+            .chain(&mut self.qualify)
+            .chain(self.sort_keys.iter_mut().map(|key| &mut key.expr))
+    }
+
+    /// Computes those of the `used` columns that are items of the select list, and the items that
+    /// they use in turn. Each is computed once, so a random number stays the same number.
+    fn compute_aliases(&mut self, mut rows: Rows, used: Vec<Attribute>) -> Rows {
+        let mut used: AHashSet<_> = used.into_iter().collect();
+        let mut wanted = vec![];
+        for item in self.selection.items.iter_mut().rev() {
+            if !item.is_passed_on() && used.contains(&item.output) {
+                used.extend(item.value.columns());
+                wanted.push(std::mem::replace(item, Named::from(&item.output)));
+            }
+        }
+        let mut layer: Vec<Named<Expr>> = vec![];
+        for item in wanted.into_iter().rev() {
+            if item
+                .value
+                .columns()
+                .iter()
+                .any(|column| layer.iter().any(|own| own.output == *column))
+            {
+                rows = rows.extend(take(&mut layer));
+            }
+            layer.push(item);
+        }
+        if layer.is_empty() { rows } else { rows.extend(layer) }
+    }
+
+    /// Windows see the generated rows, unless a generator needs a window's result.
+    fn generators_and_windows(&mut self, mut rows: Rows) -> Rows {
+        let (generators, mut windows) =
+            (take(&mut self.calls.generators), take(&mut self.calls.windows));
+        let mut used = generators
+            .iter()
+            .flat_map(|generator| &generator.call.arguments)
+            .flat_map(Expr::columns);
+        if used.any(|column| windows.iter().any(|window| window.output == column)) {
+            rows = add_windows(rows, take(&mut windows));
+        }
+        rows = generators.into_iter().fold(rows, |rows, generator| generator.add_to(rows, None));
+        add_windows(rows, windows)
+    }
+
+    /// The select list, `DISTINCT` and `ORDER BY`.
+    fn finish(self, rows: Rows, within_partitions: bool) -> Result<Rows> {
+        let Self { selection: Selection { items, tables, .. }, sort_keys: keys, distinct, .. } =
+            self;
+        let entry =
+            |(item, table): (&Named<Expr>, _)| Entry { table, ..item.output.clone().into() };
+        let entries: Vec<_> = items.iter().zip(tables).map(entry).collect();
+        let mut columns: Vec<_> =
+            items.into_iter().map(|item| item.value).zip(entries.clone()).collect();
+        for column in keys.iter().flat_map(|key| key.expr.columns()) {
+            if columns.iter().any(|(_, entry)| entry.attribute == column) {
+                continue;
+            }
+            if distinct {
+                let message = format_args!(
+                    "with DISTINCT, ORDER BY may use only what is selected, not `{}`",
+                    column.name
+                );
+                return Err(Error::analysis(message));
+            }
+            columns.push(passed_on(column.into()));
+        }
+        let mut rows = rows.project(columns);
+        if distinct {
+            rows = rows.comparable()?.distinct();
+        }
+        if keys.is_empty() {
+            return Ok(rows);
+        }
+        Ok(rows
+            .then(|input| Plan::Sort(Sort { input, keys, limit: None, within_partitions }))
+            .keep(entries))
+    }
+}
+
+/// Adds a step for each distinct window.
+fn add_windows(mut rows: Rows, mut uses: Vec<Named<WindowUse>>) -> Rows {
+    while let Some(first) = uses.first() {
+        let (partition_by, order_by) =
+            (first.value.partition_by.clone(), first.value.order_by.clone());
+        let shares_window = |other: &mut Named<WindowUse>| {
+            other.value.partition_by == partition_by && other.value.order_by == order_by
+        };
+        let call = |Named { value, output }: Named<WindowUse>| Named { value: value.call, output };
+        let calls = uses.extract_if(.., shares_window).map(call).collect();
+        rows = Rows::new(Plan::Window(Window { input: rows.plan, partition_by, order_by, calls }));
+    }
+    rows
+}
+
+fn window_expressions(window: &mut WindowUse) -> impl Iterator<Item = &mut Expr> {
+    let WindowUse { partition_by, order_by, call } = window;
+    let edges =
+        [&mut call.frame.start, &mut call.frame.end].into_iter().flat_map(|bound| match bound {
+            FrameBound::Range { key, limit } => vec![key, limit],
+            _ => vec![],
+        });
+    (partition_by.iter_mut().chain(order_by.iter_mut().map(|key| &mut key.expr)))
+        .chain(&mut Arc::make_mut(&mut call.call).arguments)
+        .chain(&mut call.filter)
+        .chain(edges)
+}
