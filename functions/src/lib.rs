@@ -7,10 +7,12 @@
 mod aggregate;
 mod call;
 pub mod cast;
+pub mod cells;
 pub mod coercion;
 pub mod decimal;
 mod function;
 mod generator;
+pub mod json;
 mod kernel;
 pub mod number;
 pub mod order;
