@@ -14,6 +14,7 @@ mod function;
 mod generator;
 pub mod json;
 mod kernel;
+mod lists;
 pub mod number;
 pub mod order;
 mod registry;

@@ -58,6 +58,7 @@ fn short_number(word: &str) -> Option<u32> {
 }
 
 fn month_named(word: &str) -> Option<u32> {
-    let is_named = |name: &&str| [name, &name[..3]].iter().any(|name| name.eq_ignore_ascii_case(word));
+    let is_named =
+        |name: &&str| [name, &name[..3]].iter().any(|name| name.eq_ignore_ascii_case(word));
     MONTH_NAMES.iter().position(is_named).map(|index| index as u32 + 1)
 }

@@ -30,7 +30,8 @@ impl DecimalMark {
             Self::Point => &[','],
             Self::Comma => &['.', ' ', '\u{a0}', '\u{202f}'],
         };
-        let (whole, fraction) = text.split_at(text.find(char::from(self.byte())).unwrap_or(text.len()));
+        let (whole, fraction) =
+            text.split_at(text.find(char::from(self.byte())).unwrap_or(text.len()));
         out.clear();
         for (index, group) in whole.split(separators).enumerate() {
             let digits = if index == 0 { group.trim_start_matches(['-', '+']) } else { group };
@@ -75,7 +76,8 @@ impl NumberShape {
             let special = Self { needs_double: true, ..Self::default() };
             return SPECIAL_DOUBLES.contains(&unsigned).then_some(special);
         }
-        if (whole.len() > 1 && whole.starts_with('0')) || (text.starts_with('+') && rest.is_empty()) {
+        if (whole.len() > 1 && whole.starts_with('0')) || (text.starts_with('+') && rest.is_empty())
+        {
             return None;
         }
         let magnitude = fast_float2::parse(unsigned).ok()?;
@@ -167,7 +169,8 @@ fn keeps_digits(double: f64, whole: &str, fraction: &str, is_positional: bool) -
     match significant.len() {
         0 => true,
         length @ 1..=100 => {
-            prints_alike(format!("{double:e}")) || prints_alike(format!("{double:.0$e}", length - 1))
+            prints_alike(format!("{double:e}"))
+                || prints_alike(format!("{double:.0$e}", length - 1))
         }
         _ => false,
     }

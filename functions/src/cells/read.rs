@@ -142,7 +142,8 @@ impl<'a> Run<'a> {
         let short = |cell| {
             let number = ShortNumber::decimal(text, cell, point)?;
             let missing = scale.checked_sub(number.scale as u8).filter(|missing| *missing <= 18)?;
-            let digits = i128::from(number.signed()) * i128::from(decimal::power_of_ten(missing) as i64);
+            let digits =
+                i128::from(number.signed()) * i128::from(decimal::power_of_ten(missing) as i64);
             decimal::fits(digits, precision).then_some(digits)
         };
         self.numbers::<Decimal128Type>(short, |text| parse_decimal(text, precision, scale))
@@ -159,7 +160,8 @@ impl<'a> Run<'a> {
     ) -> ArrayRef {
         let CellReader { data_type, spelling } = self.reader;
         self.primitives::<T>(short, &mut |text, scratch| {
-            let text = spelling.decimal_mark.map_or(Some(text), |mark| mark.respell(text, scratch))?;
+            let text =
+                spelling.decimal_mark.map_or(Some(text), |mark| mark.respell(text, scratch))?;
             let is_kept = !spelling.is_sampled || NumberShape::of(text)?.fits(data_type);
             parse(text.as_bytes()).filter(|_| is_kept)
         })
@@ -169,7 +171,8 @@ impl<'a> Run<'a> {
         let (text, form) = (self.text.as_bytes(), self.reader.spelling.date.as_ref());
         let usual = |cell: Cell| {
             let text = &text[cell.range()];
-            (form.is_none() && text.len() == 10 && is_iso(text)).then(|| temporal::parse_date(text))?
+            (form.is_none() && text.len() == 10 && is_iso(text))
+                .then(|| temporal::parse_date(text))?
         };
         self.moments::<Date32Type>(usual, form.is_some(), &mut |text| match form {
             Some(form) => form.parse_date(text),
@@ -185,7 +188,8 @@ impl<'a> Run<'a> {
     fn timestamps<T: ArrowPrimitiveType<Native = i64>>(&mut self, unit: TimeUnit) -> ArrayRef {
         let CellReader { data_type, spelling } = self.reader;
         let is_local = matches!(data_type, DataType::TimestampNtz(_));
-        let form = spelling.timestamp_ntz.as_ref().filter(|_| is_local).or(spelling.timestamp.as_ref());
+        let form =
+            spelling.timestamp_ntz.as_ref().filter(|_| is_local).or(spelling.timestamp.as_ref());
         let mut zone = Zone::new(&spelling.time_zone);
         self.moments::<T>(|_| None, form.is_some(), &mut |text| match (form, is_local) {
             (Some(form), true) => form.parse_timestamp_ntz(text, unit),
@@ -207,7 +211,8 @@ impl<'a> Run<'a> {
                 return None;
             }
             parse(text.as_bytes()).or_else(|| {
-                let text = date::respell(text, spelling.day_order, scratch).filter(|_| !has_form)?;
+                let text =
+                    date::respell(text, spelling.day_order, scratch).filter(|_| !has_form)?;
                 parse(text.as_bytes())
             })
         })
@@ -236,14 +241,27 @@ impl<'a> Run<'a> {
 
     /// Tries `usual`, which must refuse an empty cell, before `parse`.
     #[inline]
-    fn values<T: Default>(&mut self, usual: impl Fn(Cell) -> Option<T>, parse: Parse<'_, T>) -> Vec<T> {
+    fn values<T: Default>(
+        &mut self,
+        usual: impl Fn(Cell) -> Option<T>,
+        parse: Parse<'_, T>,
+    ) -> Vec<T> {
         let mut scratch = Default::default();
         let cells = self.cells.iter().enumerate();
-        cells.map(|(row, cell)| usual(*cell).unwrap_or_else(|| self.unusual(row, parse, &mut scratch))).collect()
+        cells
+            .map(|(row, cell)| {
+                usual(*cell).unwrap_or_else(|| self.unusual(row, parse, &mut scratch))
+            })
+            .collect()
     }
 
     #[inline(never)]
-    fn unusual<T: Default>(&mut self, row: usize, parse: Parse<'_, T>, scratch: &mut [String; 2]) -> T {
+    fn unusual<T: Default>(
+        &mut self,
+        row: usize,
+        parse: Parse<'_, T>,
+        scratch: &mut [String; 2],
+    ) -> T {
         let (cell, [unescaped, respelled]) = (self.cells[row], scratch);
         if cell.is_null() {
             return T::default();

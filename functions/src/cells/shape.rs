@@ -64,7 +64,8 @@ impl Shape {
 
     /// Whether only `string` will do, whatever else comes.
     pub fn is_text(&self) -> bool {
-        self.has(TEXT) || [BOOLEAN, NUMBER, MOMENT].iter().filter(|kind| self.has(**kind)).count() > 1
+        self.has(TEXT)
+            || [BOOLEAN, NUMBER, MOMENT].iter().filter(|kind| self.has(**kind)).count() > 1
     }
 
     /// Whether these are numbers, of which one can only have a decimal comma.
@@ -113,7 +114,8 @@ impl Shape {
             let parse = |cell: &Cell| ShortNumber::integer(text, *cell);
             cells.iter().map_while(parse).map(|number| numbers.add_short(number)).count()
         } else if self.has(DATE) && spelling.date.is_none() {
-            let is_date = |text| is_iso(text) && text.len() == ISO_DATE_BYTES && parse_date(text).is_some();
+            let is_date =
+                |text| is_iso(text) && text.len() == ISO_DATE_BYTES && parse_date(text).is_some();
             cells.iter().take_while(|cell| is_date(&text[cell.range()])).count()
         } else {
             0
@@ -138,7 +140,9 @@ impl Shape {
         let mut respelled = |mark: DecimalMark| NumberShape::of(mark.respell(text, scratch)?);
         let (marks, shape) = match plain {
             Some(shape) if !text.contains('.') => (0, shape),
-            Some(_) if text.len() <= "-123.456".len() && respelled(DecimalMark::Comma).is_some() => {
+            Some(_)
+                if text.len() <= "-123.456".len() && respelled(DecimalMark::Comma).is_some() =>
+            {
                 return Some(LONE_POINT);
             }
             Some(shape) => (POINT, shape),

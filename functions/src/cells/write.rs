@@ -52,7 +52,8 @@ fn timestamps<'a>(
         TimeUnit::Nanos => array.as_primitive::<TimestampNanosecondType>().values(),
     };
     let mut zone = if is_instant { Zone::new(&spelling.time_zone) } else { Zone::utc() };
-    let form = spelling.timestamp_ntz.as_ref().filter(|_| !is_instant).or(spelling.timestamp.as_ref());
+    let form =
+        spelling.timestamp_ntz.as_ref().filter(|_| !is_instant).or(spelling.timestamp.as_ref());
     Box::new(move |out, row| match form {
         Some(form) => form.write_timestamp(out, ticks[row], unit, &mut zone),
         None => {

@@ -84,13 +84,19 @@ impl Node {
             }
             _ => Content::Scalar(Box::new(CellReader::new(data_type, spelling)?)),
         };
-        let tokens = tokens(data_type, spelling).iter().fold(0, |bits, token| bits | 1 << *token as u8);
+        let tokens =
+            tokens(data_type, spelling).iter().fold(0, |bits, token| bits | 1 << *token as u8);
         Ok(Self { path, data_type: data_type.clone(), tokens, cells: Vec::new(), content })
     }
 
     /// Steps over the next value, and makes it that of `row`, which no row follows yet.
     #[inline(always)]
-    pub fn read(&mut self, scanner: &mut Scanner<'_>, row: usize, misfits: &mut Vec<Misfit>) -> Scan {
+    pub fn read(
+        &mut self,
+        scanner: &mut Scanner<'_>,
+        row: usize,
+        misfits: &mut Vec<Misfit>,
+    ) -> Scan {
         if self.cells.len() != row {
             self.resize(row);
         }
@@ -104,7 +110,12 @@ impl Node {
     }
 
     #[inline(never)]
-    fn read_other(&mut self, scanner: &mut Scanner<'_>, token: Token, misfits: &mut Vec<Misfit>) -> Scan {
+    fn read_other(
+        &mut self,
+        scanner: &mut Scanner<'_>,
+        token: Token,
+        misfits: &mut Vec<Misfit>,
+    ) -> Scan {
         let (row, start) = (self.cells.len(), scanner.at);
         if !self.takes(token) {
             scanner.scalar(token)?;
@@ -152,7 +163,12 @@ impl Node {
     }
 
     /// Gives the values of `rows` rows, and starts again.
-    pub fn finish(&mut self, text: &Text, rows: usize, misfits: &mut Vec<Misfit>) -> Result<ArrayRef> {
+    pub fn finish(
+        &mut self,
+        text: &Text,
+        rows: usize,
+        misfits: &mut Vec<Misfit>,
+    ) -> Result<ArrayRef> {
         self.resize(rows);
         let nulls = || {
             let valid = BooleanBuffer::collect_bool(rows, |row| !self.cells[row].is_null());
@@ -218,7 +234,11 @@ impl Items {
         self.starts.resize(rows, self.count as i32);
     }
 
-    fn finish(&mut self, text: &Text, misfits: &mut Vec<Misfit>) -> Result<(OffsetBuffer<i32>, ArrayRef)> {
+    fn finish(
+        &mut self,
+        text: &Text,
+        misfits: &mut Vec<Misfit>,
+    ) -> Result<(OffsetBuffer<i32>, ArrayRef)> {
         let count = mem::take(&mut self.count);
         let offsets = self.starts.drain(..).chain([count as i32]).collect();
         Ok((OffsetBuffer::new(offsets), self.values.finish(text, count, misfits)?))
@@ -226,14 +246,23 @@ impl Items {
 }
 
 impl Members {
-    fn new(path: &str, fields: &Schema, wanted: Option<&[usize]>, spelling: &Spelling) -> Result<Self> {
+    fn new(
+        path: &str,
+        fields: &Schema,
+        wanted: Option<&[usize]>,
+        spelling: &Spelling,
+    ) -> Result<Self> {
         let wanted = wanted.map_or_else(|| (0..fields.len()).collect(), <[usize]>::to_vec);
         let kept = wanted.iter().map(|position| fields[*position].to_arrow()).collect();
         let mut places = vec![None; fields.len()];
         let mut nodes = Vec::new();
         for position in wanted {
             let field = &fields[position];
-            let path = if path.is_empty() { field.name.clone() } else { format!("{path}.{}", field.name).into() };
+            let path = if path.is_empty() {
+                field.name.clone()
+            } else {
+                format!("{path}.{}", field.name).into()
+            };
             places[position] = Some(nodes.len());
             nodes.push(Node::new(path, &field.data_type, None, spelling)?);
         }
@@ -243,12 +272,14 @@ impl Members {
 
     fn read(&mut self, scanner: &mut Scanner<'_>, row: usize, misfits: &mut Vec<Misfit>) -> Scan {
         let Self { fields, places, nodes, keys, is_sampled, .. } = self;
-        let target = |key: &str| match fields.position(key).map(|at| (*fields[at].name == *key, places[at])) {
-            Some((true, Some(place))) => Target::Node(place),
-            None | Some((false, _)) if *is_sampled => Target::Unforeseen,
-            Some((false, Some(place))) => Target::NodeIfVacant(place),
-            _ => Target::Skipped,
-        };
+        let target =
+            |key: &str| match fields.position(key).map(|at| (*fields[at].name == *key, places[at]))
+            {
+                Some((true, Some(place))) => Target::Node(place),
+                None | Some((false, _)) if *is_sampled => Target::Unforeseen,
+                Some((false, Some(place))) => Target::NodeIfVacant(place),
+                _ => Target::Skipped,
+            };
         keys.members(
             scanner,
             &target,

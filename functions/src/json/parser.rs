@@ -38,7 +38,12 @@ impl Parser {
 
     /// Prepares for objects, and makes structs of just the `wanted` fields, which are distinct.
     pub fn projecting(fields: &Schema, wanted: &[usize], spelling: &Spelling) -> Result<Self> {
-        Ok(Self::of(Node::new("".into(), &DataType::Struct(fields.clone()), Some(wanted), spelling)?))
+        Ok(Self::of(Node::new(
+            "".into(),
+            &DataType::Struct(fields.clone()),
+            Some(wanted),
+            spelling,
+        )?))
     }
 
     fn of(root: Node) -> Self {
@@ -84,8 +89,12 @@ impl Misfit {
     pub fn describe(&self, text: &str) -> String {
         let value = quoted(&text[self.range.clone()]);
         match &self.column {
-            Some((path, data_type)) if path.is_empty() => format!("cannot read {value} as {data_type}"),
-            Some((path, data_type)) => format!("column `{path}`: cannot read {value} as {data_type}"),
+            Some((path, data_type)) if path.is_empty() => {
+                format!("cannot read {value} as {data_type}")
+            }
+            Some((path, data_type)) => {
+                format!("column `{path}`: cannot read {value} as {data_type}")
+            }
             None => {
                 let key = text[..self.range.start].rsplit('"').nth(1).unwrap_or_default();
                 format!("the key {} is new", quoted(key))

@@ -308,7 +308,9 @@ pub(super) fn unescape(mut text: &str, out: &mut String) {
 fn escape(bytes: &[u8]) -> Scan<(char, usize)> {
     let unit = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        digits.iter().try_fold(0, |unit, digit| Some(unit << 4 | char::from(*digit).to_digit(16)? as u16))
+        digits
+            .iter()
+            .try_fold(0, |unit, digit| Some(unit << 4 | char::from(*digit).to_digit(16)? as u16))
     };
     let character = match bytes.get(1).ok_or(Fault::Escape)? {
         literal @ (b'"' | b'\\' | b'/') => char::from(*literal),

@@ -23,7 +23,9 @@ pub fn value_writer<'a>(
 ) -> CellWriter<'a> {
     let mut write = present_writer(array, data_type, spelling, nulls);
     let Some(nulls) = array.logical_nulls() else { return write };
-    Box::new(move |out, row| if nulls.is_null(row) { out.push_str("null") } else { write(out, row) })
+    Box::new(
+        move |out, row| if nulls.is_null(row) { out.push_str("null") } else { write(out, row) },
+    )
 }
 
 /// Writes each row of `columns` as an object.
@@ -105,7 +107,9 @@ fn present_writer<'a>(
             let strings = array.as_string_view();
             Box::new(|out, row| write_string(out, strings.value(row)))
         }
-        DataType::Struct(fields) => object_writer(array.as_struct().columns(), fields, spelling, nulls),
+        DataType::Struct(fields) => {
+            object_writer(array.as_struct().columns(), fields, spelling, nulls)
+        }
         DataType::Array(element) => {
             let lists = array.as_list();
             let element = value_writer(lists.values(), element, spelling, nulls);
@@ -141,7 +145,11 @@ fn present_writer<'a>(
 }
 
 /// Writes the text of values of any type as strings.
-fn string_writer<'a>(array: &'a dyn Array, data_type: &DataType, spelling: &'a Spelling) -> CellWriter<'a> {
+fn string_writer<'a>(
+    array: &'a dyn Array,
+    data_type: &DataType,
+    spelling: &'a Spelling,
+) -> CellWriter<'a> {
     let (mut write, mut text) = (cell_writer(array, data_type, spelling), String::new());
     Box::new(move |out, row| {
         text.clear();

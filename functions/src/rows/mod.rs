@@ -11,6 +11,7 @@
 
 mod dense;
 mod input;
+mod memo;
 mod output;
 mod views;
 
@@ -20,6 +21,7 @@ use firesteel_encoders::{Column, DataType, ErrorKind, Result};
 
 pub use dense::Lanes;
 pub use input::{Input, Inputs, Native, Reader, byte_views, natives, nulls_of};
+pub(crate) use memo::Memo;
 pub use output::{Builder, Outcome, Output, Plain, Scratch, native_array};
 pub use views::ViewBuilder;
 

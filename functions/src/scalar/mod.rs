@@ -2,11 +2,23 @@
 
 mod arithmetic;
 mod branch;
+mod collection;
 mod conditional;
 mod conversion;
+mod datetime;
+mod lambda;
 mod predicate;
 
 use crate::Family;
 
-pub(crate) const FAMILIES: &[Family] =
-    &[arithmetic::FAMILY, predicate::FAMILY, conditional::FAMILY, conversion::FAMILY];
+pub(crate) const FAMILIES: &[Family] = &[
+    arithmetic::FAMILY,
+    predicate::FAMILY,
+    conditional::FAMILY,
+    conversion::FAMILY,
+    datetime::FAMILY,
+    collection::ARRAYS,
+    collection::MAPS,
+    collection::STRUCTS,
+    lambda::FAMILY,
+];

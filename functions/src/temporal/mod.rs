@@ -4,24 +4,51 @@
 //! a *local* time, or reading of the clock, from that midnight in no zone. Both are microseconds
 //! unless they are called *ticks*, which come with a [`TimeUnit`].
 
+pub(crate) mod arithmetic;
 pub mod calendar;
+pub(crate) mod cast;
 mod cursor;
 pub(crate) mod interval;
 mod literal;
 mod parse;
 mod pattern;
+mod shift;
 mod write;
 mod zone;
 
-use firesteel_encoders::TimeUnit;
+use firesteel_encoders::{DataType, Error, Result, TimeUnit};
+use jiff::tz::TimeZone;
+
 pub use interval::{
     IntervalStyle, write_calendar_interval, write_day_time, write_duration, write_year_month,
 };
 pub use literal::{interval_literal, interval_range_literal, typed_literal};
 pub use parse::{names_zone, parse_date, parse_time, parse_timestamp, parse_timestamp_ntz};
 pub use pattern::Pattern;
+pub(crate) use shift::Shift;
 pub use write::{write_date, write_time, write_timestamp, write_timestamp_ntz};
 pub use zone::{Zone, parse_zone};
+
+use crate::Settings;
+
+/// The type in which a value is taken for a timestamp, and the zone that gives its clock.
+pub(crate) fn clock(data_type: &DataType, settings: &Settings) -> (DataType, TimeZone) {
+    match data_type {
+        DataType::TimestampNtz(_) => (DataType::TIMESTAMP_NTZ, TimeZone::UTC),
+        _ => (DataType::TIMESTAMP, settings.time_zone.clone()),
+    }
+}
+
+/// The result of checked arithmetic, or the error for its overflow.
+#[inline]
+pub(crate) fn in_range<T>(result: Option<T>) -> Result<T> {
+    result.ok_or_else(out_of_range)
+}
+
+#[cold]
+pub(crate) fn out_of_range() -> Error {
+    Error::data("the resulting date, time or interval is out of range")
+}
 
 /// Whole microseconds, and the nanoseconds that are left over.
 #[inline]

@@ -4,6 +4,10 @@ mod formatter;
 mod parse;
 mod write;
 
+use arrow::array::Array;
+use firesteel_encoders::DataType;
+use jiff::tz::TimeZone;
+
 pub use formatter::{Formatter, Style, to_string};
 pub use parse::{parse_boolean, parse_decimal, parse_float, parse_integer};
 pub use write::{decimal_string, write_decimal, write_float, write_hex, write_integer};
@@ -12,4 +16,12 @@ pub use write::{decimal_string, write_decimal, write_float, write_hex, write_int
 pub fn quoted(text: &str) -> String {
     let shown = &text[..text.floor_char_boundary(100)];
     format!("'{shown}{}'", if shown.len() < text.len() { "..." } else { "" })
+}
+
+/// The value in `row` as a message shows it, with timestamps in UTC.
+#[cold]
+pub(crate) fn describe(array: &dyn Array, data_type: &DataType, row: usize) -> String {
+    let mut spelled = String::new();
+    Formatter::new(array, data_type, Style::Cast, &TimeZone::UTC).write(&mut spelled, row);
+    if *data_type == DataType::String { quoted(&spelled) } else { spelled }
 }

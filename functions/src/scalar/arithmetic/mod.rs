@@ -11,7 +11,7 @@ use firesteel_encoders::{Error, Result, Value};
 
 use crate::coercion::{common_type, decimal_digits, operand_types};
 use crate::rows::Mode;
-use crate::{Bound, Call, Family, Function};
+use crate::{Bound, Call, Family, Function, temporal};
 
 pub(super) const FAMILY: Family = Family { title: "Arithmetic", define };
 
@@ -99,7 +99,11 @@ fn bind(operator: Operator, mode: Mode, call: &Call<'_>) -> Result<Bound> {
 fn bind_temporal(operator: Operator, mode: Mode, call: &Call<'_>) -> Option<Bound> {
     match operator {
         Operator::Quotient => primitive::bind_interval_quotient(call.common_type(0..2).ok()?, mode),
-        _ => None,
+        Operator::Add => temporal::arithmetic::add(call, 1, mode),
+        Operator::Subtract => temporal::arithmetic::add(call, -1, mode),
+        Operator::Multiply => temporal::arithmetic::scale(call, false, mode),
+        Operator::Divide => temporal::arithmetic::scale(call, true, mode),
+        Operator::Remainder | Operator::Modulo => None,
     }
 }
 

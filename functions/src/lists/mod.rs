@@ -1,0 +1,218 @@
+//! Tools for kernels on arrays and maps, which work on positions in the child arrays.
+//!
+//! A row closure takes an array or a map as the `Range` of its elements. It names the elements
+//! that it wants, and those are then fetched for the whole batch at once.
+
+mod gather;
+mod repeats;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, MapArray, UInt32Array};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::compute::take;
+use firesteel_encoders::{Column, DataType, Error, Result, list_array, map_array};
+
+pub(crate) use gather::{MOST_ELEMENTS, Picks, fetch, gather, pick, too_many_elements};
+pub(crate) use repeats::Repeats;
+
+use crate::Call;
+use crate::coercion::is_orderable;
+use crate::rows::{Input, natives};
+
+impl<'a> Input<'a> for Range<usize> {
+    type Values = &'a [i32];
+
+    fn values(array: &'a dyn Array) -> &'a [i32] {
+        offsets(array)
+    }
+
+    #[inline]
+    fn at(offsets: &Self::Values, index: usize) -> Self {
+        offsets[index] as usize..offsets[index + 1] as usize
+    }
+}
+
+fn offsets(array: &dyn Array) -> &OffsetBuffer<i32> {
+    array.as_map_opt().map_or_else(|| array.as_list().offsets(), MapArray::offsets)
+}
+
+/// The child of a column of arrays.
+pub(crate) fn elements(column: &Column) -> &ArrayRef {
+    column.values().as_list::<i32>().values()
+}
+
+/// The keys and the values of a column of maps.
+pub(crate) fn entries(column: &Column) -> [&ArrayRef; 2] {
+    let maps = column.values().as_map();
+    [maps.keys(), maps.values()]
+}
+
+/// The elements of arrays, or the keys and the values of maps.
+pub(crate) fn children(array: &dyn Array) -> &[ArrayRef] {
+    match array.as_map_opt() {
+        Some(maps) => maps.entries().columns(),
+        None => std::slice::from_ref(array.as_list::<i32>().values()),
+    }
+}
+
+/// Tells whether the value at a position of `array` is not null.
+pub(crate) fn validity(array: &dyn Array) -> impl Fn(usize) -> bool + use<> {
+    let nulls = array.logical_nulls();
+    move |at| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(at))
+}
+
+/// One member of a struct array, null wherever the struct is.
+pub(crate) fn member(structs: &dyn Array, ordinal: usize) -> Result<ArrayRef> {
+    let member = structs.as_struct().column(ordinal);
+    match structs.nulls().filter(|nulls| nulls.null_count() > 0) {
+        Some(nulls) => {
+            let is_null = arrow::array::BooleanArray::new(!nulls.inner(), None);
+            Ok(arrow::compute::nullif(member, &is_null)?)
+        }
+        None => Ok(member.clone()),
+    }
+}
+
+/// How the elements of a column of arrays or maps divide into rows.
+#[derive(Clone)]
+pub(crate) struct Shape {
+    pub offsets: OffsetBuffer<i32>,
+    pub nulls: Option<NullBuffer>,
+}
+
+impl Shape {
+    /// The shape of a flat column as it is.
+    pub fn of(array: &dyn Array) -> Self {
+        Self { offsets: offsets(array).clone(), nulls: array.nulls().cloned() }
+    }
+
+    /// The shape whose rows have these `lengths`, a flat column of `u32` with 0 under its nulls.
+    pub fn from_lengths(lengths: &Column) -> Self {
+        let counts = natives::<u32>(lengths.values()).iter().map(|length| *length as usize);
+        Self {
+            offsets: OffsetBuffer::from_lengths(counts),
+            nulls: lengths.values().nulls().cloned(),
+        }
+    }
+
+    /// The shape and [`children`] of a column of any form, less the elements that no row shows.
+    pub fn trimmed(column: &Column) -> Result<(Self, Vec<ArrayRef>)> {
+        let array = column.flatten()?;
+        let shape = Self::of(&array);
+        let shown = || {
+            shape.ranges().enumerate().map(|(row, range)| match array.is_valid(row) {
+                true => range,
+                false => 0..0,
+            })
+        };
+        let offsets = OffsetBuffer::from_lengths(shown().map(|range| range.len()));
+        let (start, count) = (shape.offsets[0] as usize, offsets[array.len()] as usize);
+        let children = children(&array).iter();
+        let children = if shape.offsets[array.len()] as usize == start + count {
+            children.map(|child| child.slice(start, count)).collect()
+        } else {
+            let kept = UInt32Array::from_iter_values(shown().flatten().map(|at| at as u32));
+            children.map(|child| take(child, &kept, None)).collect::<Result<_, _>>()?
+        };
+        Ok((Self { offsets, nulls: shape.nulls }, children))
+    }
+
+    /// Whether `row` is not null.
+    pub fn is_valid(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+    }
+
+    /// The elements of one row.
+    pub fn range(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    /// The element at `position` in each of `rows`, which all have one.
+    pub fn elements_at(
+        &self,
+        elements: &ArrayRef,
+        rows: &[u32],
+        position: usize,
+    ) -> Result<ArrayRef> {
+        let places = rows.iter().map(|row| self.offsets[*row as usize] as u32 + position as u32);
+        Ok(take(elements, &UInt32Array::from_iter_values(places), None)?)
+    }
+
+    /// The elements of each row.
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        self.offsets.windows(2).map(|pair| pair[0] as usize..pair[1] as usize)
+    }
+
+    /// The row of each element.
+    pub fn parents(&self) -> UInt32Array {
+        let mut parents = Vec::with_capacity(self.offsets[self.offsets.len() - 1] as usize);
+        for (row, range) in self.ranges().enumerate() {
+            parents.extend(std::iter::repeat_n(row as u32, range.len()));
+        }
+        parents.into()
+    }
+
+    /// The arrays of this shape.
+    pub fn arrays(self, elements: ArrayRef) -> Result<Column> {
+        Ok(Column::flat(list_array(self.offsets, elements, self.nulls)?))
+    }
+
+    /// The maps of this shape, whose keys are known to differ.
+    pub fn maps(self, keys: ArrayRef, values: ArrayRef) -> Result<Column> {
+        Ok(Column::Flat(Arc::new(map_array(self.offsets, keys, values, self.nulls)?)))
+    }
+
+    /// The maps of this shape, or an error if one has a key twice.
+    pub fn checked_maps(self, keys: ArrayRef, values: ArrayRef, key: &DataType) -> Result<Column> {
+        let mut repeats = Repeats::new(&keys, key);
+        for range in self.ranges() {
+            let mut firsts = range.clone().zip(repeats.firsts(range));
+            if let Some((at, _)) = firsts.find(|(at, first)| at != *first && keys.is_valid(*at)) {
+                let key = crate::text::describe(&keys, key, at);
+                return Err(Error::data(format_args!("a map cannot have the key {key} twice")));
+            }
+        }
+        drop(repeats);
+        self.maps(keys, values)
+    }
+}
+
+impl Call<'_> {
+    /// The element type of argument `index`, which must be an array or a null.
+    pub(crate) fn element_type(&self, index: usize) -> Result<DataType> {
+        match self.data_type(index) {
+            DataType::Array(element) => Ok((**element).clone()),
+            DataType::Null => Ok(DataType::Null),
+            _ => Err(self.mismatch(index, "an array")),
+        }
+    }
+
+    /// The key and value types of argument `index`, which must be a map or a null.
+    pub(crate) fn entry_types(&self, index: usize) -> Result<[DataType; 2]> {
+        match self.data_type(index) {
+            DataType::Map(key, value) => Ok([(**key).clone(), (**value).clone()]),
+            DataType::Null => Ok([DataType::Null, DataType::Null]),
+            _ => Err(self.mismatch(index, "a map")),
+        }
+    }
+
+    /// The type in which an element meets another value. Strings meet only strings here.
+    pub(crate) fn element_with(&self, a: &DataType, b: &DataType) -> Result<DataType> {
+        let is_text = |data_type: &DataType| *data_type == DataType::String;
+        let is_null = *a == DataType::Null || *b == DataType::Null;
+        crate::coercion::comparison_type(a, b)
+            .filter(|_| is_null || a.contains(&is_text) == b.contains(&is_text))
+            .ok_or_else(|| self.no_common_type(&[a, b]))
+    }
+
+    /// Refuses a type whose values cannot be compared.
+    pub(crate) fn orderable(&self, data_type: DataType) -> Result<DataType> {
+        if is_orderable(&data_type) {
+            return Ok(data_type);
+        }
+        let name = &self.function.name;
+        Err(Error::analysis(format_args!("`{name}` cannot compare values of {data_type}")))
+    }
+}

@@ -1,0 +1,36 @@
+use ahash::AHashMap;
+use firesteel_encoders::Result;
+
+/// What has been made from the strings of one batch, such as compiled patterns.
+pub(crate) struct Memo<'a, T> {
+    make: fn(&str) -> Result<T>,
+    made: Vec<T>,
+    places: AHashMap<&'a str, usize>,
+    /// A constant is the very same string in each row, and is known by its address.
+    latest: Option<(&'a str, usize)>,
+}
+
+impl<'a, T> Memo<'a, T> {
+    pub fn new(make: fn(&str) -> Result<T>) -> Self {
+        Self { make, made: Vec::new(), places: AHashMap::new(), latest: None }
+    }
+
+    #[inline]
+    pub fn get(&mut self, text: &'a str) -> Result<&mut T> {
+        let place = match self.latest {
+            Some((latest, place)) if std::ptr::eq(latest, text) => place,
+            _ => self.find(text)?,
+        };
+        Ok(&mut self.made[place])
+    }
+
+    fn find(&mut self, text: &'a str) -> Result<usize> {
+        let place = self.places.get(text).copied().unwrap_or(self.made.len());
+        if place == self.made.len() {
+            self.made.push((self.make)(text)?);
+            self.places.insert(text, place);
+        }
+        self.latest = Some((text, place));
+        Ok(place)
+    }
+}

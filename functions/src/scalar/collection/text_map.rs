@@ -1,0 +1,42 @@
+//! Maps from text.
+
+use arrow::array::NullBufferBuilder;
+use arrow::datatypes::StringViewType;
+use firesteel_encoders::DataType::{self, String, UInt32};
+use firesteel_encoders::{Column, Error, Result};
+use regex::Regex;
+
+use crate::Function;
+use crate::lists::Shape;
+use crate::rows::{Memo, Rows, ViewBuilder};
+
+pub(super) fn define() -> Function {
+    Function::scalar("str_to_map(str[, entry_regex[, key_regex]])", |call| {
+        let signature = call.takes([String]).optional(String, ",").optional(String, ":");
+        signature.returns(DataType::map(String, String), str_to_map)
+    })
+    .summary("A map of strings. By default `,` parts the entries, and `:` a key from its value.")
+    .example("str_to_map('w=3;h', ';', '=')", r#"{"w":"3","h":null}"#)
+}
+
+fn str_to_map(rows: Rows<'_>) -> Result<Column> {
+    let compile = |pattern: &str| Regex::new(pattern).map_err(Error::data);
+    let (mut between, mut within) = (Memo::new(compile), Memo::new(compile));
+    let builder = || ViewBuilder::<StringViewType>::new(rows.count, rows.columns);
+    let (mut keys, mut values, mut nulls) = (builder(), builder(), NullBufferBuilder::new(0));
+    let lengths = Rows { returns: &UInt32, ..rows }.map(|(text, outer, inner): (&str, _, _)| {
+        let (before, within) = (keys.count(), within.get(inner)?);
+        for entry in between.get(outer)?.split(text) {
+            let cut = within.find(entry);
+            keys.push_shared(cut.map_or(entry, |cut| &entry[..cut.start()]));
+            values.push_shared(cut.map_or("", |cut| &entry[cut.end()..]));
+            nulls.append(cut.is_some());
+        }
+        Ok((keys.count() - before) as u32)
+    })?;
+    Shape::from_lengths(&lengths).checked_maps(
+        keys.finish(None)?,
+        values.finish(nulls.finish())?,
+        &String,
+    )
+}

@@ -1,0 +1,133 @@
+//! One field of a date or a timestamp.
+
+use firesteel_encoders::DataType::{self, Date, Int32};
+use firesteel_encoders::{Column, Result};
+
+use crate::rows::Rows;
+use crate::temporal::calendar::{
+    CivilDate, DAY, DAY_NAMES, HOUR, MINUTE, MONTH_NAMES, SECOND, iso_week, weekday,
+};
+use crate::temporal::{Zone, clock};
+use crate::{Bound, Call, Function};
+
+pub(super) fn define() -> Vec<Function> {
+    let field = |usage, part: Part| Function::scalar(usage, move |call| part.bind(call));
+    vec![
+        field("year(date)", Part::Year).summary("The year.").example("year('2031-05-17')", "2031"),
+        field("quarter(date)", Part::Quarter)
+            .summary("The quarter of the year, from 1 to 4.")
+            .example("quarter('2031-05-17')", "2"),
+        field("month(date)", Part::Month)
+            .summary("The month, from 1 to 12.")
+            .example("month('2031-05-17')", "5"),
+        field("weekofyear(date)", Part::Week)
+            .summary("The week by ISO 8601, whose week 1 has the year's first Thursday.")
+            .example("weekofyear('2027-01-02')", "53"),
+        field("day(date)", Part::Day)
+            .alias("dayofmonth")
+            .summary("The day of the month.")
+            .example("day('2031-05-17')", "17"),
+        field("dayofyear(date)", Part::DayOfYear)
+            .summary("The day of the year, from 1.")
+            .example("dayofyear('2031-02-01')", "32"),
+        field("dayofweek(date)", Part::DayFromSunday)
+            .summary("The day of the week, from 1 for Sunday to 7 for Saturday.")
+            .example("dayofweek('2031-05-17')", "7"),
+        field("weekday(date)", Part::Weekday)
+            .summary("The day of the week, from 0 for Monday to 6 for Sunday.")
+            .example("weekday('2031-05-17')", "5"),
+        field("hour(timestamp)", Part::Hour)
+            .summary("The hour of a timestamp or a time.")
+            .example("hour('2031-05-17 18:45:09')", "18"),
+        field("minute(timestamp)", Part::Minute)
+            .summary("The minute of a timestamp or a time.")
+            .example("minute('2031-05-17 18:45:09')", "45"),
+        field("second(timestamp)", Part::Second)
+            .summary("The whole seconds of a timestamp or a time.")
+            .example("second('2031-05-17 18:45:09.7')", "9"),
+        Function::scalar("dayname(date)", |call| {
+            name(call, |day| DAY_NAMES[weekday(day) as usize])
+        })
+        .summary("The first three letters of the weekday's English name.")
+        .example("dayname('2031-05-17')", "Sat"),
+        Function::scalar("monthname(date)", |call| {
+            name(call, |day| MONTH_NAMES[CivilDate::from_days(day).month as usize - 1])
+        })
+        .summary("The first three letters of the month's English name.")
+        .example("monthname('2031-09-17')", "Sep"),
+    ]
+}
+
+fn name(call: &Call<'_>, name: fn(i32) -> &'static str) -> Result<Bound> {
+    let signature = call.takes([Date]).infallible();
+    signature.returns(DataType::String, move |rows| rows.map(|day| &name(day)[..3]))
+}
+
+/// A field of a date or a timestamp.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Part {
+    Year,
+    YearOfWeek,
+    Quarter,
+    Month,
+    Week,
+    Day,
+    DayOfYear,
+    DayFromSunday,
+    DayFromMonday,
+    Weekday,
+    Hour,
+    Minute,
+    Second,
+    SecondWithFraction,
+}
+
+impl Part {
+    /// The type rule for this part of the only argument.
+    pub fn bind(self, call: &Call<'_>) -> Result<Bound> {
+        call.expect_count(1..=1)?;
+        if self < Self::Hour {
+            return call.takes([Date]).infallible().returns(Int32, move |rows| self.of_dates(rows));
+        }
+        let returns = if self == Self::SecondWithFraction { super::seconds(8) } else { Int32 };
+        if *call.data_type(0) == DataType::Time {
+            let signature = call.takes([DataType::Time]).infallible();
+            return signature
+                .returns(returns, move |rows| self.of_clock(rows, |nanos| nanos / 1000));
+        }
+        let (timestamp, rules) = clock(call.data_type(0), call.settings);
+        call.takes([timestamp]).infallible().returns(returns, move |rows| {
+            let mut zone = Zone::new(&rules);
+            self.of_clock(rows, |instant| zone.local(instant).rem_euclid(DAY))
+        })
+    }
+
+    fn of_dates(self, rows: Rows<'_>) -> Result<Column> {
+        let civil = CivilDate::from_days;
+        match self {
+            Self::Year => rows.dense(|day| civil(day).year),
+            Self::YearOfWeek => rows.dense(|day| iso_week(day).0),
+            Self::Quarter => rows.dense(|day| civil(day).quarter() as i32),
+            Self::Month => rows.dense(|day| civil(day).month as i32),
+            Self::Week => rows.dense(|day| iso_week(day).1),
+            Self::Day => rows.dense(|day| civil(day).day as i32),
+            Self::DayOfYear => rows.dense(|day| civil(day).day_of_year() as i32),
+            Self::DayFromSunday => rows.dense(|day| (weekday(day) + 1) % 7 + 1),
+            Self::DayFromMonday => rows.dense(|day| weekday(day) + 1),
+            _ => rows.dense(weekday),
+        }
+    }
+
+    fn of_clock(
+        self,
+        rows: Rows<'_>,
+        mut since_midnight: impl FnMut(i64) -> i64,
+    ) -> Result<Column> {
+        match self {
+            Self::Hour => rows.map(|ticks| (since_midnight(ticks) / HOUR) as i32),
+            Self::Minute => rows.map(|ticks| (since_midnight(ticks) % HOUR / MINUTE) as i32),
+            Self::Second => rows.map(|ticks| (since_midnight(ticks) % MINUTE / SECOND) as i32),
+            _ => rows.map(|ticks| i128::from(since_midnight(ticks) % MINUTE)),
+        }
+    }
+}

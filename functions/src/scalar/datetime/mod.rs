@@ -1,0 +1,50 @@
+//! The functions on dates, times, timestamps and intervals.
+
+mod current;
+mod epoch;
+mod extract;
+mod fields;
+mod make;
+mod make_interval;
+mod moves;
+mod patterns;
+mod truncate;
+mod units;
+mod zones;
+
+use firesteel_encoders::{DataType, Error, Result};
+
+use crate::Family;
+use crate::temporal::{Zone, parse_zone};
+use crate::text::quoted;
+
+pub(super) const FAMILY: Family = Family {
+    title: "Date and time",
+    define: || {
+        let parts = [
+            current::define,
+            fields::define,
+            extract::define,
+            moves::define,
+            units::define,
+            truncate::define,
+            patterns::define,
+            epoch::define,
+            zones::define,
+            make::define,
+            make_interval::define,
+        ];
+        parts.into_iter().flat_map(|define| define()).collect()
+    },
+};
+
+/// Seconds whose digits are microseconds.
+const fn seconds(precision: u8) -> DataType {
+    DataType::Decimal { precision, scale: 6 }
+}
+
+fn named_zone(name: &str) -> Result<Zone> {
+    let advice = "give a region such as 'Europe/Paris', or an offset such as '+02:00'";
+    let unknown = || Error::data(format_args!("{} is no time zone; {advice}", quoted(name)));
+    parse_zone(name).as_ref().map(Zone::new).ok_or_else(unknown)
+}
