@@ -11,6 +11,7 @@ mod evaluator;
 mod expr;
 mod logical;
 mod range;
+mod optimizer;
 mod table;
 pub mod unresolved;
 
@@ -24,4 +25,5 @@ pub use expr::{
 };
 pub use logical::*;
 pub use range::RangeTable;
+pub use optimizer::{optimize, prepare};
 pub use table::{ColumnStatistics, ScanSpec, Statistics, Table};

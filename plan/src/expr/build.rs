@@ -61,6 +61,11 @@ impl CallExpr {
         Self::bind(builtin(name).ok_or_else(missing)?, arguments, settings, origin)
     }
 
+    /// Binds a built-in function for the planner itself, on arguments of the right types.
+    pub(crate) fn operator(name: &str, arguments: Vec<Expr>) -> Result<Self> {
+        Self::builtin(name, arguments, &PLAIN_SETTINGS, &Origin::Unknown)
+    }
+
     fn new(function: &Arc<Function>, arguments: Vec<Expr>, bound: Bound, origin: &Origin) -> Self {
         let Bound { returns, kernel, traits, .. } = bound;
         let (function, origin) = (function.clone(), origin.clone());
@@ -81,7 +86,7 @@ impl Expr {
 
     /// Calls an operator on operands that have the right types already.
     pub(crate) fn operator(name: &str, operands: impl Into<Vec<Expr>>) -> Result<Self> {
-        Self::call(name, operands.into(), &PLAIN_SETTINGS, &Origin::Unknown)
+        Ok(Self::from(CallExpr::operator(name, operands.into())?).folded())
     }
 
     /// Converts to `to`, failing on a value that does not convert. Of a lambda, converts the body.

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use firesteel_encoders::{DataType, Origin, Value};
 
 pub use self::attribute::{Attribute, ColumnId, Named};
+pub(crate) use self::build::PLAIN_SETTINGS;
 pub use self::call::CallExpr;
 pub(crate) use self::display::{WriteName, list};
 pub(crate) use self::walk::DEAR_CALL;

@@ -12,7 +12,7 @@ use crate::{Attribute, CallExpr, ColumnId, Expr, Lambda, Subquery, SubqueryKind}
 /// What to put in the place of some columns.
 pub type Substitution = AHashMap<ColumnId, Expr>;
 
-/// What a call on text or nested values costs, where one on numbers costs 1.
+/// What a user's function or a call on text or nested values costs, where one on numbers costs 1.
 pub(crate) const DEAR_CALL: usize = 16;
 
 impl Expr {
@@ -87,8 +87,14 @@ impl Expr {
             DataType::String | DataType::Binary => true,
             other => other.is_nested(),
         };
-        let calls = self.walk().filter(|expr| matches!(expr, Self::Call(_)));
-        calls.map(|call| if call.children().iter().any(is_dear) { DEAR_CALL } else { 1 }).sum()
+        let cost = |expr: &Expr| match expr {
+            Self::Call(call) if call.is("get_field") => 1,
+            Self::Call(call) if !call.is(&call.function.name) => DEAR_CALL,
+            Self::Call(call) if call.arguments.iter().any(is_dear) => DEAR_CALL,
+            Self::Call(_) => 1,
+            _ => 0,
+        };
+        self.walk().map(cost).sum()
     }
 
     /// Whether the two are one and the same, which is quicker to tell than whether they are equal.

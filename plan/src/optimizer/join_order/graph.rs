@@ -1,0 +1,224 @@
+//! Adjacent inner joins as a graph of inputs and conditions, with no order.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use firesteel_encoders::Result;
+use recursive::recursive;
+
+use crate::optimizer::conditions::{as_equality, without_repeats};
+use crate::optimizer::estimate::{Estimate, Estimator};
+use crate::optimizer::selectivity::selectivity;
+use crate::{ColumnId, Expr, Join, JoinKind, Plan};
+
+/// Some of a graph's inputs, a bit for each.
+pub(super) type InputSet = u64;
+
+pub(in crate::optimizer) struct Graph {
+    pub(super) inputs: Vec<Input>,
+    pub(super) keys: Vec<Key>,
+    conditions: Vec<Condition>,
+    /// Conditions that can fail, in order. They run after all joins, where no guard is missing.
+    pub(super) final_conditions: Vec<Expr>,
+    /// The positions of the inputs, by the size of their tables.
+    by_size: Vec<usize>,
+}
+
+pub(super) struct Input {
+    pub plan: Arc<Plan>,
+    pub estimate: Rc<Estimate>,
+}
+
+/// Values of several inputs that are all equal.
+pub(super) struct Key {
+    /// Each value, after the position of its input.
+    pub values: Vec<(usize, Expr)>,
+    pub inputs: InputSet,
+    /// How many values there are. As with a foreign key, all are taken to be in the smallest set.
+    pub distinct: f64,
+}
+
+/// Any other condition.
+struct Condition {
+    expr: Expr,
+    inputs: InputSet,
+    selectivity: f64,
+}
+
+/// The join, if `plan` is an inner join that may be done in another order.
+pub(super) fn as_movable(plan: &Plan) -> Option<&Join> {
+    let Plan::Join(join @ Join { kind: JoinKind::Inner, .. }) = plan else { return None };
+    Some(join).filter(|join| !join.condition.as_ref().is_some_and(Expr::is_volatile))
+}
+
+impl Graph {
+    /// The graph of `join`, taken as an inner join, and of the inner joins directly before it.
+    pub(in crate::optimizer) fn new(join: &Join, estimator: &Estimator) -> Self {
+        let mut parts =
+            Parts { inputs: Vec::new(), conditions: Vec::new(), room: InputSet::BITS - 2 };
+        parts.add(join, false);
+        let inputs = parts
+            .inputs
+            .into_iter()
+            .map(|plan| Input { estimate: estimator.estimate(&plan), plan });
+        let inputs: Vec<_> = inputs.collect();
+        let mut by_size: Vec<_> = (0..inputs.len()).collect();
+        let size = |at: &usize| inputs[*at].estimate.unfiltered_rows;
+        by_size.sort_by(|a, b| size(a).total_cmp(&size(b)));
+        let (keys, conditions, final_conditions) = Default::default();
+        let mut graph = Self { inputs, keys, conditions, final_conditions, by_size };
+        graph.add_conditions(without_repeats(parts.conditions));
+        graph
+    }
+
+    fn add_conditions(&mut self, conditions: Vec<Expr>) {
+        let mut owners = AHashMap::<ColumnId, InputSet>::new();
+        for (at, input) in self.inputs.iter().enumerate() {
+            owners.extend(input.plan.output().iter().map(|column| (column.id, 1 << at)));
+        }
+        let inputs_of = |expr: &Expr| {
+            expr.columns().iter().filter_map(|column| owners.get(&column.id)).fold(0, |a, b| a | b)
+        };
+        let all = Estimate::beside(self.inputs.iter().map(|input| &*input.estimate));
+        for expr in conditions {
+            let sides = as_equality(&expr).map(|operands| operands.map(inputs_of));
+            let sides = sides.filter(|&[a, b]: &[InputSet; 2]| a != 0 && b != 0 && a & b == 0);
+            match (sides, expr.as_call("=")) {
+                (Some([a, b]), Some([x, y])) if (a | b).count_ones() == 2 => {
+                    self.equate([(a.ilog2() as usize, x.clone()), (b.ilog2() as usize, y.clone())]);
+                }
+                (None, _) if !expr.is_harmless() => self.final_conditions.push(expr),
+                _ => {
+                    let selectivity = selectivity(std::slice::from_ref(&expr), &all);
+                    self.conditions.push(Condition {
+                        inputs: inputs_of(&expr).max(1),
+                        expr,
+                        selectivity,
+                    });
+                }
+            }
+        }
+    }
+
+    fn equate(&mut self, pair: [(usize, Expr); 2]) {
+        let linked =
+            self.keys.extract_if(.., |key| pair.iter().any(|value| key.values.contains(value)));
+        let mut values: Vec<_> = linked.flat_map(|key| key.values).collect();
+        for value in pair {
+            if !values.contains(&value) {
+                values.push(value);
+            }
+        }
+        let inputs = values.iter().fold(0, |inputs, (at, _)| inputs | 1 << at);
+        let counts = values.iter().map(|(at, value)| self.inputs[*at].estimate.distinct(value));
+        self.keys.push(Key { distinct: counts.fold(f64::MAX, f64::min), values, inputs });
+    }
+
+    /// The estimate for the join of all the inputs.
+    pub(in crate::optimizer) fn estimate(&self) -> Estimate {
+        let all = Estimate::beside(self.inputs.iter().map(|input| &*input.estimate));
+        let joined = self.rows(InputSet::MAX >> (InputSet::BITS as usize - self.inputs.len()));
+        let rows = joined * selectivity(&self.final_conditions, &all);
+        Estimate { rows, unfiltered_rows: all.unfiltered_rows.max(rows), ..all }
+    }
+
+    /// The estimated rows of the join of `inputs`, in whichever order.
+    pub(super) fn rows(&self, inputs: InputSet) -> f64 {
+        let (mut rows, mut joined) = (1.0, 0);
+        for &at in self.by_size.iter().filter(|&&at| inputs & 1 << at != 0) {
+            let shared = self.keys.iter().filter(|key| key.links(joined, 1 << at));
+            let (mut distinct, sharing_all) = shared
+                .fold((1.0, joined), |(n, inputs), key| (n * key.distinct, inputs & key.inputs));
+            // A key of several columns has no more values than a table that has them all has rows.
+            if let Some(&table) = self.by_size.iter().find(|&&at| sharing_all & 1 << at != 0) {
+                distinct = self.inputs[table].estimate.unfiltered_rows.min(distinct);
+            }
+            rows = (rows * self.inputs[at].estimate.rows / distinct).min(1e100);
+            joined |= 1 << at;
+        }
+        let met = self.conditions.iter().filter(|condition| condition.inputs & !inputs == 0);
+        met.fold(rows, |rows, condition| rows * condition.selectivity).max(1.0)
+    }
+
+    /// Whether a join of the two sets can hash its rows.
+    pub(super) fn has_key(&self, left: InputSet, right: InputSet) -> bool {
+        self.keys.iter().any(|key| key.links(left, right))
+            || self.others_between(left, right).any(|condition| as_equality(condition).is_some())
+    }
+
+    /// The conditions for the join of two sets, which those on each set do not imply.
+    pub(super) fn conditions_between(&self, left: InputSet, right: InputSet) -> Result<Vec<Expr>> {
+        let equalities = self.keys.iter().filter_map(|key| {
+            Some(Expr::operator("=", [key.value_in(left)?.clone(), key.value_in(right)?.clone()]))
+        });
+        equalities.chain(self.others_between(left, right).cloned().map(Ok)).collect()
+    }
+
+    /// The conditions on one input alone.
+    pub(super) fn conditions_on(&self, input: usize) -> Result<Vec<Expr>> {
+        let mut conditions = Vec::new();
+        for key in &self.keys {
+            let own: Vec<_> = key.values.iter().filter(|(at, _)| *at == input).collect();
+            for pair in own.windows(2) {
+                conditions.push(Expr::operator("=", [pair[0].1.clone(), pair[1].1.clone()])?);
+            }
+        }
+        let others = self.conditions.iter().filter(|condition| condition.inputs == 1 << input);
+        Ok(conditions.into_iter().chain(others.map(|condition| condition.expr.clone())).collect())
+    }
+
+    fn others_between(&self, left: InputSet, right: InputSet) -> impl Iterator<Item = &Expr> {
+        let is_between = move |inputs| {
+            inputs & !(left | right) == 0 && inputs & left != 0 && inputs & right != 0
+        };
+        self.conditions
+            .iter()
+            .filter(move |c| is_between(c.inputs))
+            .map(|condition| &condition.expr)
+    }
+}
+
+impl Key {
+    fn links(&self, left: InputSet, right: InputSet) -> bool {
+        self.inputs & left != 0 && self.inputs & right != 0
+    }
+
+    pub fn value_in(&self, inputs: InputSet) -> Option<&Expr> {
+        self.values.iter().find(|(at, _)| inputs & 1 << at != 0).map(|(_, value)| value)
+    }
+}
+
+/// The inputs and conditions of a tree of joins, in the order in which it runs them.
+struct Parts {
+    inputs: Vec<Arc<Plan>>,
+    conditions: Vec<Expr>,
+    /// How many more joins fit.
+    room: u32,
+}
+
+impl Parts {
+    /// Joins may be what keeps bad values from a later key that can fail. Such guards stay whole,
+    /// unless that would leave a cross join in them.
+    fn add(&mut self, join: &Join, is_guard: bool) {
+        let conjuncts = join.conjuncts();
+        let is_guard =
+            is_guard || conjuncts.iter().any(|c| as_equality(c).is_some() && !c.is_harmless());
+        for side in [&join.left, &join.right] {
+            match as_movable(side) {
+                Some(join) if self.room > 0 && (!is_guard || has_cross_join(join)) => {
+                    self.room -= 1;
+                    self.add(join, is_guard);
+                }
+                _ => self.inputs.push(side.clone()),
+            }
+        }
+        self.conditions.extend(conjuncts);
+    }
+}
+
+#[recursive]
+fn has_cross_join(join: &Join) -> bool {
+    let mut sides = [&join.left, &join.right].into_iter().filter_map(|side| as_movable(side));
+    join.condition.is_none() || sides.any(has_cross_join)
+}

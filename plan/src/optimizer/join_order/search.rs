@@ -1,0 +1,92 @@
+//! Finds the cheapest tree of joins for a graph.
+
+use std::rc::Rc;
+
+use super::graph::{Graph, InputSet};
+
+/// Up to this many trees, every way to join them is tried. That takes 3 to the power of it steps.
+const MOST_EXHAUSTIVE: usize = 9;
+/// What it costs to hold a row in a hash table, where looking one up or emitting one costs 1.
+const HOLD_COST: f64 = 3.0;
+
+/// A way to join some inputs.
+pub(super) struct Tree {
+    pub shape: Shape,
+    pub inputs: InputSet,
+    rows: f64,
+    cost: f64,
+}
+
+pub(super) enum Shape {
+    Input(usize),
+    /// The side that streams, and the side that is held.
+    Join(Rc<Tree>, Rc<Tree>),
+}
+
+pub(super) fn cheapest(graph: &Graph) -> Rc<Tree> {
+    let input = |at| {
+        Rc::new(Tree {
+            shape: Shape::Input(at),
+            inputs: 1 << at,
+            rows: graph.rows(1 << at),
+            cost: 0.0,
+        })
+    };
+    let mut trees: Vec<_> = (0..graph.inputs.len()).map(input).collect();
+    while trees.len() > MOST_EXHAUSTIVE {
+        join_cheapest_pair(graph, &mut trees);
+    }
+    search_all(graph, &trees)
+}
+
+fn join_cheapest_pair(graph: &Graph, trees: &mut Vec<Rc<Tree>>) {
+    let pairs =
+        trees.iter().enumerate().flat_map(|(at, a)| trees[at + 1..].iter().map(move |b| (a, b)));
+    let mut linked: Vec<_> = pairs.filter(|(a, b)| graph.has_key(a.inputs, b.inputs)).collect();
+    if linked.is_empty() {
+        linked.push((&trees[0], &trees[1]));
+    }
+    let joins = linked.into_iter().map(|(a, b)| join(graph, a, b, graph.rows(a.inputs | b.inputs)));
+    let best = Rc::new(least_costly(joins));
+    trees.retain(|tree| tree.inputs & best.inputs == 0);
+    trees.insert(0, best);
+}
+
+/// Finds the best tree for each subset of `trees`, from those for the ways to split it in two.
+fn search_all(graph: &Graph, trees: &[Rc<Tree>]) -> Rc<Tree> {
+    // The empty subset has no tree, so `best[subset - 1]` is the one for `subset`.
+    let mut best = Vec::<Rc<Tree>>::new();
+    for subset in 1..1usize << trees.len() {
+        let first = 1 << subset.trailing_zeros();
+        let rest = subset ^ first;
+        if rest == 0 {
+            best.push(trees[first.ilog2() as usize].clone());
+            continue;
+        }
+        let rows = graph.rows(best[first - 1].inputs | best[rest - 1].inputs);
+        let parts =
+            std::iter::successors(Some(rest), |part| Some((part - 1) & rest).filter(|&p| p != 0));
+        let joins =
+            parts.map(|part| join(graph, &best[(subset ^ part) - 1], &best[part - 1], rows));
+        best.push(Rc::new(least_costly(joins)));
+    }
+    best.swap_remove(best.len() - 1)
+}
+
+/// Holds the smaller side, or with equal sides the later one, as the query has it.
+fn join(graph: &Graph, earlier: &Rc<Tree>, later: &Rc<Tree>, rows: f64) -> Tree {
+    let (streamed, held) =
+        if later.rows <= earlier.rows { (earlier, later) } else { (later, earlier) };
+    let matching = match graph.has_key(streamed.inputs, held.inputs) {
+        true => streamed.rows + held.rows * HOLD_COST,
+        // A cross join is ruinous if its sides are larger than thought, so the held one counts twice.
+        false => streamed.rows * held.rows * held.rows,
+    };
+    let (inputs, cost) =
+        (streamed.inputs | held.inputs, streamed.cost + held.cost + matching + rows);
+    Tree { shape: Shape::Join(streamed.clone(), held.clone()), inputs, rows, cost }
+}
+
+fn least_costly(trees: impl Iterator<Item = Tree>) -> Tree {
+    trees.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("two trees can be joined")
+}

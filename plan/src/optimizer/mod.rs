@@ -1,0 +1,132 @@
+//! Rewrites a plan into one that gives the same rows with less work.
+//!
+//! A rule looks at one step, and either gives a replacement with the same columns or declines.
+//! No rule runs an expression on rows that the query would not have given it, unless the
+//! expression [is harmless](crate::Expr::is_harmless) or is the key of a join.
+
+mod closures;
+mod conditions;
+mod copy;
+mod distinct;
+mod driver;
+mod empty;
+mod estimate;
+mod filters;
+mod inference;
+mod join_filters;
+mod join_order;
+mod limits;
+mod projections;
+mod prune;
+mod selectivity;
+mod simplify;
+mod sorts;
+mod steps;
+mod subquery;
+mod tokens;
+
+use firesteel_encoders::Result;
+
+use self::driver::{Batch, Rewrite, Walk, costed_rules, rules, run};
+use crate::Plan;
+
+/// Applies every rule. The result is fit for execution.
+pub fn optimize(plan: Plan) -> Result<Plan> {
+    let batches = [
+        DECORRELATE,
+        SIMPLIFY,
+        PUSH_DOWN,
+        PRUNE,
+        INFER,
+        PUSH_DOWN,
+        SIMPLIFY,
+        PLACE_SEMI_JOINS,
+        ORDER_JOINS,
+        CHOOSE,
+        EXPAND_DISTINCT,
+        PRUNE,
+        TIDY,
+    ];
+    run(&batches, plan)
+}
+
+/// Applies only what execution needs: no subquery, lateral join or `DISTINCT` aggregate is left.
+pub fn prepare(plan: Plan) -> Result<Plan> {
+    run(&[DECORRELATE, EXPAND_DISTINCT], plan)
+}
+
+const DECORRELATE: Batch =
+    Batch { name: "decorrelate", walk: Walk::Root, rules: rules![subquery::join_subqueries] };
+
+const SIMPLIFY: Batch = Batch {
+    name: "simplify",
+    walk: Walk::Once,
+    rules: rules![simplify::simplify_expressions, sorts::remove_unseen_sort],
+};
+
+const PUSH_DOWN: Batch = Batch {
+    name: "push down",
+    walk: Walk::Repeat,
+    rules: rules![
+        filters::decide_constant_filter,
+        empty::propagate_empty_input,
+        filters::merge_filters,
+        filters::push_filter_into_scan,
+        filters::push_filter_through_projection,
+        filters::push_filter_through_step,
+        filters::push_filter_through_union,
+        join_filters::narrow_outer_join,
+        join_filters::push_filter_into_join,
+        join_filters::push_join_condition,
+        projections::remove_identity_projection,
+        projections::inline_projection,
+        projections::pull_projection_above_join,
+        tokens::generate_tokens,
+        tokens::skip_empty_tokens,
+        limits::merge_limits,
+        limits::keep_top_rows,
+        limits::push_limit_through_projection,
+        limits::copy_limit_to_inputs,
+        limits::limit_existence_test,
+        sorts::remove_needless_keys,
+    ],
+};
+
+const PRUNE: Batch = Batch { name: "prune", walk: Walk::Root, rules: rules![prune::prune_columns] };
+
+const INFER: Batch = Batch {
+    name: "infer",
+    walk: Walk::Once,
+    rules: rules![inference::derive_filters_from_or, inference::copy_filters_across_keys],
+};
+
+const PLACE_SEMI_JOINS: Batch = Batch {
+    name: "place semi joins",
+    walk: Walk::Once,
+    rules: costed_rules![join_order::sink_semi_join],
+};
+
+const ORDER_JOINS: Batch =
+    Batch { name: "order joins", walk: Walk::Root, rules: costed_rules![join_order::order_joins] };
+
+const CHOOSE: Batch =
+    Batch { name: "choose", walk: Walk::Once, rules: costed_rules![join_order::hold_smaller_side] };
+
+const EXPAND_DISTINCT: Batch = Batch {
+    name: "expand distinct",
+    walk: Walk::Once,
+    rules: rules![distinct::expand_distinct_aggregates],
+};
+
+const TIDY: Batch = Batch {
+    name: "tidy",
+    walk: Walk::Repeat,
+    rules: rules![
+        projections::remove_identity_projection,
+        projections::inline_projection,
+        projections::share_equal_aggregates,
+        closures::fuse_closures,
+        filters::order_scan_filters,
+        limits::push_limit_into_scan,
+    ],
+};

@@ -1,0 +1,101 @@
+//! Column pruning: each step is told which of its columns are used, and asks its inputs likewise.
+
+use std::sync::Arc;
+
+use firesteel_encoders::Result;
+use recursive::recursive;
+
+use super::conditions::Columns;
+use super::{Rewrite, steps};
+use crate::*;
+
+/// Drops every column that the result does not depend on. A closure decodes whole rows, so it keeps
+/// all of its input's columns, and an aggregate keeps its keys.
+pub(super) fn prune_columns(plan: &Arc<Plan>) -> Rewrite {
+    exactly(plan, &plan.output()).map(Some)
+}
+
+/// The plan with just these of its columns, in this order.
+fn exactly(plan: &Arc<Plan>, columns: &[Attribute]) -> Result<Arc<Plan>> {
+    Ok(steps::select(prune(plan, &columns.iter().collect())?, columns))
+}
+
+/// The plan with the `used` ones of its columns, and perhaps others that cost nothing.
+#[recursive]
+fn prune(plan: &Arc<Plan>, used: &Columns) -> Result<Arc<Plan>> {
+    let mut step = Plan::clone(plan);
+    match &mut step {
+        Plan::Scan(Scan { columns, filters, .. }) => {
+            let mut filtered = Columns::default();
+            filtered.add_used(&*filters);
+            columns.retain(|column| used.has(&column.output) || filtered.has(&column.output));
+        }
+        Plan::Values(Values { rows, output })
+        | Plan::Expand(Expand { projections: rows, output, .. }) => {
+            rows.iter_mut().for_each(|row| *row = at_used(row, output, used));
+            output.retain(|column| used.has(column));
+        }
+        Plan::Project(project) => project.columns.retain(|column| used.has(&column.output)),
+        Plan::Generate(generate) => generate.kept.retain(|column| used.has(column)),
+        Plan::Aggregate(Aggregate { keys, aggregates, .. }) => {
+            aggregates.retain(|call| used.has(&call.output));
+            if keys.is_empty() && aggregates.is_empty() {
+                return Ok(steps::one_row());
+            }
+        }
+        Plan::Window(Window { input, calls, .. }) => {
+            calls.retain(|call| used.has(&call.output));
+            if calls.is_empty() {
+                return prune(input, used);
+            }
+        }
+        Plan::Join(Join { left, kind: JoinKind::Mark(mark), .. }) if !used.has(mark) => {
+            return prune(left, used);
+        }
+        Plan::Union(Union { inputs, output }) => {
+            for input in inputs {
+                *input = exactly(input, &at_used(&input.output(), output, used))?;
+            }
+            output.retain(|column| used.has(column));
+            return Ok(Arc::new(step));
+        }
+        Plan::Map(_) => return plan.map_inputs(|input| exactly(input, &input.output())),
+        _ => {}
+    }
+    prune_inputs(step, used)
+}
+
+fn prune_inputs(step: Plan, used: &Columns) -> Result<Arc<Plan>> {
+    let mut needed = Columns::default();
+    needed.add_used(step.expressions());
+    let copies_rows = match &step {
+        Plan::Scan(_)
+        | Plan::Values(_)
+        | Plan::Project(_)
+        | Plan::Expand(_)
+        | Plan::Aggregate(_) => false,
+        Plan::Generate(generate) => {
+            needed.add(&generate.kept);
+            false
+        }
+        other => {
+            needed.add(step.output().iter().filter(|column| used.has(column)));
+            !matches!(other, Plan::Limit(_))
+        }
+    };
+    Arc::new(step).map_inputs(|input| {
+        let input = prune(input, &needed)?;
+        if !copies_rows {
+            return Ok(input);
+        }
+        let columns: Vec<_> =
+            input.output().into_iter().filter(|column| needed.has(column)).collect();
+        Ok(steps::select(input, &columns))
+    })
+}
+
+/// The items at the positions where `output` has a used column.
+fn at_used<T: Clone>(items: &[T], output: &[Attribute], used: &Columns) -> Vec<T> {
+    let pairs = items.iter().zip(output);
+    pairs.filter(|(_, column)| used.has(column)).map(|(item, _)| item.clone()).collect()
+}
