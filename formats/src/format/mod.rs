@@ -21,7 +21,10 @@ pub trait Format: Debug + Send + Sync {
     fn configure(&mut self, options: &mut Options) -> Result<()>;
 
     /// The columns of `files`, of which there is at least one.
-    fn infer(&self, files: &[File], context: &Context) -> Result<Schema>;
+    ///
+    /// `wanted` are the columns of a Rust type that the rows will be read as. A format whose files
+    /// state no types answers with those of them that the files have, and guesses nothing.
+    fn infer(&self, files: &[File], wanted: Option<&Schema>, context: &Context) -> Result<Inferred>;
 
     /// What is cheaply known of the rows of `files`, read as `schema`.
     fn statistics(&self, _files: &[File], _schema: &Schema, _context: &Context) -> Statistics {
@@ -57,13 +60,28 @@ pub struct Context {
     pub dropped: Arc<AtomicU64>,
 }
 
+/// What a look at some files found.
+#[derive(Clone, Debug)]
+pub struct Inferred {
+    /// Their columns. A scan's schema lacks any that a partition folder hides.
+    pub schema: Schema,
+    /// Whatever else the format wants to know when it scans them.
+    pub notes: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl From<Schema> for Inferred {
+    fn from(schema: Schema) -> Self {
+        Self { schema, notes: None }
+    }
+}
+
 /// What to read from each file.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// All the columns. A file's own are matched to them by name, and a missing one is null.
     pub schema: Schema,
-    /// Whether [`Format::infer`] gave `schema`, rather than the user.
-    pub is_inferred: bool,
+    /// What [`Format::infer`] found, unless the user gave the schema.
+    pub inferred: Option<Inferred>,
     /// The columns of each batch, by their positions in `schema`. There may be none.
     pub columns: Vec<Named<usize>>,
     /// Conditions on `columns`, which a format may ignore unless it says [`Source::is_filtered`].

@@ -10,7 +10,7 @@ use crate::records::{
     Blocks, ByteOptions, Input, Lines, RecordEncoder, RecordFile, RecordSplits, RecordWriter,
     Stretches, byte_option_methods,
 };
-use crate::{Context, Encoder, File, Format, Options, Request, Splits};
+use crate::{Context, Encoder, File, Format, Inferred, Options, Request, Splits};
 
 /// A guess that only guides the optimizer.
 const TYPICAL_LINE_BYTES: u64 = 64;
@@ -44,8 +44,8 @@ impl Format for TextOptions {
         self.bytes.configure(options)
     }
 
-    fn infer(&self, _: &[File], _: &Context) -> Result<Schema> {
-        Ok(Schema::new([("value", DataType::String)]))
+    fn infer(&self, _: &[File], _: Option<&Schema>, _: &Context) -> Result<Inferred> {
+        Ok(Schema::new([("value", DataType::String)]).into())
     }
 
     fn statistics(&self, files: &[File], _: &Schema, _: &Context) -> Statistics {
