@@ -3,12 +3,23 @@
 //! `storage` finds, reads and replaces files, and knows nothing of their content. A format turns
 //! the bytes of given files into batches and back, and knows nothing of folders or commits.
 
+mod columnar;
+mod convert;
 mod format;
+mod hive;
+mod ipc;
+mod parquet;
 mod records;
 mod storage;
+mod table;
 mod text;
+mod write;
 
 pub use format::*;
+pub use ipc::{IpcCompression, IpcOptions};
+pub use parquet::{ParquetCompression, ParquetOptions};
 pub use records::Compression;
 pub use storage::{File, OpenFile};
+pub use table::{FileTable, Input, connect};
 pub use text::TextOptions;
+pub use write::{Destination, SaveMode, write_stream};

@@ -16,6 +16,11 @@ pub trait Table: Debug + Display + Send + Sync {
         Schema::default()
     }
 
+    /// The same table for rows that will be read as `wanted`, if that spares it guessing types.
+    fn wanting(&self, _wanted: &Schema) -> Option<Arc<dyn Table>> {
+        None
+    }
+
     /// What is cheaply known of the rows. It guides choices, and no result depends on it.
     fn statistics(&self) -> Statistics {
         Statistics::default()

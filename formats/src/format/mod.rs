@@ -1,5 +1,6 @@
 //! What a file format implements.
 
+mod choice;
 mod options;
 
 use std::any::Any;
@@ -8,10 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use firesteel_encoders::{Batch, Result, Schema};
-use firesteel_exec::Source;
+use firesteel_exec::{Runtime, Source};
 use firesteel_functions::Settings;
 use firesteel_plan::{Expr, Named, Statistics};
 
+pub use self::choice::{FileFormat, FormatChoice};
 pub use self::options::Options;
 use crate::storage::File;
 
@@ -24,7 +26,8 @@ pub trait Format: Debug + Send + Sync {
     ///
     /// `wanted` are the columns of a Rust type that the rows will be read as. A format whose files
     /// state no types answers with those of them that the files have, and guesses nothing.
-    fn infer(&self, files: &[File], wanted: Option<&Schema>, context: &Context) -> Result<Inferred>;
+    fn infer(&self, files: &[File], wanted: Option<&Schema>, context: &Context)
+    -> Result<Inferred>;
 
     /// What is cheaply known of the rows of `files`, read as `schema`.
     fn statistics(&self, _files: &[File], _schema: &Schema, _context: &Context) -> Statistics {
@@ -54,6 +57,8 @@ pub trait Format: Debug + Send + Sync {
 /// What files may know of the session that reads or writes them.
 #[derive(Clone, Debug)]
 pub struct Context {
+    /// The threads, for work such as reading footers.
+    pub runtime: Runtime,
     /// The time zone, above all.
     pub settings: Settings,
     /// Counts the malformed records that were dropped on request.

@@ -1,7 +1,9 @@
+use std::fmt;
+
 use firesteel_encoders::{Error, Result, near_matches};
 
 /// Options by Spark's names, in any letter case. Each is taken once, and leftovers are an error.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     given: Vec<(String, String)>,
     known: Vec<&'static str>,
@@ -61,5 +63,12 @@ impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Options {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(options: I) -> Self {
         let given = options.into_iter().map(|(name, value)| (name.into(), value.into()));
         Self { given: given.collect(), known: Vec::new() }
+    }
+}
+
+// Values are left out, since some are credentials.
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.given.iter().map(|(name, _)| name)).finish()
     }
 }

@@ -1,45 +1,90 @@
+use std::any::Any;
 use std::fmt;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use firesteel_encoders::{Error, Result};
 
+use super::{ReadAt, Store, Version, base_name};
+
 /// A file as a listing found it. It is cheap to clone, holds nothing open, and displays its path.
-#[derive(Clone, Debug)]
-pub struct File {
-    path: Arc<str>,
-    size: u64,
-    content: Option<Arc<[u8]>>,
+#[derive(Clone)]
+pub struct File(Arc<Details>);
+
+struct Details {
+    path: String,
+    version: Version,
+    home: Home,
+    footer: OnceLock<Arc<dyn Any + Send + Sync>>,
+}
+
+enum Home {
+    Store(Arc<dyn Store>),
+    Memory(Arc<[u8]>),
 }
 
 /// A file that can be read at any offset, by many threads at once.
 pub struct OpenFile {
     file: File,
-    handle: Option<std::fs::File>,
+    bytes: Box<dyn ReadAt>,
 }
 
 impl File {
+    pub(crate) fn new(store: Arc<dyn Store>, path: String, version: Version) -> Self {
+        Self(Arc::new(Details { path, version, home: Home::Store(store), footer: OnceLock::new() }))
+    }
+
     /// A file that exists only in memory.
     pub fn in_memory(name: &str, content: &[u8]) -> Self {
-        Self { path: name.into(), size: content.len() as u64, content: Some(content.into()) }
+        let version = Version { size: content.len() as u64, ..Version::default() };
+        let home = Home::Memory(content.into());
+        Self(Arc::new(Details { path: name.to_owned(), version, home, footer: OnceLock::new() }))
+    }
+
+    /// The path or URL.
+    pub fn path(&self) -> &str {
+        &self.0.path
     }
 
     /// The last part of the path.
     pub fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        base_name(self.path())
     }
 
     /// The length in bytes. Whatever was added since the listing is not read.
     pub fn size(&self) -> u64 {
-        self.size
+        self.0.version.size
     }
 
     /// Opens it.
     pub fn open(&self) -> Result<OpenFile> {
-        let handle = self.content.is_none().then(|| std::fs::File::open(&*self.path)).transpose();
-        let handle = handle.map_err(|cause| Error::io(format_args!("read {self}"), cause))?;
-        Ok(OpenFile { file: self.clone(), handle })
+        let bytes = match &self.0.home {
+            Home::Store(store) => store.open(self.path(), &self.0.version),
+            Home::Memory(content) => Ok(Box::new(content.clone()) as _),
+        };
+        Ok(OpenFile { file: self.clone(), bytes: bytes.map_err(|cause| self.unreadable(cause))? })
+    }
+
+    /// What `read` makes of the file's footer. A table remembers it until the file changes.
+    pub(crate) fn footer<T: Any + Send + Sync>(
+        &self,
+        read: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        if let Some(known) = self.0.footer.get().and_then(|any| any.clone().downcast().ok()) {
+            return Ok(known);
+        }
+        let footer = Arc::new(read()?);
+        self.0.footer.get_or_init(|| footer.clone());
+        Ok(footer)
+    }
+
+    /// Whether `other` is this file, unchanged.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.path() == other.path() && self.0.version == other.0.version
+    }
+
+    fn unreadable(&self, cause: io::Error) -> Error {
+        Error::io(format_args!("read {self}"), cause)
     }
 }
 
@@ -51,18 +96,17 @@ impl OpenFile {
 
     /// Fills `buffer` from `offset` on, and says with how much: less only where the file ends.
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<usize> {
-        let length = self.file.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
-        let buffer = &mut buffer[..length];
-        match (&self.handle, &self.file.content) {
-            (Some(handle), _) => handle
-                .read_exact_at(buffer, offset)
-                .map_err(|cause| Error::io(format_args!("read {}", self.file), cause))?,
-            (_, Some(content)) if length > 0 => {
-                buffer.copy_from_slice(&content[offset as usize..][..length]);
-            }
-            _ => {}
+        let length = self.file.size().saturating_sub(offset).min(buffer.len() as u64) as usize;
+        if length > 0 {
+            let read = self.bytes.read_at(offset, &mut buffer[..length]);
+            read.map_err(|cause| self.file.unreadable(cause))?;
         }
         Ok(length)
+    }
+
+    /// How many bytes take about as long to read as the request for them does.
+    pub(crate) fn cheap_bytes(&self) -> usize {
+        self.bytes.cheap_bytes()
     }
 
     /// Reads it from the start. A failure of storage is an [`io::Error`] around an [`Error`].
@@ -84,8 +128,20 @@ impl Read for Stream {
     }
 }
 
+impl ReadAt for Arc<[u8]> {
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        (&self[offset as usize..]).read_exact(buffer)
+    }
+}
+
 impl fmt::Display for File {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.path)
+        f.write_str(self.path())
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path().fmt(f)
     }
 }

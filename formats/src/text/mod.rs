@@ -49,7 +49,8 @@ impl Format for TextOptions {
     }
 
     fn statistics(&self, files: &[File], _: &Schema, _: &Context) -> Statistics {
-        let lines = |file: &File| if self.whole_text { 1 } else { file.size() / TYPICAL_LINE_BYTES };
+        let lines =
+            |file: &File| if self.whole_text { 1 } else { file.size() / TYPICAL_LINE_BYTES };
         Statistics { rows: Some(files.iter().map(lines).sum()), ..Statistics::default() }
     }
 

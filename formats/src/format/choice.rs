@@ -1,0 +1,102 @@
+use firesteel_encoders::{Error, Result};
+
+use super::{Format, Options};
+use crate::{IpcOptions, ParquetOptions, TextOptions};
+
+/// One of the file formats, with its options.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum FileFormat {
+    /// Lines of text.
+    Text(TextOptions),
+    /// Apache Parquet.
+    Parquet(ParquetOptions),
+    /// Arrow's IPC format, also known as Feather.
+    Ipc(IpcOptions),
+}
+
+impl FileFormat {
+    /// The format called `text`, `csv`, `tsv`, `json`, `parquet` or `ipc`, or that has this
+    /// extension, with its default options.
+    pub fn named(name: &str) -> Result<Self> {
+        Ok(match name.to_ascii_lowercase().as_str() {
+            "text" | "txt" | "log" | "md" => Self::Text(TextOptions::default()),
+            "parquet" => Self::Parquet(ParquetOptions::default()),
+            "ipc" | "arrow" | "feather" => Self::Ipc(IpcOptions::default()),
+            _ => {
+                let known = "text, csv, tsv, json, parquet and ipc";
+                return Err(Error::analysis(format!("`{name}` is no format; there are {known}")));
+            }
+        })
+    }
+
+    /// The format that a file's extension stands for, looking past `.gz` and `.zst`.
+    pub fn of_file(name: &str) -> Option<Self> {
+        let name = name.to_ascii_lowercase();
+        let name = [".gz", ".zst"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name);
+        Self::named(name.rsplit_once('.')?.1).ok()
+    }
+
+    /// The name, such as `csv`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Text(_) => "text",
+            Self::Parquet(_) => "parquet",
+            Self::Ipc(_) => "ipc",
+        }
+    }
+
+    /// Applies `options`, and refuses any that are left. `action` is "reading" or "writing".
+    pub(crate) fn configured(self, mut options: Options, action: &str) -> Result<Box<dyn Format>> {
+        let action = format!("{action} {}", self.name());
+        let mut format: Box<dyn Format> = match self {
+            Self::Text(format) => Box::new(format),
+            Self::Parquet(format) => Box::new(format),
+            Self::Ipc(format) => Box::new(format),
+        };
+        format.configure(&mut options)?;
+        options.finish(&action)?;
+        Ok(format)
+    }
+}
+
+macro_rules! format_from {
+    ($($options:ty => $variant:ident),*) => {$(
+        impl From<$options> for FileFormat {
+            fn from(options: $options) -> Self {
+                Self::$variant(options)
+            }
+        }
+    )*};
+}
+
+format_from! {
+    TextOptions => Text, ParquetOptions => Parquet,
+    IpcOptions => Ipc
+}
+
+/// How a user named a format.
+#[derive(Clone, Debug, Default)]
+pub struct FormatChoice {
+    /// A name, as in `USING csv`.
+    pub name: Option<String>,
+    /// Typed options, which imply their format.
+    pub typed: Option<FileFormat>,
+    /// Options by name. They apply after the typed ones.
+    pub options: Options,
+}
+
+impl FormatChoice {
+    /// The chosen format, or else `by_extension`. That also settles whether `csv` has tabs.
+    pub(crate) fn resolve(&self, by_extension: Option<FileFormat>) -> Result<Option<FileFormat>> {
+        let Some(name) = &self.name else { return Ok(self.typed.clone().or(by_extension)) };
+        let named = FileFormat::named(name)?;
+        match &self.typed {
+            Some(typed) if typed.name() == named.name() => Ok(Some(typed.clone())),
+            Some(typed) => {
+                Err(Error::analysis(format!("options for {} do not apply to {name}", typed.name())))
+            }
+            None => Ok(by_extension.filter(|format| format.name() == name).or(Some(named))),
+        }
+    }
+}

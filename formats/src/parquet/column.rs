@@ -1,0 +1,80 @@
+use std::sync::Arc;
+
+use firesteel_encoders::{Batch, Column, Result};
+use parquet::file::metadata::ColumnChunkMetaData;
+
+use super::flat::FlatDecoder;
+use super::footer::Footer;
+use super::general::GeneralDecoder;
+use super::pages::Pages;
+use crate::OpenFile;
+use crate::columnar::Pool;
+
+/// A row group of an open file.
+pub(super) struct RowGroup<'a> {
+    pub file: &'a Arc<OpenFile>,
+    pub footer: &'a Footer,
+    pub index: usize,
+    pub pool: &'a Pool,
+}
+
+impl RowGroup<'_> {
+    pub(super) fn rows(&self) -> usize {
+        self.footer.rows(self.index)
+    }
+
+    pub(super) fn chunk(&self, leaf: usize) -> &ColumnChunkMetaData {
+        self.footer.metadata.row_group(self.index).column(leaf)
+    }
+
+    pub(super) fn pages(&self, leaf: usize) -> Result<Pages> {
+        Pages::new(self.file, self.chunk(leaf), self.rows(), self.pool)
+    }
+
+    /// The best decoder for a column, of which nothing before row `first` will be read.
+    pub(super) fn decoder(&self, column: usize, first: usize) -> Result<Box<dyn Decoder>> {
+        Ok(match FlatDecoder::new(self, column)? {
+            Some(flat) => Box::new(flat),
+            None => Box::new(GeneralDecoder::new(self, column, first)?),
+        })
+    }
+}
+
+/// Decodes one column of one row group, from front to back.
+pub(super) trait Decoder {
+    /// Moves on to `row`, and says how many rows from there can be taken at once: at least one.
+    fn seek(&mut self, row: usize) -> Result<usize>;
+
+    /// Decodes the next `rows` rows, or only those at the rising positions `picks` among them.
+    fn take(&mut self, rows: usize, picks: Option<&[u32]>) -> Result<Column>;
+}
+
+impl dyn Decoder {
+    /// Decodes `rows` rows from `start` on, or only `picks` of them, of which there are some.
+    pub(super) fn read(
+        &mut self,
+        start: usize,
+        rows: usize,
+        picks: Option<&[u32]>,
+    ) -> Result<Column> {
+        if self.seek(start)? >= rows {
+            return self.take(rows, picks);
+        }
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        while done < rows {
+            let count = self.seek(start + done)?.min(rows - done);
+            let picks: Option<Vec<_>> = picks.map(|picks| {
+                let before = |row: usize| picks.partition_point(|&pick| (pick as usize) < row);
+                picks[before(done)..before(done + count)]
+                    .iter()
+                    .map(|at| at - done as u32)
+                    .collect()
+            });
+            let piece = self.take(count, picks.as_deref())?;
+            let piece_rows = piece.rows();
+            pieces.push(Batch::new(vec![piece], piece_rows));
+            done += count;
+        }
+        Ok(firesteel_exec::concat(&pieces)?.into_columns().remove(0))
+    }
+}

@@ -1,0 +1,126 @@
+//! Parquet's hybrid encoding of small numbers: runs of one number, and runs of packed bits.
+
+use arrow::array::BooleanBufferBuilder;
+use arrow::buffer::BooleanBuffer;
+use bytes::Bytes;
+use fearless_simd::{Level, Simd, dispatch};
+use firesteel_encoders::Result;
+
+use super::ends_early;
+use super::unpack::{SLACK, Unpacker};
+use crate::columnar::corrupt;
+
+pub(super) struct Runs {
+    bytes: Bytes,
+    width: usize,
+    /// Where the next run's header is.
+    next: usize,
+    run: Run,
+    /// How many numbers the run has left.
+    left: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Run {
+    Repeated(u32),
+    /// The bit that the next number starts at.
+    Packed(usize),
+}
+
+impl Runs {
+    /// Numbers of `width` bits.
+    pub(super) fn new(bytes: Bytes, width: u8) -> Result<Self> {
+        if width > 32 {
+            return Err(corrupt("codes are wider than 32 bits"));
+        }
+        Ok(Self { bytes, width: width.into(), next: 0, run: Run::Repeated(0), left: 0 })
+    }
+
+    pub(super) fn take(&mut self, count: usize) -> Result<Vec<u32>> {
+        let mut numbers = vec![0; count + SLACK];
+        dispatch!(Level::new(), simd => self.fill(simd, &mut numbers, count))?;
+        numbers.truncate(count);
+        Ok(numbers)
+    }
+
+    pub(super) fn skip(&mut self, mut count: usize) -> Result<()> {
+        while count > 0 {
+            count -= self.next_stretch(count)?.1;
+        }
+        Ok(())
+    }
+
+    /// The first `count` numbers, which are one bit wide, unless all are set.
+    pub(super) fn into_bits(mut self, count: usize) -> Result<Option<BooleanBuffer>> {
+        let mut bits = BooleanBufferBuilder::new(0);
+        while bits.len() < count {
+            match self.next_stretch(count - bits.len())? {
+                (Run::Repeated(1), length) if length == count => return Ok(None),
+                (Run::Repeated(bit), length) => bits.append_n(length, bit != 0),
+                (Run::Packed(at), length) => bits.append_packed_range(at..at + length, &self.bytes),
+            }
+        }
+        Ok(Some(bits.finish()))
+    }
+
+    #[inline(always)]
+    fn fill<S: Simd>(&mut self, simd: S, numbers: &mut [u32], count: usize) -> Result<()> {
+        let unpacker = Unpacker::new(simd, self.width);
+        let mut done = 0;
+        while done < count {
+            let (run, length) = self.next_stretch(count - done)?;
+            match run {
+                Run::Repeated(number) => numbers[done..][..length].fill(number),
+                Run::Packed(bit) => unpacker.unpack(&self.bytes, bit, length, &mut numbers[done..]),
+            }
+            done += length;
+        }
+        Ok(())
+    }
+
+    /// Moves past at most `most` numbers of one run, and gives the run and how many they were.
+    #[inline(always)]
+    fn next_stretch(&mut self, most: usize) -> Result<(Run, usize)> {
+        while self.left == 0 {
+            self.start_run()?;
+        }
+        let stretch = (self.run, self.left.min(most));
+        self.left -= stretch.1;
+        if let Run::Packed(bit) = &mut self.run {
+            *bit += stretch.1 * self.width;
+        }
+        Ok(stretch)
+    }
+
+    #[inline]
+    fn start_run(&mut self) -> Result<()> {
+        let header = self.header()?;
+        let rest = &self.bytes[self.next..];
+        if header & 1 == 0 {
+            let bytes = rest.get(..self.width.div_ceil(8)).ok_or_else(ends_early)?;
+            let number = bytes.iter().rfold(0, |number, &byte| number << 8 | u32::from(byte));
+            (self.run, self.left) = (Run::Repeated(number), header / 2);
+            self.next += bytes.len();
+        } else {
+            // Some writers do not pad the last run to its stated length.
+            let there = (rest.len() * 8).checked_div(self.width).unwrap_or(usize::MAX);
+            (self.run, self.left) = (Run::Packed(self.next * 8), there.min(header / 2 * 8));
+            self.next += rest.len().min(header / 2 * self.width);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn header(&mut self) -> Result<usize> {
+        let mut header = 0;
+        for shift in [0, 7, 14, 21, 28] {
+            let byte = *self.bytes.get(self.next).ok_or_else(ends_early)?;
+            self.next += 1;
+            header |= usize::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(header);
+            }
+        }
+        Err(corrupt("a run is too long"))
+    }
+}

@@ -1,0 +1,174 @@
+//! The pages of a column chunk, read and decompressed into reused buffers.
+
+use std::io::{self, Read};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::{Buf, Bytes};
+use firesteel_encoders::Result;
+use parquet::basic::Compression;
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::errors::Result as ParquetResult;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::{from_parquet, to_parquet};
+use crate::OpenFile;
+use crate::columnar::{Pool, corrupt};
+
+/// Read past each page, so that the next header comes with it.
+const HEADER_BYTES: usize = 1 << 10;
+/// No byte of Snappy stands for more than this many.
+const SNAPPY_MAX_RATIO: usize = 22;
+
+/// A chunk's pages. Snappy, by far the commonest codec, is undone here and any other by the crate.
+pub(super) struct Pages {
+    reader: SerializedPageReader<Chunk>,
+    is_snappy: bool,
+    pool: Pool,
+}
+
+impl Pages {
+    pub(super) fn new(
+        file: &Arc<OpenFile>,
+        metadata: &ColumnChunkMetaData,
+        rows: usize,
+        pool: &Pool,
+    ) -> Result<Self> {
+        let is_snappy = metadata.compression() == Compression::SNAPPY;
+        let mut builder = metadata.clone().into_builder();
+        if is_snappy {
+            builder = builder.set_compression(Compression::UNCOMPRESSED);
+        }
+        // Some writers say zero for a chunk that has no dictionary.
+        let dictionary = metadata.dictionary_page_offset().filter(|&offset| offset > 0);
+        let start = dictionary.unwrap_or(metadata.data_page_offset());
+        let end =
+            start.checked_add(metadata.compressed_size()).filter(|&end| 0 <= start && start <= end);
+        let end = end.ok_or_else(|| corrupt("a column has an impossible place"))? as u64;
+        let metadata =
+            builder.set_dictionary_page_offset(dictionary).build().map_err(from_parquet)?;
+
+        let window = Window { file: file.clone(), end, pool: pool.clone(), last: Mutex::default() };
+        let reader =
+            SerializedPageReader::new(Arc::new(Chunk(Arc::new(window))), &metadata, rows, None);
+        Ok(Self { reader: reader.map_err(from_parquet)?, is_snappy, pool: pool.clone() })
+    }
+
+    /// The next page, which still needs [`decompress`](Self::decompress).
+    pub(super) fn next_compressed(&mut self) -> Result<Option<Page>> {
+        self.reader.get_next_page().map_err(from_parquet)
+    }
+
+    pub(super) fn decompress(&self, mut page: Page) -> Result<Page> {
+        let (bytes, levels) = match &mut page {
+            _ if !self.is_snappy => return Ok(page),
+            Page::DataPageV2 { is_compressed: false, .. } => return Ok(page),
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
+            }
+            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
+        };
+        let (levels, packed) =
+            bytes.split_at_checked(levels).ok_or_else(|| corrupt("a page lacks its levels"))?;
+        if !packed.is_empty() {
+            let length = snap::raw::decompress_len(packed).map_err(corrupt)?;
+            if length / SNAPPY_MAX_RATIO > packed.len() {
+                return Err(corrupt("a page claims an impossible size"));
+            }
+            *bytes = self.pool.fill(levels.len() + length, |buffer| {
+                let (head, rest) = buffer.split_at_mut(levels.len());
+                head.copy_from_slice(levels);
+                snap::raw::Decoder::new().decompress(packed, rest).map(drop).map_err(corrupt)
+            })?;
+        }
+        Ok(page)
+    }
+}
+
+impl PageReader for Pages {
+    fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
+        let page = self.reader.get_next_page()?;
+        page.map(|page| self.decompress(page).map_err(to_parquet)).transpose()
+    }
+
+    fn peek_next_page(&mut self) -> ParquetResult<Option<PageMetadata>> {
+        self.reader.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> ParquetResult<()> {
+        self.reader.skip_next_page()
+    }
+
+    fn at_record_boundary(&mut self) -> ParquetResult<bool> {
+        self.reader.at_record_boundary()
+    }
+}
+
+impl Iterator for Pages {
+    type Item = ParquetResult<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.get_next_page().transpose()
+    }
+}
+
+/// The bytes of a chunk, for the crate.
+struct Chunk(Arc<Window>);
+
+/// Reads a chunk in stretches that are worth a request, and remembers the last one.
+struct Window {
+    file: Arc<OpenFile>,
+    end: u64,
+    pool: Pool,
+    last: Mutex<(u64, Bytes)>,
+}
+
+impl Window {
+    /// At least `length` bytes from `offset` on.
+    fn at(&self, offset: u64, length: usize) -> Result<Bytes> {
+        let (start, bytes) = &mut *self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if offset < *start || offset + length as u64 > *start + bytes.len() as u64 {
+            let wanted = (length + HEADER_BYTES).max(self.file.cheap_bytes()) as u64;
+            let wanted = wanted.min(self.end.saturating_sub(offset)).max(length as u64);
+            // The old buffer goes first, so that it can be the new one.
+            *bytes = Bytes::new();
+            (*start, *bytes) = (offset, self.pool.read(&self.file, offset, wanted)?);
+        }
+        Ok(bytes.slice((offset - *start) as usize..))
+    }
+}
+
+impl Length for Chunk {
+    fn len(&self) -> u64 {
+        self.0.file.file().size()
+    }
+}
+
+impl ChunkReader for Chunk {
+    type T = Cursor;
+
+    fn get_read(&self, offset: u64) -> ParquetResult<Cursor> {
+        Ok(Cursor { window: self.0.clone(), offset, bytes: Bytes::new() })
+    }
+
+    fn get_bytes(&self, offset: u64, length: usize) -> ParquetResult<Bytes> {
+        Ok(self.0.at(offset, length).map_err(to_parquet)?.slice(..length))
+    }
+}
+
+struct Cursor {
+    window: Arc<Window>,
+    offset: u64,
+    bytes: Bytes,
+}
+
+impl Read for Cursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.bytes.is_empty() && self.offset < self.window.end {
+            self.bytes = self.window.at(self.offset, 1).map_err(io::Error::other)?;
+            self.offset += self.bytes.len() as u64;
+        }
+        (&mut self.bytes).reader().read(buffer)
+    }
+}

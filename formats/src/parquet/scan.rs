@@ -1,0 +1,108 @@
+//! Chooses the row groups to read, and cuts them into splits.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use firesteel_encoders::Result;
+use firesteel_exec::{Reader, Source};
+use firesteel_plan::Attribute;
+
+use super::footer::Footer;
+use super::prune::may_match;
+use super::read::ParquetReader;
+use super::zones;
+use crate::columnar::{Origin, decoding};
+use crate::{Context, File, Request, Split, Splits};
+
+/// A row group with more rows is shared out, though each share decodes the dictionaries again.
+const SPLIT_ROWS: usize = 1 << 19;
+const MAX_SPLITS_OF_GROUP: usize = 256;
+
+pub(super) struct ParquetScan {
+    pub files: Vec<File>,
+    pub footers: Vec<Arc<Footer>>,
+    pub stretches: Vec<Stretch>,
+    pub request: Request,
+    /// The places in a batch of the columns that the filters use.
+    pub tested: Vec<usize>,
+    pub context: Context,
+}
+
+/// Some rows of a row group.
+pub(super) struct Stretch {
+    pub file: usize,
+    pub group: usize,
+    pub rows: Range<usize>,
+    bytes: u64,
+}
+
+impl ParquetScan {
+    pub(super) fn new(files: Vec<File>, request: Request, context: &Context) -> Result<Self> {
+        let footers = Footer::read_all(&files, context)?;
+        let used: Vec<_> = request.filters.iter().flat_map(|filter| filter.columns()).collect();
+        let is_tested = |&place: &usize| used.contains(&request.columns[place].output);
+        let tested = (0..request.columns.len()).filter(is_tested).collect();
+        let context = context.clone();
+        let mut scan = Self { files, footers, stretches: Vec::new(), request, tested, context };
+
+        let mut wanted = scan.request.limit.filter(|_| scan.request.filters.is_empty());
+        for file in 0..scan.files.len() {
+            for group in decoding(&scan.files[file], || Ok(scan.groups_that_may_match(file)))? {
+                let rows = (scan.footers[file].rows(group) as u64).min(wanted.unwrap_or(u64::MAX));
+                wanted = wanted.map(|wanted| wanted - rows);
+                scan.add_stretches(file, group, rows as usize);
+            }
+        }
+        Ok(scan)
+    }
+
+    fn groups_that_may_match(&self, file: usize) -> Vec<usize> {
+        let footer = &self.footers[file];
+        let origins = Origin::of_all(&self.request, &footer.columns.stored);
+        let known = self.tested.iter().filter_map(|&place| {
+            let zones = zones::of_groups(footer, origins[place].exact_position()?)?;
+            Some((&self.request.columns[place].output, zones))
+        });
+        let known: Vec<_> = known.collect();
+        let may_match = |&group: &usize| {
+            let zone = |column: &Attribute| {
+                known.iter().find(|(found, _)| *found == column).map(|(_, zones)| &zones[group])
+            };
+            self.request.filters.iter().all(|filter| may_match(filter, &zone))
+        };
+        (0..footer.metadata.num_row_groups()).filter(may_match).collect()
+    }
+
+    fn add_stretches(&mut self, file: usize, group: usize, rows: usize) {
+        let bytes = self.footers[file].metadata.row_group(group).total_byte_size().max(1) as u64;
+        let count = match self.request.split_bytes {
+            Some(split_bytes) => bytes.div_ceil(split_bytes) as usize,
+            None => rows.div_ceil(SPLIT_ROWS),
+        };
+        let count = count.clamp(1, MAX_SPLITS_OF_GROUP);
+        let (step, bytes) = (rows.div_ceil(count).max(1), bytes / count as u64);
+        let stretch = |start| Stretch { file, group, rows: start..rows.min(start + step), bytes };
+        self.stretches.extend((0..rows).step_by(step).map(stretch));
+    }
+}
+
+impl Source for ParquetScan {
+    fn partitions(&self) -> usize {
+        self.stretches.len()
+    }
+
+    fn reader(&self) -> Box<dyn Reader + '_> {
+        Box::new(ParquetReader::new(self))
+    }
+
+    fn is_filtered(&self) -> bool {
+        true
+    }
+}
+
+impl Splits for ParquetScan {
+    fn split(&self, partition: usize) -> Split {
+        let Stretch { file, bytes, .. } = self.stretches[partition];
+        Split { file, bytes }
+    }
+}

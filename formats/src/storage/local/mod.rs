@@ -1,0 +1,100 @@
+//! The local file system.
+
+mod rename;
+mod stage;
+
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
+
+#[cfg(any(feature = "s3", feature = "hdfs"))]
+pub(super) use self::stage::staged_files;
+use super::{Commit, Entry, ReadAt, Stage, Store, Version};
+
+#[derive(Debug)]
+pub(super) struct Local;
+
+impl Store for Local {
+    fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
+        match fs::metadata(path) {
+            Ok(metadata) => Ok(Some(entry(&metadata))),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn children(&self, folder: &str) -> io::Result<Vec<(String, Entry)>> {
+        let mut children = Vec::new();
+        for child in fs::read_dir(folder)? {
+            let child = child?;
+            let name = child.file_name().into_string().map_err(|name| {
+                io::Error::other(format!("the name {} is not UTF-8", name.display()))
+            })?;
+            match child.metadata() {
+                Ok(link) if link.is_symlink() => {
+                    children.extend(follow(Path::new(folder), &child.path())?.map(|to| (name, to)));
+                }
+                Ok(metadata) => children.push((name, entry(&metadata))),
+                // Such as the stage of another writer, which has just committed.
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(children)
+    }
+
+    fn open(&self, path: &str, listed: &Version) -> io::Result<Box<dyn ReadAt>> {
+        let file = fs::File::open(path)?;
+        let now = version(&file.metadata()?);
+        if now.identity != listed.identity || now.size < listed.size {
+            return Err(io::Error::other("it was replaced while the query ran"));
+        }
+        Ok(Box::new(file))
+    }
+
+    fn stage(self: Arc<Self>, target: &str, commit: Commit) -> io::Result<Box<dyn Stage>> {
+        Ok(Box::new(stage::LocalStage::new(Path::new(target), commit)?))
+    }
+}
+
+/// What a link in `folder` leads to, unless that is a way back to `folder`.
+fn follow(folder: &Path, link: &Path) -> io::Result<Option<Entry>> {
+    let Ok(metadata) = fs::metadata(link) else { return Ok(Some(Entry::Other)) };
+    let is_loop = metadata.is_dir() && folder.canonicalize()?.starts_with(link.canonicalize()?);
+    Ok((!is_loop).then(|| entry(&metadata)))
+}
+
+fn entry(metadata: &Metadata) -> Entry {
+    match metadata.file_type() {
+        kind if kind.is_file() => Entry::File(version(metadata)),
+        kind if kind.is_dir() => Entry::Folder,
+        _ => Entry::Other,
+    }
+}
+
+fn version(metadata: &Metadata) -> Version {
+    let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    #[cfg(unix)]
+    let identity = Some(std::os::unix::fs::MetadataExt::ino(metadata).to_string());
+    #[cfg(not(unix))]
+    let identity = None;
+    Version { size: metadata.len(), modified: modified.unwrap_or_default().as_nanos(), identity }
+}
+
+impl ReadAt for fs::File {
+    #[cfg(unix)]
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        std::os::unix::fs::FileExt::read_exact_at(self, buffer, offset)
+    }
+
+    #[cfg(windows)]
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        match std::os::windows::fs::FileExt::seek_read(self, buffer, offset)? {
+            length if length == buffer.len() => Ok(()),
+            0 => Err(ErrorKind::UnexpectedEof.into()),
+            length => ReadAt::read_at(self, offset + length as u64, &mut buffer[length..]),
+        }
+    }
+}

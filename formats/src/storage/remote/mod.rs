@@ -1,0 +1,119 @@
+//! S3 and HDFS, through `object_store`.
+
+mod read;
+mod stage;
+
+use std::future::Future;
+use std::sync::{Arc, LazyLock, mpsc};
+use std::{fmt, io};
+
+use firesteel_encoders::{Error, Result};
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
+
+use super::{Commit, Entry, ReadAt, Stage, Store, Version};
+
+/// Opens a bucket. The settings come before the `AWS_` variables of the environment.
+#[cfg(feature = "s3")]
+pub(super) fn s3(origin: &str, settings: &[(&str, String)]) -> Result<Arc<dyn Store>> {
+    let mut builder = object_store::aws::AmazonS3Builder::from_env().with_url(origin);
+    for (key, value) in settings {
+        builder = builder.with_config(key.parse().map_err(Error::internal)?, value);
+        if value.starts_with("http://") {
+            builder = builder.with_allow_http(true);
+        }
+    }
+    Remote::open(origin, async move { builder.build() })
+}
+
+/// Opens a cluster, as Hadoop's configuration files describe it.
+#[cfg(feature = "hdfs")]
+pub(super) fn hdfs(origin: &str) -> Result<Arc<dyn Store>> {
+    let builder = hdfs_native_object_store::HdfsObjectStoreBuilder::new().with_url(origin);
+    Remote::open(origin, async move { builder.build() })
+}
+
+/// A bucket or a cluster.
+struct Remote {
+    origin: String,
+    objects: Arc<dyn ObjectStore>,
+}
+
+impl Remote {
+    fn open<S: ObjectStore>(
+        origin: &str,
+        build: impl Future<Output = object_store::Result<S>> + Send + 'static,
+    ) -> Result<Arc<dyn Store>> {
+        let objects =
+            wait(build).map_err(|cause| Error::io(format_args!("reach {origin}"), cause))?;
+        Ok(Arc::new(Self { origin: origin.to_owned(), objects: Arc::new(objects) }))
+    }
+
+    fn key(&self, url: &str) -> io::Result<Path> {
+        Path::parse(url.strip_prefix(&self.origin).unwrap_or(url)).map_err(io::Error::other)
+    }
+}
+
+impl Store for Remote {
+    fn entry(&self, path: &str) -> io::Result<Option<Entry>> {
+        let (objects, key) = (self.objects.clone(), self.key(path)?);
+        if !key.is_root() && !path.ends_with('/') {
+            match wait(async move { objects.head(&key).await }) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                found => return Ok(Some(Entry::File(version(found?)))),
+            }
+        }
+        // A folder exists as long as something is in it.
+        Ok((!self.children(path)?.is_empty()).then_some(Entry::Folder))
+    }
+
+    fn children(&self, folder: &str) -> io::Result<Vec<(String, Entry)>> {
+        let (objects, key) = (self.objects.clone(), self.key(folder)?);
+        let prefix = key.clone();
+        let listed = wait(async move { objects.list_with_delimiter(Some(&prefix)).await })?;
+        let folders = listed.common_prefixes.into_iter().map(|path| (path, Entry::Folder));
+        let files = listed.objects.into_iter();
+        let files = files.map(|object| (object.location.clone(), Entry::File(version(object))));
+        // Some tools mark a folder with an empty object of the folder's own name.
+        let children = folders.chain(files).filter(|(path, _)| *path != key);
+        Ok(children
+            .filter_map(|(path, entry)| Some((path.filename()?.to_owned(), entry)))
+            .collect())
+    }
+
+    fn open(&self, path: &str, version: &Version) -> io::Result<Box<dyn ReadAt>> {
+        Ok(Box::new(read::Object::new(self.objects.clone(), self.key(path)?, version.clone())))
+    }
+
+    fn stage(self: Arc<Self>, target: &str, commit: Commit) -> io::Result<Box<dyn Stage>> {
+        Ok(Box::new(stage::RemoteStage::new(self.objects.clone(), self.key(target)?, commit)?))
+    }
+}
+
+// The client's own form would show its credentials.
+impl fmt::Debug for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.origin)
+    }
+}
+
+fn version(object: ObjectMeta) -> Version {
+    let modified = object.last_modified.timestamp_nanos_opt().unwrap_or_default() as u128;
+    Version { size: object.size, modified, identity: object.e_tag }
+}
+
+/// Runs `work` on our own tokio threads, so the caller may be inside any runtime or none.
+fn wait<T: Send + 'static, E: Into<io::Error> + Send + 'static>(
+    work: impl Future<Output = Result<T, E>> + Send + 'static,
+) -> io::Result<T> {
+    static RUNTIME: LazyLock<io::Result<tokio::runtime::Runtime>> = LazyLock::new(|| {
+        tokio::runtime::Builder::new_multi_thread().thread_name("firesteel-io").enable_all().build()
+    });
+    let runtime = RUNTIME.as_ref().map_err(io::Error::other)?;
+    let (sender, receiver) = mpsc::channel();
+    runtime.spawn(async move { _ = sender.send(work.await) });
+    receiver
+        .recv()
+        .map_err(|_| io::Error::other("the storage client panicked"))?
+        .map_err(Into::into)
+}

@@ -1,0 +1,193 @@
+//! Files as a table: which there are, what columns they have, and which a scan needs.
+
+mod finder;
+mod partitions;
+mod scan;
+mod source;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use firesteel_encoders::{DataType, Error, Field, Result, Schema};
+use firesteel_plan::{ColumnStatistics, Scan, ScanSpec, Statistics, Table};
+
+use self::finder::Finder;
+pub use self::source::connect;
+use crate::storage::File;
+use crate::{Context, FileFormat, Format, FormatChoice, Inferred};
+
+/// What a user asked to read.
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    /// Files, folders and globs, in the order of their rows.
+    pub paths: Vec<String>,
+    /// The format. Without one, the files' extensions say.
+    pub format: FormatChoice,
+    /// The columns, if they are not to be inferred.
+    pub schema: Option<Schema>,
+}
+
+/// A table of files. Its columns are settled at the first use, and its files listed for each query.
+#[derive(Debug)]
+pub struct FileTable {
+    input: Input,
+    /// The columns of the Rust type that the rows will be read as.
+    wanted: Option<Schema>,
+    context: Context,
+    layout: OnceLock<Layout>,
+    known: Mutex<Known>,
+}
+
+/// What is settled at the first use.
+#[derive(Debug)]
+struct Layout {
+    finder: Finder,
+    format: Arc<dyn Format>,
+    split_bytes: Option<u64>,
+    inferred: Option<Inferred>,
+    /// The columns in the files, which come first.
+    stored: Schema,
+    /// The columns in the folders' names.
+    partitioned: Schema,
+}
+
+/// What the last listing showed.
+#[derive(Debug, Default)]
+struct Known {
+    files: Vec<File>,
+    statistics: Option<Statistics>,
+}
+
+impl FileTable {
+    /// Makes a table, without looking at any file yet.
+    pub fn new(input: Input, context: Context) -> Self {
+        Self { input, wanted: None, context, layout: OnceLock::new(), known: Mutex::default() }
+    }
+
+    fn layout(&self) -> Result<&Layout> {
+        if let Some(layout) = self.layout.get() {
+            return Ok(layout);
+        }
+        let layout = self.discover()?;
+        Ok(self.layout.get_or_init(|| layout))
+    }
+
+    fn discover(&self) -> Result<Layout> {
+        let mut options = self.input.format.options.clone();
+        let finder = Finder::new(&self.input.paths, &mut options)?;
+        let split_bytes = options.count(&["maxPartitionBytes"])?;
+        let (files, partitions) = finder.find(&self.context)?;
+
+        let format = self.choose_format(&files)?;
+        let has_fixed_columns = matches!(format, FileFormat::Text(_));
+        let format: Arc<dyn Format> = format.configured(options, "reading")?.into();
+        let (columns, inferred) = match &self.input.schema {
+            Some(schema) => (schema.clone(), None),
+            None if files.is_empty() && !has_fixed_columns => return Err(self.no_files()),
+            None => {
+                let inferred = format.infer(&files, self.wanted.as_ref(), &self.context)?;
+                (inferred.schema.clone(), Some(inferred))
+            }
+        };
+        let given = self.input.schema.as_ref().or(self.wanted.as_ref());
+        let partitioned = partitions.schema(given, &self.context.settings);
+        let stored = columns.iter().filter(|field| partitioned.position(&field.name).is_none());
+        let stored = stored.cloned().collect();
+        self.known().files = files;
+        Ok(Layout { finder, format, split_bytes, inferred, stored, partitioned })
+    }
+
+    fn choose_format(&self, files: &[File]) -> Result<FileFormat> {
+        let name = |file: &File| FileFormat::of_file(file.name()).map(|format| format.name());
+        let odd = files.iter().find(|file| name(file).is_none() || name(file) != name(&files[0]));
+        let agreed = files.first().filter(|_| odd.is_none());
+        let format =
+            self.input.format.resolve(agreed.and_then(|it| FileFormat::of_file(it.name())));
+        format?.ok_or_else(|| match odd {
+            None => self.no_files(),
+            Some(odd) if name(odd).is_none() => Error::analysis(format!(
+                "the name of {odd} does not tell its format; give one, as in text.`{odd}`"
+            )),
+            Some(odd) => Error::analysis(format!(
+                "{} and {odd} differ in format; choose among them with a glob",
+                files[0]
+            )),
+        })
+    }
+
+    fn no_files(&self) -> Error {
+        let paths = self.input.paths.join(", ");
+        Error::analysis(format!("there are no data files in {paths}; give a format and a schema"))
+    }
+
+    /// Swaps each unchanged file for its earlier self, which may have its footer.
+    fn remember(&self, files: &mut [File]) {
+        let mut known = self.known();
+        let before: HashMap<_, _> = known.files.iter().map(|file| (file.path(), file)).collect();
+        let mut unchanged = 0;
+        for file in &mut *files {
+            if let Some(&earlier) = before.get(file.path()).filter(|it| it.is_same(file)) {
+                *file = earlier.clone();
+                unchanged += 1;
+            }
+        }
+        if unchanged != files.len() || unchanged != known.files.len() {
+            *known = Known { files: files.to_vec(), statistics: None };
+        }
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Table for FileTable {
+    fn schema(&self) -> Result<Schema> {
+        let layout = self.layout()?;
+        Ok(layout.stored.iter().chain(layout.partitioned.iter()).cloned().collect())
+    }
+
+    fn metadata_columns(&self) -> Schema {
+        Schema::new([Field::new("_file_name", DataType::String)])
+    }
+
+    fn wanting(&self, wanted: &Schema) -> Option<Arc<dyn Table>> {
+        let table = Self::new(self.input.clone(), self.context.clone());
+        Some(Arc::new(Self { wanted: Some(wanted.clone()), ..table }))
+    }
+
+    fn statistics(&self) -> Statistics {
+        let Ok(layout) = self.layout() else { return Statistics::default() };
+        let files = match &*self.known() {
+            Known { statistics: Some(statistics), .. } => return statistics.clone(),
+            Known { files, .. } => files.clone(),
+        };
+        let mut statistics = layout.format.statistics(&files, &layout.stored, &self.context);
+        if !statistics.columns.is_empty() {
+            let columns = layout.stored.len() + layout.partitioned.len();
+            statistics.columns.resize_with(columns, ColumnStatistics::default);
+        }
+        self.known().statistics.insert(statistics).clone()
+    }
+
+    fn scan(&self, scan: &Scan) -> Result<ScanSpec> {
+        let layout = self.layout()?;
+        let (mut files, partitions) = layout.finder.find(&self.context)?;
+        self.remember(&mut files);
+        Ok(ScanSpec::External(Arc::new(scan::plan(self, layout, scan, files, &partitions)?)))
+    }
+}
+
+impl fmt::Display for FileTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let choice = &self.input.format;
+        let format = choice.name.as_deref().or(choice.typed.as_ref().map(FileFormat::name));
+        write!(f, "{}", format.unwrap_or("files"))?;
+        match &self.input.paths[..] {
+            [only] => write!(f, " {only}"),
+            [first, rest @ ..] => write!(f, " {first} and {} more", rest.len()),
+            [] => Ok(()),
+        }
+    }
+}

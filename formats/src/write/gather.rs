@@ -1,0 +1,101 @@
+//! Gathers batches into pieces that are worth encoding.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firesteel_encoders::Batch;
+
+use super::folders::Folder;
+use super::series::{Files, Job, Series};
+
+/// A piece is cut at this many bytes in memory, however few its rows.
+const PIECE_BYTES: usize = 64 << 20;
+/// With more than this gathered for all folders, the largest pieces are cut early.
+const TOTAL_BYTES: usize = 128 << 20;
+
+/// Rows bound for a folder, and about how much memory they hold.
+pub(super) struct Rows {
+    pub folder: Folder,
+    pub batch: Batch,
+    pub bytes: usize,
+}
+
+/// Takes rows in their order, and hands out numbered pieces.
+pub(super) struct Gatherer<'a> {
+    files: &'a Files<'a>,
+    /// The partition whose rows these are, if each has files of its own.
+    partition: Option<usize>,
+    folders: BTreeMap<Folder, Gathered>,
+    bytes: usize,
+}
+
+struct Gathered {
+    series: Arc<Series>,
+    pieces: usize,
+    batches: Vec<Batch>,
+    rows: usize,
+    bytes: usize,
+}
+
+impl<'a> Gatherer<'a> {
+    pub(super) fn new(files: &'a Files<'a>, partition: Option<usize>) -> Self {
+        Self { files, partition, folders: BTreeMap::new(), bytes: 0 }
+    }
+
+    /// Makes sure that `folder` gets a file, even with no rows.
+    pub(super) fn touch(&mut self, folder: Folder) {
+        self.gathered(folder);
+    }
+
+    pub(super) fn push(
+        &mut self,
+        Rows { folder, batch, bytes }: Rows,
+        jobs: &mut impl Extend<Job>,
+    ) {
+        let piece_rows = self.files.piece_rows();
+        let row_bytes = bytes.div_ceil(batch.rows());
+        let gathered = self.gathered(folder);
+        let before = gathered.bytes;
+        let mut start = 0;
+        while start < batch.rows() {
+            let rows = (batch.rows() - start).min(piece_rows - gathered.rows);
+            gathered.batches.push(batch.slice(start, rows));
+            gathered.rows += rows;
+            gathered.bytes += rows * row_bytes;
+            start += rows;
+            if gathered.rows == piece_rows || gathered.bytes >= PIECE_BYTES {
+                jobs.extend(gathered.cut());
+            }
+        }
+        let after = gathered.bytes;
+        self.bytes = self.bytes + after - before;
+        if self.bytes > TOTAL_BYTES {
+            self.cut_down_to(TOTAL_BYTES / 2, jobs);
+        }
+    }
+
+    /// Cuts pieces, the largest first, until at most `bytes` are left.
+    pub(super) fn cut_down_to(&mut self, bytes: usize, jobs: &mut impl Extend<Job>) {
+        let mut folders: Vec<_> = self.folders.values_mut().collect();
+        folders.sort_by_key(|gathered| gathered.bytes);
+        while let Some(largest) = folders.pop().filter(|_| self.bytes > bytes) {
+            self.bytes -= largest.bytes;
+            jobs.extend(largest.cut());
+        }
+    }
+
+    fn gathered(&mut self, folder: Folder) -> &mut Gathered {
+        self.folders.entry(folder).or_insert_with_key(|folder| {
+            let series = self.files.start(folder, self.partition);
+            Gathered { series, pieces: 0, batches: Vec::new(), rows: 0, bytes: 0 }
+        })
+    }
+}
+
+impl Gathered {
+    fn cut(&mut self) -> Option<Job> {
+        let batches = Some(std::mem::take(&mut self.batches)).filter(|all| !all.is_empty())?;
+        (self.rows, self.bytes, self.pieces) = (0, 0, self.pieces + 1);
+        Some(Job { series: self.series.clone(), number: self.pieces - 1, batches })
+    }
+}

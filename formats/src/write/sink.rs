@@ -1,0 +1,196 @@
+//! Takes rows from all the workers, and has them encode the pieces.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use firesteel_encoders::{Batch, Flow, Result};
+use firesteel_exec::{Runtime, Sink, Writer, batch_bytes, compact};
+
+use super::folders::{Folder, Folders};
+use super::gather::{Gatherer, Rows};
+use super::series::{Files, Job};
+
+/// How much may wait for earlier partitions before its workers stop and help to encode instead.
+const AHEAD_BYTES: usize = 64 << 20;
+
+pub(super) struct FileSink<'a> {
+    files: &'a Files<'a>,
+    folders: &'a Folders,
+    keeps_partitions: bool,
+    queue: Mutex<Queue<'a>>,
+    changed: Condvar,
+}
+
+/// Puts the rows of all partitions in order.
+struct Queue<'a> {
+    /// The first partition that has not ended. Its worker never waits, so all make progress.
+    head: usize,
+    /// The rows of later partitions, and whether each has ended.
+    ahead: BTreeMap<usize, (Vec<Rows>, bool)>,
+    ahead_bytes: usize,
+    gatherer: Gatherer<'a>,
+    jobs: VecDeque<Job>,
+    idle_workers: usize,
+    has_failed: bool,
+}
+
+impl<'a> FileSink<'a> {
+    pub(super) fn new(files: &'a Files<'a>, folders: &'a Folders, keeps_partitions: bool) -> Self {
+        let queue = Queue {
+            head: 0,
+            ahead: BTreeMap::new(),
+            ahead_bytes: 0,
+            gatherer: Gatherer::new(files, None),
+            jobs: VecDeque::new(),
+            idle_workers: 0,
+            has_failed: false,
+        };
+        Self { files, folders, keeps_partitions, queue: Mutex::new(queue), changed: Condvar::new() }
+    }
+
+    /// Writes the last pieces, after the query has run.
+    pub(super) fn finish(self, runtime: &Runtime) -> Result<()> {
+        let mut queue = self.queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for rows in queue.ahead.into_values().flat_map(|(rows, _)| rows) {
+            queue.gatherer.push(rows, &mut queue.jobs);
+        }
+        queue.gatherer.cut_down_to(0, &mut queue.jobs);
+        if self.files.is_empty() && self.folders.columns().is_empty() {
+            queue.gatherer.touch(Folder::default());
+        }
+        runtime.map(queue.jobs.len(), |at| self.files.run(&queue.jobs[at])).map(drop)
+    }
+
+    fn deal(&self, batch: Batch) -> Result<Vec<Rows>> {
+        let keep = |(folder, batch)| {
+            let batch = compact(batch)?;
+            Ok(Rows { folder, bytes: batch_bytes(&batch), batch })
+        };
+        self.folders.deal(batch)?.into_iter().map(keep).collect()
+    }
+
+    /// Queues rows, then encodes pieces or waits until this worker may go on.
+    fn submit(&self, partition: usize, rows: Vec<Rows>, has_ended: bool) -> Result<()> {
+        let mut queue = lock(&self.queue);
+        queue.add(partition, rows, has_ended);
+        if queue.idle_workers > 0 && (has_ended || !queue.jobs.is_empty()) {
+            self.changed.notify_all();
+        }
+        loop {
+            let is_held = partition > queue.head && queue.ahead_bytes > AHEAD_BYTES;
+            let left_to_others = if is_held { 0 } else { queue.idle_workers };
+            if queue.jobs.len() > left_to_others {
+                let job = queue.jobs.pop_front().expect("there are jobs");
+                drop(queue);
+                self.files.run(&job)?;
+                drop(job);
+                queue = lock(&self.queue);
+            } else if is_held && !queue.has_failed {
+                queue.idle_workers += 1;
+                queue = self.changed.wait(queue).unwrap_or_else(PoisonError::into_inner);
+                queue.idle_workers -= 1;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Queue<'_> {
+    fn add(&mut self, partition: usize, rows: Vec<Rows>, has_ended: bool) {
+        self.ahead_bytes += rows.iter().map(|rows| rows.bytes).sum::<usize>();
+        let waiting = self.ahead.entry(partition).or_default();
+        waiting.0.extend(rows);
+        waiting.1 = has_ended;
+        while let Some((rows, has_ended)) = self.ahead.remove(&self.head) {
+            for rows in rows {
+                self.ahead_bytes -= rows.bytes;
+                self.gatherer.push(rows, &mut self.jobs);
+            }
+            self.head += usize::from(has_ended);
+        }
+    }
+}
+
+impl Sink for FileSink<'_> {
+    fn writer(&self) -> Box<dyn Writer + '_> {
+        if self.keeps_partitions {
+            Box::new(PartitionWriter { sink: self, gatherer: None })
+        } else {
+            Box::new(OrderedWriter { sink: self, has_finished: false })
+        }
+    }
+
+    fn is_satisfied(&self) -> bool {
+        lock(&self.queue).has_failed
+    }
+}
+
+/// Sends rows through the queue.
+struct OrderedWriter<'a, 'files> {
+    sink: &'a FileSink<'files>,
+    has_finished: bool,
+}
+
+impl Writer for OrderedWriter<'_, '_> {
+    fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
+        self.sink.submit(partition, self.sink.deal(batch)?, false)?;
+        Ok(if self.sink.is_satisfied() { Flow::Enough } else { Flow::More })
+    }
+
+    fn end(&mut self, partition: usize) -> Result<()> {
+        self.sink.submit(partition, Vec::new(), true)
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.has_finished = true;
+        Ok(())
+    }
+}
+
+/// Frees the workers that wait for a partition which will now never end.
+impl Drop for OrderedWriter<'_, '_> {
+    fn drop(&mut self) {
+        if !self.has_finished {
+            lock(&self.sink.queue).has_failed = true;
+            self.sink.changed.notify_all();
+        }
+    }
+}
+
+/// Writes each partition to files of its own, with no need to wait for others.
+struct PartitionWriter<'a, 'files> {
+    sink: &'a FileSink<'files>,
+    gatherer: Option<Gatherer<'files>>,
+}
+
+impl<'files> PartitionWriter<'_, 'files> {
+    fn gatherer(&mut self, partition: usize) -> &mut Gatherer<'files> {
+        self.gatherer.get_or_insert_with(|| Gatherer::new(self.sink.files, Some(partition)))
+    }
+}
+
+impl Writer for PartitionWriter<'_, '_> {
+    fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
+        let mut jobs = Vec::new();
+        for rows in self.sink.deal(batch)? {
+            self.gatherer(partition).push(rows, &mut jobs);
+        }
+        jobs.iter().try_for_each(|job| self.sink.files.run(job)).map(|()| Flow::More)
+    }
+
+    fn end(&mut self, partition: usize) -> Result<()> {
+        if self.sink.folders.columns().is_empty() {
+            self.gatherer(partition).touch(Folder::default());
+        }
+        let mut jobs = Vec::new();
+        self.gatherer(partition).cut_down_to(0, &mut jobs);
+        self.gatherer = None;
+        jobs.iter().try_for_each(|job| self.sink.files.run(job))
+    }
+}
+
+/// After a panic the write fails as a whole, so what a poisoned lock guards is never committed.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
