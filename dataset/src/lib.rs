@@ -1,1 +1,32 @@
 //! Spark's typed Dataset, DataFrame, RDD and SQL for Rust programs, on a columnar engine.
+
+mod closure;
+mod column;
+mod dataset;
+mod deferred;
+mod frame;
+pub mod functions;
+mod keyed;
+mod memory;
+pub mod prelude;
+mod row;
+mod session;
+mod udf;
+
+pub use closure::{Emitter, OwnedRow};
+pub use column::{
+    Column, IntoColumn, IntoColumns, IntoDataType, IntoName, IntoNames, IntoSortOrder,
+    IntoSortOrders, SortOrder, Window, call, col, lit, when,
+};
+pub use dataset::{Dataset, Rows};
+pub use firesteel_encoders as encoders;
+pub use firesteel_encoders::{
+    BoxError, DataType, Encode, Encoder, Error, ErrorKind, Field, Result, Schema, TimeUnit, Value,
+};
+pub use firesteel_exec::Cancellation;
+pub use firesteel_functions::text::Style as TextStyle;
+pub use frame::{DataFrame, GroupedFrame, JoinOn, PivotedFrame};
+pub use keyed::Groups;
+pub use row::{FromValue, Row, RowIndex};
+pub use session::{Session, SessionBuilder};
+pub use udf::{Aggregator, Udf, try_udf, udaf, udf};

@@ -3,7 +3,7 @@ use std::fmt;
 
 use firesteel_encoders::{DataType, Result};
 
-use crate::{Bound, Call};
+use crate::{Bound, Call, Provenance};
 
 /// The one definition of a function, from which SQL, the DataFrame API and the reference draw.
 pub struct Function {
@@ -21,6 +21,8 @@ pub struct Function {
     pub kind: Kind,
     /// The types of its lambdas' parameters, if it takes lambdas.
     pub lambdas: Option<LambdaRule>,
+    /// The user's closure that it runs, if it is not built in.
+    pub provenance: Option<Provenance>,
     rule: Box<TypeRule>,
 }
 
@@ -77,7 +79,17 @@ impl Function {
             Cow::Borrowed(usage) => Cow::Borrowed(&usage[..name_end]),
             Cow::Owned(usage) => Cow::Owned(usage[..name_end].to_owned()),
         };
-        Self { name, aliases: vec![], usage, summary: "", example: None, kind, lambdas: None, rule }
+        Self {
+            name,
+            aliases: vec![],
+            usage,
+            summary: "",
+            example: None,
+            kind,
+            lambdas: None,
+            provenance: None,
+            rule,
+        }
     }
 
     /// Defines a scalar function.

@@ -17,6 +17,7 @@ mod kernel;
 mod lists;
 pub mod number;
 pub mod order;
+mod provenance;
 mod registry;
 pub mod rows;
 mod scalar;
@@ -33,6 +34,7 @@ pub use kernel::{
     Accumulator, AggregateKernel, Generated, GeneratorKernel, Groups, Kernel, LazyArguments,
     LazyKernel, ScalarKernel,
 };
+pub use provenance::Provenance;
 pub use registry::{builtin, builtins};
 pub use settings::Settings;
 pub use signature::Signature;

@@ -5,6 +5,7 @@ use std::fmt::{Debug, Display};
 use std::sync::Arc;
 
 use firesteel_encoders::{Batch, Flow, Output, Result, Schema};
+use firesteel_functions::Provenance;
 
 /// A step that decodes rows, passes them through closures and encodes what comes out.
 ///
@@ -19,6 +20,11 @@ pub trait Closures: Any + Debug + Display + Send + Sync {
 
     /// Starts one worker's copy, which emits batches of about `batch_rows`.
     fn start(&self, batch_rows: usize) -> Result<Box<dyn Mapper>>;
+
+    /// What is known of each of its closures, in order.
+    fn provenance(&self) -> Vec<Provenance> {
+        Vec::new()
+    }
 }
 
 /// One worker's state in a step that turns batches into batches. It sees one partition after another.

@@ -1,0 +1,159 @@
+//! Steps with their types erased, and how they fuse.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::sync::Arc;
+
+use firesteel_encoders::{Result, Schema, schema_of};
+use firesteel_functions::Provenance;
+use firesteel_plan::unresolved::RelationKind;
+use firesteel_plan::{Closures, Mapper};
+
+use super::{Operation, Site};
+use crate::Dataset;
+
+/// An [`Operation`] of any types.
+#[derive(Clone)]
+pub(crate) struct Step {
+    code: Arc<dyn Code>,
+    site: Site,
+    provenance: Provenance,
+    takes: TypeId,
+    owns: bool,
+    gives: TypeId,
+    columns: Columns,
+}
+
+/// What a step emits, and so what its columns are.
+#[derive(Clone)]
+pub(crate) enum Columns {
+    /// Some of the very rows that it was handed.
+    Kept,
+    /// New values of the input's type.
+    Same,
+    /// New values of a type with these columns.
+    Owned(fn() -> Result<Schema>),
+    /// Borrowed forms of such values, which only a column can take.
+    Borrowed(fn() -> Result<Schema>),
+    /// Rows that get their names and exact types by being encoded with this schema.
+    Given(Schema),
+}
+
+impl Columns {
+    pub fn of<U: firesteel_encoders::Encoder>() -> Self {
+        Self::Owned(schema_of::<U>)
+    }
+}
+
+/// The part of a step that knows its types.
+pub(super) trait Code: Send + Sync {
+    /// Starts a worker that decodes batches with the columns of `input`.
+    fn start_first(
+        self: Arc<Self>,
+        site: &Site,
+        input: &Schema,
+        next: Next<'_>,
+    ) -> Result<Box<dyn Mapper>>;
+
+    /// Starts a worker that takes Rust values. It is a `Box<dyn Stage<_>>`.
+    fn start_fused(self: Arc<Self>, site: &Site, next: Next<'_>) -> Result<Box<dyn Any>>;
+}
+
+/// Where a worker is to send its rows.
+pub(super) enum Next<'a> {
+    Columns { schema: &'a Schema, batch_rows: usize },
+    Stage(Box<dyn Any>),
+}
+
+impl Step {
+    #[track_caller]
+    pub fn new<O: Operation>(name: &'static str, operation: O, columns: Columns) -> Self {
+        let erase: fn(O) -> Arc<dyn Code> = |operation| Arc::new(operation);
+        let site = Site::new(name);
+        Self {
+            code: erase(operation),
+            provenance: Provenance::new(erase, site.origin.clone()),
+            site,
+            takes: TypeId::of::<O::In>(),
+            owns: O::OWNS,
+            gives: TypeId::of::<O::Out>(),
+            columns,
+        }
+    }
+
+    /// The dataset that this step makes of `input`.
+    #[track_caller]
+    pub fn after<T, U>(self, input: &Dataset<T>) -> Dataset<U> {
+        input.then_with(move |rows, schema, _| Ok(RelationKind::Map(rows, self.alone(schema)?)))
+    }
+
+    fn alone(&self, input: &Schema) -> Result<Arc<dyn Closures>> {
+        let output = match &self.columns {
+            Columns::Kept | Columns::Same => input.clone(),
+            Columns::Owned(schema) | Columns::Borrowed(schema) => schema()?,
+            Columns::Given(schema) => schema.clone(),
+        };
+        Ok(Arc::new(Chain { input: input.clone(), steps: vec![self.clone()], output }))
+    }
+
+    fn is_filter(&self) -> bool {
+        matches!(self.columns, Columns::Kept)
+    }
+}
+
+/// One step or more, with no columns between them.
+struct Chain {
+    input: Schema,
+    steps: Vec<Step>,
+    output: Schema,
+}
+
+/// How many steps fuse at most. Each is a call inside the one before, so each takes stack.
+const MOST_STEPS: usize = 32;
+
+impl Closures for Chain {
+    fn schema(&self) -> &Schema {
+        &self.output
+    }
+
+    fn fuse(&self, next: &dyn Closures) -> Option<Arc<dyn Closures>> {
+        let next: &Self = (next as &dyn Any).downcast_ref()?;
+        let (last, first) = (self.steps.last()?, next.steps.first()?);
+        let steps = [&self.steps[..], &next.steps].concat();
+        let gives_values = matches!(last.columns, Columns::Kept | Columns::Owned(_));
+        // Leading filters lend their rows, and are best left to make masks unless a borrower follows.
+        let lends_well = !self.steps[0].is_filter()
+            || steps.iter().find(|step| !step.is_filter()).is_some_and(|step| !step.owns);
+        if last.gives != first.takes || !gives_values || !lends_well || steps.len() > MOST_STEPS {
+            return None;
+        }
+        Some(Arc::new(Self { input: self.input.clone(), steps, output: next.output.clone() }))
+    }
+
+    fn start(&self, batch_rows: usize) -> Result<Box<dyn Mapper>> {
+        let mut next = Next::Columns { schema: &self.output, batch_rows };
+        for Step { code, site, .. } in self.steps[1..].iter().rev() {
+            next = Next::Stage(code.clone().start_fused(site, next)?);
+        }
+        let Step { code, site, .. } = &self.steps[0];
+        code.clone().start_first(site, &self.input, next)
+    }
+
+    fn provenance(&self) -> Vec<Provenance> {
+        self.steps.iter().map(|step| step.provenance.clone()).collect()
+    }
+}
+
+impl fmt::Display for Chain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let steps: Vec<_> = self.steps.iter().map(|step| &*step.site.name).collect();
+        let is_mask = matches!(&self.steps[..], [only] if only.is_filter());
+        write!(f, "decode -> {} -> {}", steps.join(" -> "), if is_mask { "mask" } else { "encode" })
+    }
+}
+
+impl fmt::Debug for Chain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

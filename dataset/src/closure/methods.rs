@@ -1,0 +1,159 @@
+//! The methods that run a closure on each row.
+
+use std::marker::PhantomData;
+
+use firesteel_encoders::{BoxError, Encoder, Result, Schema, schema_of};
+
+use super::mask::Filter;
+use super::operation::EachRow;
+use super::{Columns, Emitter, Handed, Step};
+use crate::{DataFrame, Dataset, Row};
+
+/// A closure borrows each row: as `&str` if the rows are strings, and otherwise as `&T`. It runs on
+/// several threads at once. If it panics, the query fails with an error that names its line.
+impl<T: Encoder> Dataset<T> {
+    /// Turns each row into another.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let lengths = Session::new().dataset(["flint", "and"]).map(|word| word.len());
+    /// assert_eq!(lengths.collect()?, [5, 3]);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn map<U: Encoder>(&self, f: impl Fn(&T::Ref) -> U + Send + Sync + 'static) -> Dataset<U> {
+        self.each_row::<false, _>("map", Columns::of::<U>(), move |row, out| out.give(f(row.get())))
+    }
+
+    /// Turns each row into another, or fails the query with the closure's error.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let numbers = Session::new().dataset(["7", "x"]).try_map(|text| Ok(text.parse::<i32>()?));
+    /// assert!(numbers.collect().unwrap_err().to_string().contains("invalid digit"));
+    /// ```
+    #[track_caller]
+    pub fn try_map<U: Encoder>(
+        &self,
+        f: impl Fn(&T::Ref) -> Result<U, BoxError> + Send + Sync + 'static,
+    ) -> Dataset<U> {
+        self.try_each_row::<false, _>("try_map", Columns::of::<U>(), move |row, out| {
+            f(row.get()).map(|row| out.give(row))
+        })
+    }
+
+    /// Keeps the rows that pass a test. `filter_by` takes columns, which the optimizer can see into.
+    #[track_caller]
+    pub fn filter(&self, keep: impl Fn(&T::Ref) -> bool + Send + Sync + 'static) -> Self {
+        Step::new("filter", Filter::<T, _>(keep, PhantomData), Columns::Kept).after(self)
+    }
+
+    /// Turns each row into any number of rows. What the closure returns cannot borrow from the row:
+    /// for that, use [`flat_map_into`](Self::flat_map_into).
+    #[track_caller]
+    pub fn flat_map<I: IntoIterator<Item: OwnedRow>>(
+        &self,
+        f: impl Fn(&T::Ref) -> I + Send + Sync + 'static,
+    ) -> Dataset<I::Item> {
+        let columns = Columns::of::<I::Item>();
+        self.each_row::<false, _>("flat_map", columns, move |row, out| out.give_all(f(row.get())))
+    }
+
+    /// Lets a closure emit any number of rows for each row. They may borrow from it, so nothing
+    /// needs to be allocated.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let lines = Session::new().dataset(["flint and", "steel"]);
+    /// let words = lines.flat_map_into(|line, out| out.extend(line.split(' ')));
+    /// assert_eq!(words.collect()?, ["flint", "and", "steel"]);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn flat_map_into<U: Encoder>(
+        &self,
+        f: impl Fn(&T::Ref, &mut Emitter<'_, U>) + Send + Sync + 'static,
+    ) -> Dataset<U> {
+        let columns = Columns::Borrowed(schema_of::<U>);
+        self.each_row::<false, _>("flat_map_into", columns, move |row, out| f(row.get(), out))
+    }
+
+    /// Turns each row into a [`Row`] of `schema`.
+    #[track_caller]
+    pub fn map_rows(
+        &self,
+        schema: Schema,
+        f: impl Fn(&T::Ref) -> Row + Send + Sync + 'static,
+    ) -> DataFrame {
+        let columns = Columns::Given(schema);
+        self.each_row::<false, _>("map_rows", columns, move |row, out| out.push(f(row.get())))
+    }
+
+    /// Lets a closure emit any number of [`Row`]s of `schema` for each row.
+    #[track_caller]
+    pub fn flat_map_rows(
+        &self,
+        schema: Schema,
+        f: impl Fn(&T::Ref, &mut Emitter<'_, Row>) + Send + Sync + 'static,
+    ) -> DataFrame {
+        let columns = Columns::Given(schema);
+        self.each_row::<false, _>("flat_map_rows", columns, move |row, out| f(row.get(), out))
+    }
+
+    /// Runs a closure on every row, for its effects, in no promised order.
+    #[track_caller]
+    pub fn for_each(&self, f: impl Fn(&T::Ref) + Send + Sync + 'static) -> Result<()> {
+        self.each_row::<false, ()>("for_each", Columns::of::<()>(), move |row, _| f(row.get()))
+            .run()
+    }
+
+    /// As [`map`](Self::map), for a closure that takes each row by value.
+    #[track_caller]
+    pub(crate) fn map_owned<U: Encoder>(
+        &self,
+        name: &'static str,
+        f: impl Fn(T) -> U + Send + Sync + 'static,
+    ) -> Dataset<U> {
+        self.each_row::<true, _>(name, Columns::of::<U>(), move |row, out| {
+            out.give(f(row.into_owned()))
+        })
+    }
+
+    /// Adds a step that looks at each row by itself, and takes it by value if it `OWNS`.
+    #[track_caller]
+    pub(crate) fn each_row<const OWNS: bool, U: Encoder>(
+        &self,
+        name: &'static str,
+        columns: Columns,
+        apply: impl Fn(Handed<'_, T>, &mut Emitter<'_, U>) + Send + Sync + 'static,
+    ) -> Dataset<U> {
+        self.try_each_row::<OWNS, U>(name, columns, move |row, out| {
+            apply(row, out);
+            Ok(())
+        })
+    }
+
+    #[track_caller]
+    fn try_each_row<const OWNS: bool, U: Encoder>(
+        &self,
+        name: &'static str,
+        columns: Columns,
+        apply: impl Fn(Handed<'_, T>, &mut Emitter<'_, U>) -> Result<(), BoxError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Dataset<U> {
+        Step::new(name, EachRow::<T, U, _, OWNS>(apply, PhantomData), columns).after(self)
+    }
+}
+
+/// Any [`Encoder`]. The bound has a name of its own so that the compiler can point to the remedy.
+#[diagnostic::on_unimplemented(
+    message = "`flat_map` cannot give rows of type `{Self}`",
+    note = "to emit borrowed values such as `&str`, write `flat_map_into(|row, out| out.extend(..))`",
+    note = "a type of your own needs `#[derive(Encoder)]`"
+)]
+pub trait OwnedRow: Encoder {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Encoder> OwnedRow for T {}

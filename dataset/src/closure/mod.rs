@@ -1,0 +1,58 @@
+//! Users' closures as steps of a query.
+//!
+//! Each method of the API makes an [`Operation`], and erases its types into a [`Step`]. The
+//! optimizer fuses neighbouring steps into one chain. A worker then decodes rows for the first,
+//! hands Rust values from each to the next, and encodes only what the last one emits.
+
+mod chain;
+mod emitter;
+mod mask;
+mod methods;
+mod operation;
+mod partitions;
+mod worker;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use firesteel_encoders::{BoxError, Error, ErrorKind, Origin, Result};
+
+pub(crate) use self::chain::{Columns, Step};
+pub use self::emitter::Emitter;
+pub use self::methods::OwnedRow;
+pub(crate) use self::operation::{Handed, Operation};
+pub(crate) use self::partitions::add_to;
+
+/// Where the user gave a closure, and to what.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    /// The method or function, as in `map`.
+    pub name: std::borrow::Cow<'static, str>,
+    pub origin: Origin,
+}
+
+impl Site {
+    #[track_caller]
+    pub fn new(name: impl Into<std::borrow::Cow<'static, str>>) -> Self {
+        Self { name: name.into(), origin: Origin::caller() }
+    }
+
+    /// Runs the user's code, and turns a panic into an error that points here.
+    #[inline]
+    pub fn guard<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        // The query stops at the first error, so no state that a panic broke is seen again.
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(self.panicked(&*panic)))
+    }
+
+    /// The error for a closure that returned `cause`.
+    #[cold]
+    pub fn failed(&self, cause: BoxError) -> Error {
+        let message = format!("the closure of `{}` failed: {cause}", self.name);
+        Error::new(ErrorKind::Closure, message).caused_by(cause).at(&self.origin)
+    }
+
+    #[cold]
+    fn panicked(&self, panic: &(dyn std::any::Any + Send)) -> Error {
+        let who = format!("the closure of `{}`", self.name);
+        Error::from_panic(ErrorKind::Closure, &who, panic).at(&self.origin)
+    }
+}

@@ -1,0 +1,58 @@
+use std::sync::{Arc, Mutex, PoisonError};
+
+use firesteel_encoders::{Origin, Result};
+use firesteel_plan::unresolved::Relation;
+
+use crate::deferred::deferred;
+use crate::memory::MemoryTable;
+use crate::{Dataset, Session};
+
+impl<T> Dataset<T> {
+    /// Runs the query now, and gives a dataset that reads its rows from memory.
+    ///
+    /// What is built on the result knows nothing of the steps before it, so a loop that caches in
+    /// each round does not slow down. The memory is freed with the last dataset that uses it.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let squares = Session::new().range(0..100).map(|n| n * n).cache()?;
+    /// assert_eq!(squares.filter(|n| n % 2 == 0).count()?, 50);
+    /// assert_eq!(squares.take(3)?, [0, 1, 4]);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn cache(&self) -> Result<Self> {
+        let cache = Cache::fill(&self.session, self.relation(), Origin::caller())?;
+        let relation = cache.relation();
+        Ok(Self { cache: Some(Arc::new(cache)), ..Self::new(&self.session, relation) })
+    }
+
+    /// Frees the rows of a dataset that [`cache`](Self::cache) gave. From now on it and all that
+    /// is built on it compute them anew. On any other dataset, this does nothing.
+    pub fn unpersist(&self) {
+        if let Some(cache) = &self.cache {
+            *cache.source.lock().unwrap_or_else(PoisonError::into_inner) = cache.lineage.clone();
+        }
+    }
+}
+
+/// A query's rows in memory, and the way back to the query.
+pub(super) struct Cache {
+    /// What later steps read. They hold this and not the lineage, so earlier caches can be freed.
+    source: Arc<Mutex<Relation>>,
+    lineage: Relation,
+}
+
+impl Cache {
+    fn fill(session: &Session, lineage: Relation, origin: Origin) -> Result<Self> {
+        let table = MemoryTable::of_query(session, &lineage)?;
+        Ok(Self { source: Arc::new(Mutex::new(table.into_relation(origin))), lineage })
+    }
+
+    fn relation(&self) -> Relation {
+        let source = self.source.clone();
+        deferred(vec![], Origin::Unknown, move |_, _| {
+            Ok(source.lock().unwrap_or_else(PoisonError::into_inner).clone())
+        })
+    }
+}

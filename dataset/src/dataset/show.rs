@@ -1,0 +1,140 @@
+//! Rows and schemas as text.
+
+use std::fmt::Write as _;
+use std::io::{self, Write as _};
+
+use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, Table, TableStyle};
+use firesteel_encoders::{Batch, DataType, Error, Result, Schema};
+use firesteel_functions::text::{Formatter, Style};
+use jiff::tz::TimeZone;
+
+use super::Rows;
+use crate::Dataset;
+
+const RULE: LineStyle = LineStyle::new('+', '-', '+', '+');
+const CELLS: ContentLineStyle = ContentLineStyle::new('|', '|', '|');
+const GRID: TableStyle = TableStyle::new()
+    .top_border(RULE)
+    .header_lines(CELLS)
+    .header_separator(RULE)
+    .content_lines(CELLS)
+    .bottom_border(RULE);
+
+impl<T> Dataset<T> {
+    /// Prints the first `rows` rows as a table.
+    #[track_caller]
+    pub fn show(&self, rows: usize) -> Result<()> {
+        print(&self.to_table(rows)?)
+    }
+
+    /// The text that [`show`](Self::show) prints.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let table = Session::new().dataset([("tea", 12), ("honey", 5), ("jam", 1)]).to_table(2)?;
+    /// assert_eq!(table, "\
+    /// +-------+----+
+    /// | _1    | _2 |
+    /// +-------+----+
+    /// | tea   | 12 |
+    /// | honey |  5 |
+    /// +-------+----+
+    /// only showing the first 2 rows
+    /// ");
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn to_table(&self, rows: usize) -> Result<String> {
+        let (schema, found) = self.limit(rows.saturating_add(1)).spell(Style::Show)?;
+        Ok(table(&schema, found.collect::<Result<_>>()?, rows))
+    }
+
+    /// Streams the rows with each value spelled as Spark does in `style`, and a null as `NULL`.
+    pub fn text_rows(&self, style: Style) -> Result<Rows<Vec<String>>> {
+        Ok(self.spell(style)?.1)
+    }
+
+    /// Prints the names and types of the columns as a tree.
+    pub fn print_schema(&self) -> Result<()> {
+        print(&self.to_schema_tree()?)
+    }
+
+    /// The text that [`print_schema`](Self::print_schema) prints.
+    pub fn to_schema_tree(&self) -> Result<String> {
+        let mut tree = "root\n".to_owned();
+        self.schema()?.iter().for_each(|field| branch(&mut tree, 0, &field.name, &field.data_type));
+        Ok(tree)
+    }
+
+    fn spell(&self, style: Style) -> Result<(Schema, Rows<Vec<String>>)> {
+        let compiled = self.session.compile(&self.relation)?;
+        let (schema, zone) = (compiled.schema.clone(), self.session.time_zone());
+        let batches = self.session.runtime().stream(compiled.physical)?;
+        Ok((compiled.schema, Rows::new(batches, move |batch| spell(batch, &schema, style, &zone))))
+    }
+}
+
+fn spell(
+    batch: &Batch,
+    schema: &Schema,
+    style: Style,
+    zone: &TimeZone,
+) -> Result<Vec<Vec<String>>> {
+    let mut rows = vec![vec![String::new(); schema.len()]; batch.rows()];
+    for (at, (column, field)) in batch.columns().iter().zip(schema.iter()).enumerate() {
+        let array = column.flatten()?;
+        let mut formatter = Formatter::new(&array, &field.data_type, style, zone);
+        rows.iter_mut().enumerate().for_each(|(row, cells)| formatter.write(&mut cells[at], row));
+    }
+    Ok(rows)
+}
+
+fn table(schema: &Schema, rows: Vec<Vec<String>>, most: usize) -> String {
+    let mut table = Table::new();
+    table.load_style(GRID).set_header(schema.iter().map(|field| printable(&field.name)));
+    table.add_rows(rows.iter().take(most).map(|row| row.iter().map(|cell| printable(cell))));
+    for (column, field) in table.column_iter_mut().zip(schema.iter()) {
+        if field.data_type.is_numeric() {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    match most {
+        _ if rows.len() <= most => format!("{table}\n"),
+        1 => format!("{table}\nonly showing the first row\n"),
+        _ => format!("{table}\nonly showing the first {most} rows\n"),
+    }
+}
+
+/// Escapes what would break the table, or steer the terminal.
+fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+fn branch(tree: &mut String, depth: usize, name: &str, data_type: &DataType) {
+    let (label, parts) = match data_type {
+        DataType::Array(element) => ("array".into(), vec![("element", &**element)]),
+        DataType::Map(key, value) => ("map".into(), vec![("key", &**key), ("value", &**value)]),
+        DataType::Struct(fields) => {
+            ("struct".into(), fields.iter().map(|field| (&*field.name, &field.data_type)).collect())
+        }
+        plain => (plain.to_string(), vec![]),
+    };
+    let _ = writeln!(tree, "{} |-- {}: {label}", " |   ".repeat(depth), printable(name));
+    parts.into_iter().for_each(|(name, part)| branch(tree, depth + 1, name, part));
+}
+
+/// Prints, and takes it calmly if the reader has left, as `head` does.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("print", error)),
+        _ => Ok(()),
+    }
+}

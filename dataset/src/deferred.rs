@@ -1,0 +1,56 @@
+//! Steps that can only be spelled out once their inputs' columns are known.
+
+use std::fmt;
+use std::sync::Arc;
+
+use firesteel_encoders::{Error, Origin, Result, Schema, near_matches, same_name};
+use firesteel_plan::unresolved::{Deferred, Relation, RelationKind};
+
+/// A step that `expand` spells out, from stand-ins for `inputs` and their schemas.
+pub(crate) fn deferred(
+    inputs: Vec<Relation>,
+    origin: Origin,
+    expand: impl Fn(Vec<Relation>, &[Schema]) -> Result<Relation> + Send + Sync + 'static,
+) -> Relation {
+    Relation::new(RelationKind::Deferred(inputs, Arc::new(Expansion(Box::new(expand)))), origin)
+}
+
+/// A step that reports `error` when it is analyzed.
+pub(crate) fn failed(error: Error, origin: Origin) -> Relation {
+    deferred(vec![], origin, move |_, _| Err(error.clone()))
+}
+
+/// The positions of the columns that have one of `names`. Each name must be that of a column.
+pub(crate) fn positions_of(schema: &Schema, names: &[String]) -> Result<Vec<usize>> {
+    if let Some(unknown) = names.iter().find(|name| schema.position(name).is_none()) {
+        return Err(unknown_column(schema, unknown));
+    }
+    let is_named = |&at: &usize| names.iter().any(|name| same_name(name, &schema[at].name));
+    Ok((0..schema.len()).filter(is_named).collect())
+}
+
+pub(crate) fn unknown_column(schema: &Schema, name: &str) -> Error {
+    let known: Vec<_> = schema.iter().map(|field| &*field.name).collect();
+    let hint = match near_matches(name, known.iter().copied()).first() {
+        Some(near) => format!("did you mean `{near}`? "),
+        None => String::new(),
+    };
+    let known = known.join(", ");
+    Error::analysis(format_args!("there is no column `{name}`; {hint}the columns are: {known}"))
+}
+
+type Expand = dyn Fn(Vec<Relation>, &[Schema]) -> Result<Relation> + Send + Sync;
+
+struct Expansion(Box<Expand>);
+
+impl Deferred for Expansion {
+    fn expand(&self, inputs: Vec<Relation>, schemas: &[Schema]) -> Result<Relation> {
+        (self.0)(inputs, schemas)
+    }
+}
+
+impl fmt::Debug for Expansion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Expansion")
+    }
+}

@@ -1,0 +1,107 @@
+//! [`DataFrame`]: the operations that take columns by name.
+
+mod group;
+mod join;
+mod nulls;
+mod reshape;
+
+use firesteel_encoders::{Error, same_name};
+use firesteel_plan::unresolved::RelationKind;
+
+pub use self::group::{GroupedFrame, PivotedFrame};
+pub use self::join::JoinOn;
+use crate::column::{expressions, positions};
+use crate::deferred::positions_of;
+use crate::{Column, Dataset, IntoColumn, IntoColumns, IntoNames, Row, col};
+
+/// A dataset whose schema is a value, and whose columns go by name.
+///
+/// ```
+/// # use firesteel::prelude::*;
+/// let sales = Session::new().dataset([("tea", 3), ("jam", 5), ("tea", 4)]).to_df();
+/// let totals = sales
+///     .with_column_names(["item", "amount"])
+///     .filter_by(col("amount").gt(3))
+///     .group_by("item")
+///     .agg(sum("amount").alias("total"));
+/// assert_eq!(totals.sort("item").collect()?, [row!["jam", 5i64], row!["tea", 4i64]]);
+/// # Ok::<(), firesteel::Error>(())
+/// ```
+pub type DataFrame = Dataset<Row>;
+
+impl DataFrame {
+    /// Computes columns. They may hold `"*"`, a generator such as `explode`, and windows.
+    #[track_caller]
+    pub fn select(&self, columns: impl IntoColumns) -> Self {
+        self.then(RelationKind::Project(self.relation(), expressions(columns)))
+    }
+
+    /// Keeps the rows where `condition` is true. For a closure, use [`filter`](Self::filter).
+    #[track_caller]
+    pub fn filter_by(&self, condition: impl IntoColumn) -> Self {
+        self.then(RelationKind::Filter(self.relation(), condition.into_column().expression))
+    }
+}
+
+impl<T> Dataset<T> {
+    /// Adds a column at the end, or replaces the one called `name`.
+    #[track_caller]
+    pub fn with_column(&self, name: &str, column: impl Into<Column>) -> DataFrame {
+        let (name, added) = (name.to_owned(), column.into().alias(name).expression);
+        self.then_with(move |input, schema, _| {
+            let mut columns = positions(0..schema.len());
+            for (column, field) in columns.iter_mut().zip(schema.iter()) {
+                if same_name(&field.name, &name) {
+                    *column = added.clone();
+                }
+            }
+            columns.extend(schema.position(&name).is_none().then(|| added.clone()));
+            Ok(RelationKind::Project(input, columns))
+        })
+    }
+
+    /// Leaves out the columns with these names, which must exist.
+    #[track_caller]
+    pub fn drop(&self, names: impl IntoNames) -> DataFrame {
+        let names = names.into_names();
+        self.then_with(move |input, schema, _| {
+            let dropped = positions_of(schema, &names)?;
+            let kept = (0..schema.len()).filter(|at| !dropped.contains(at));
+            Ok(RelationKind::Project(input, positions(kept)))
+        })
+    }
+
+    /// Gives the column `old`, which must exist, the name `new`.
+    #[track_caller]
+    pub fn rename(&self, old: &str, new: &str) -> DataFrame {
+        let (old, new) = ([old.to_owned()], new.to_owned());
+        self.then_with(move |input, schema, _| {
+            let mut columns = positions(0..schema.len());
+            for at in positions_of(schema, &old)? {
+                columns[at] = Column::at(at).alias(&new).expression;
+            }
+            Ok(RelationKind::Project(input, columns))
+        })
+    }
+
+    /// Names all the columns, in order.
+    #[track_caller]
+    pub fn with_column_names(&self, names: impl IntoNames) -> DataFrame {
+        let names = names.into_names();
+        self.then_with(move |input, schema, _| {
+            let (given, columns) = (names.len(), schema.len());
+            if given != columns {
+                return Err(Error::analysis(format_args!("{given} names for {columns} columns")));
+            }
+            let named = |(at, name): (usize, &String)| Column::at(at).alias(name).expression;
+            Ok(RelationKind::Project(input, names.iter().enumerate().map(named).collect()))
+        })
+    }
+
+    /// Adds a last column that numbers the rows in their order, from zero.
+    #[track_caller]
+    pub fn with_row_index(&self, name: &str) -> DataFrame {
+        let number = Column::call("row_number", vec![]).over(&crate::Window::new());
+        self.to_df().select([col("*"), (number - 1i64).alias(name)])
+    }
+}

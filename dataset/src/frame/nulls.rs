@@ -1,0 +1,68 @@
+use firesteel_encoders::{DataType, Error, Result, Schema};
+use firesteel_plan::unresolved::{ExpressionKind, RelationKind};
+
+use crate::column::positions;
+use crate::deferred::positions_of;
+use crate::{Column, Dataset, IntoColumns, IntoNames};
+
+impl<T> Dataset<T> {
+    /// Leaves out the rows that have a null in any column.
+    #[track_caller]
+    pub fn drop_nulls(&self) -> Self {
+        self.then_with(|input, schema, _| {
+            let columns = (0..schema.len()).map(Column::at).collect();
+            Ok(RelationKind::Filter(input, have_values(columns).expression))
+        })
+    }
+
+    /// Leaves out the rows that have a null in any of `columns`.
+    #[track_caller]
+    pub fn drop_nulls_in(&self, columns: impl IntoColumns) -> Self {
+        let condition = have_values(columns.into_columns());
+        self.then(RelationKind::Filter(self.relation(), condition.expression))
+    }
+
+    /// Puts a constant in place of the nulls of each column that is of its kind: a number goes
+    /// into the numeric columns, a string into the string columns, and so on.
+    #[track_caller]
+    pub fn fill_nulls(&self, value: impl Into<Column>) -> Self {
+        let value = value.into();
+        self.fill(value.clone(), move |schema| {
+            let ExpressionKind::Literal(_, kind) = &*value.expression.kind else {
+                return Err(Error::analysis("`fill_nulls` takes a constant; use `fill_nulls_in`"));
+            };
+            let fits = |other: &DataType| other == kind || other.is_numeric() && kind.is_numeric();
+            Ok((0..schema.len()).filter(|&at| fits(&schema[at].data_type)).collect())
+        })
+    }
+
+    /// Puts `value`, cast to the column's type, in place of the nulls of these columns.
+    #[track_caller]
+    pub fn fill_nulls_in(&self, names: impl IntoNames, value: impl Into<Column>) -> Self {
+        let names = names.into_names();
+        self.fill(value.into(), move |schema| positions_of(schema, &names))
+    }
+
+    #[track_caller]
+    fn fill(
+        &self,
+        value: Column,
+        choose: impl Fn(&Schema) -> Result<Vec<usize>> + Send + Sync + 'static,
+    ) -> Self {
+        self.then_with(move |input, schema, origin| {
+            let mut columns = positions(0..schema.len());
+            for at in choose(schema)? {
+                let value = value.cast(schema[at].data_type.clone()).written_at(origin);
+                let filled = Column::call("coalesce", vec![Column::at(at), value]);
+                columns[at] = filled.alias(&schema[at].name).expression;
+            }
+            Ok(RelationKind::Project(input, columns))
+        })
+    }
+}
+
+#[track_caller]
+fn have_values(columns: Vec<Column>) -> Column {
+    let tests = columns.iter().map(Column::is_not_null);
+    tests.reduce(|all, test| all & test).unwrap_or(true.into())
+}

@@ -1,0 +1,1 @@
+//! A Rust function for each built-in function.

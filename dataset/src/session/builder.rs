@@ -1,0 +1,67 @@
+use firesteel_encoders::{Error, Result};
+use firesteel_exec::{Options, Runtime};
+use firesteel_functions::temporal::parse_zone;
+use jiff::tz::TimeZone;
+
+use super::Session;
+
+/// The settings of a [`Session`] that is yet to start.
+///
+/// ```
+/// # use firesteel::prelude::*;
+/// let session = Session::builder().threads(4).time_zone("UTC").build()?;
+/// # Ok::<(), firesteel::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct SessionBuilder {
+    options: Options,
+    time_zone: Option<String>,
+    unoptimized: bool,
+}
+
+impl SessionBuilder {
+    /// Sets how many threads run queries. The default is one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = threads;
+        self
+    }
+
+    /// Sets how many bytes a query's tables and buffers may take.
+    pub fn memory(mut self, bytes: usize) -> Self {
+        self.options.memory_bytes = bytes;
+        self
+    }
+
+    /// Sets how many rows go through a pipeline at a time. No result depends on it.
+    pub fn batch_rows(mut self, rows: usize) -> Self {
+        self.options.batch_rows = rows;
+        self
+    }
+
+    /// Sets the time zone, as in `Europe/Oslo` or `+02:00`. The default is the system's.
+    pub fn time_zone(mut self, name: impl Into<String>) -> Self {
+        self.time_zone = Some(name.into());
+        self
+    }
+
+    /// Turns the optimizer on or off. No result depends on it.
+    pub fn optimizer(mut self, enabled: bool) -> Self {
+        self.unoptimized = !enabled;
+        self
+    }
+
+    /// Starts the session.
+    pub fn build(self) -> Result<Session> {
+        let time_zone = match &self.time_zone {
+            Some(name) => parse_zone(name).ok_or_else(|| {
+                Error::analysis(format_args!(
+                    "`{name}` is not a time zone such as Europe/Oslo or +02:00"
+                ))
+            })?,
+            None => TimeZone::system(),
+        };
+        let runtime = Runtime::new(self.options, firesteel_formats::connect)?;
+        Ok(Session::start(runtime, time_zone, !self.unoptimized))
+    }
+}

@@ -1,0 +1,100 @@
+//! The session: its threads, its names, and the way from a query to its rows.
+
+mod builder;
+pub(crate) mod catalog;
+mod query;
+mod sources;
+
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use firesteel_exec::{Cancellation, Runtime};
+use firesteel_functions::Settings;
+use jiff::tz::TimeZone;
+
+pub use self::builder::SessionBuilder;
+use self::catalog::Catalog;
+
+/// Where every program starts. It makes datasets, runs their queries, and knows views and
+/// functions by name.
+///
+/// Clones are cheap and are the same session, so any number of threads can share one.
+#[derive(Clone)]
+pub struct Session {
+    runtime: Runtime,
+    shared: Arc<Shared>,
+}
+
+// Views are relations, and no relation holds a session, so there is no cycle to leak.
+struct Shared {
+    catalog: Catalog,
+    time_zone: RwLock<TimeZone>,
+    optimizes: bool,
+}
+
+impl Session {
+    /// Starts a session with a thread for each core.
+    pub fn new() -> Self {
+        Self::builder().build().expect("the default settings are valid")
+    }
+
+    /// Begins a session with other settings.
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder::default()
+    }
+
+    fn start(runtime: Runtime, time_zone: TimeZone, optimizes: bool) -> Self {
+        let time_zone = RwLock::new(time_zone);
+        Self {
+            runtime,
+            shared: Arc::new(Shared { catalog: Catalog::default(), time_zone, optimizes }),
+        }
+    }
+
+    /// The time zone in which timestamps are read and shown.
+    pub fn time_zone(&self) -> TimeZone {
+        self.shared.time_zone.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Changes the time zone, for the queries that run from now on.
+    pub fn set_time_zone(&self, time_zone: TimeZone) {
+        *self.shared.time_zone.write().unwrap_or_else(PoisonError::into_inner) = time_zone;
+    }
+
+    /// A handle of this session whose queries stop once `cancellation` is set off. That covers the
+    /// datasets that are made from the handle, and no others.
+    #[must_use]
+    pub fn cancelled_by(&self, cancellation: Cancellation) -> Self {
+        Self { runtime: self.runtime.cancelled_by(cancellation), shared: self.shared.clone() }
+    }
+
+    /// Forgets the view called `name`, and says whether there was one.
+    pub fn drop_temp_view(&self, name: &str) -> bool {
+        self.catalog().remove(name).is_some()
+    }
+
+    pub(crate) fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    pub(crate) fn catalog(&self) -> &Catalog {
+        &self.shared.catalog
+    }
+
+    /// The settings of a query that starts now.
+    pub(crate) fn settings(&self) -> Settings {
+        Settings::new(self.time_zone())
+    }
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("options", self.runtime().options()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,86 @@
+//! The way that every query goes: analyze, optimize, lower, run.
+
+use std::sync::Arc;
+
+use firesteel_encoders::{Result, Schema};
+use firesteel_exec::PhysicalPlan;
+use firesteel_functions::{Function, Settings};
+use firesteel_plan::unresolved::{Name, Relation};
+use firesteel_plan::{Catalog, Plan, analyze, optimize, prepare};
+
+use super::Session;
+
+/// A query that is ready to run.
+pub(crate) struct Compiled {
+    pub schema: Schema,
+    pub physical: PhysicalPlan,
+}
+
+impl Session {
+    /// Resolves the names of a query, and checks its types.
+    pub(crate) fn analyze(&self, relation: &Relation) -> Result<Plan> {
+        analyze(relation, &Scope::new(self))
+    }
+
+    /// Makes a query ready to run.
+    pub(crate) fn compile(&self, relation: &Relation) -> Result<Compiled> {
+        let scope = Scope::new(self);
+        let analyzed = analyze(relation, &scope)?;
+        let schema = analyzed.schema();
+        Ok(Compiled { schema, physical: PhysicalPlan::lower(&scope.rewrite(analyzed)?)? })
+    }
+
+    /// The plans that a query goes through, as text.
+    pub(crate) fn explain(&self, relation: &Relation) -> Result<String> {
+        let scope = Scope::new(self);
+        let analyzed = analyze(relation, &scope)?;
+        let optimized = scope.rewrite(analyzed.clone())?;
+        let physical = PhysicalPlan::lower(&optimized)?;
+        let sections = [
+            ("Analyzed", analyzed.to_string()),
+            ("Optimized", optimized.to_string()),
+            ("Physical", physical.to_string()),
+        ];
+        let section =
+            |(title, plan): (_, String)| format!("== {title} plan ==\n{}\n", plan.trim_end());
+        Ok(sections.map(section).join("\n"))
+    }
+}
+
+/// A session as one query sees it.
+struct Scope<'a> {
+    session: &'a Session,
+    settings: Settings,
+}
+
+impl<'a> Scope<'a> {
+    fn new(session: &'a Session) -> Self {
+        Self { session, settings: session.settings() }
+    }
+
+    fn rewrite(&self, plan: Plan) -> Result<Plan> {
+        let rewrite = if self.session.shared.optimizes { optimize } else { prepare };
+        rewrite(plan)
+    }
+}
+
+impl Catalog for Scope<'_> {
+    fn relation(&self, name: &[Name]) -> Result<Option<Relation>> {
+        Ok(match name {
+            [name] => self.session.catalog().get(name).map(|entry| entry.relation),
+            _ => None,
+        })
+    }
+
+    fn relation_names(&self) -> Vec<Name> {
+        self.session.catalog().entries().into_iter().map(|entry| entry.name).collect()
+    }
+
+    fn function(&self, name: &str) -> Option<Arc<Function>> {
+        self.session.catalog().function(name)
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+}

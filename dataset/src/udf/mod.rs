@@ -1,0 +1,86 @@
+//! The user's own scalar and aggregate functions.
+
+mod aggregate;
+mod argument;
+mod fold;
+mod scalar;
+
+use std::sync::Arc;
+
+use firesteel_encoders::{DataType, Result};
+use firesteel_functions::{Bound, Call, Function, Kind, Provenance};
+
+pub use self::aggregate::{Aggregator, udaf};
+pub(crate) use self::fold::{Fold, fold_function};
+pub use self::scalar::{try_udf, udf};
+use crate::{Column, IntoColumns, Session};
+
+/// A Rust function or [`Aggregator`] that queries can call. [`udf`] and [`udaf`] make one.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Udf(Arc<Function>);
+
+impl Udf {
+    /// A call of the function.
+    #[track_caller]
+    pub fn call(&self, arguments: impl IntoColumns) -> Column {
+        Column::call_given(self.0.clone(), arguments.into_columns())
+    }
+
+    /// Declares that equal arguments may give different results. Otherwise the engine may call the
+    /// function once for many rows, or more than once for one.
+    pub fn nondeterministic(self) -> Self {
+        let Function { kind, usage, provenance, .. } = &*self.0.clone();
+        let rule = move |call: &Call<'_>| Ok(self.0.bind(call)?.volatile());
+        Self::new(*kind, usage, provenance.clone(), rule)
+    }
+
+    fn new(
+        kind: Kind,
+        name: &str,
+        provenance: Option<Provenance>,
+        rule: impl Fn(&Call<'_>) -> Result<Bound> + Send + Sync + 'static,
+    ) -> Self {
+        let mut function = Function::new(kind, name.to_owned(), rule);
+        function.provenance = provenance;
+        Self(Arc::new(function))
+    }
+}
+
+impl Session {
+    /// Lets SQL and [`call`](crate::call) know a function by its name. It hides a built-in one.
+    pub fn register(&self, function: &Udf) {
+        self.catalog().insert_function(function.0.clone());
+    }
+}
+
+/// Refuses a call unless each argument becomes its parameter's type with no silent loss.
+fn check_arguments(call: &Call<'_>, parameters: &[DataType]) -> Result<()> {
+    call.expect_count(parameters.len()..=parameters.len())?;
+    match (0..parameters.len()).find(|&at| !suits(call.data_type(at), &parameters[at])) {
+        Some(at) => Err(call.mismatch(at, &parameters[at])),
+        None => Ok(()),
+    }
+}
+
+fn suits(given: &DataType, wanted: &DataType) -> bool {
+    match (given, wanted) {
+        (DataType::Null, _) => true,
+        (DataType::Array(given), DataType::Array(wanted)) => suits(given, wanted),
+        (DataType::Map(given_key, given), DataType::Map(wanted_key, wanted)) => {
+            suits(given_key, wanted_key) && suits(given, wanted)
+        }
+        (DataType::Struct(given), DataType::Struct(wanted)) => {
+            given.len() == wanted.len()
+                && given.iter().zip(wanted.iter()).all(|(given, wanted)| {
+                    firesteel_encoders::same_name(&given.name, &wanted.name)
+                        && suits(&given.data_type, &wanted.data_type)
+                })
+        }
+        // A cast between integers is an error for a value that does not fit.
+        _ if given.is_integer() && wanted.is_integer() => true,
+        (_, DataType::Float64) => given.is_numeric(),
+        (DataType::String, _) | (_, DataType::String) => given == wanted,
+        _ => firesteel_functions::coercion::common_type(given, wanted).as_ref() == Some(wanted),
+    }
+}

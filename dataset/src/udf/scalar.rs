@@ -1,0 +1,161 @@
+//! Rust functions of one row.
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use firesteel_encoders::{BoxError, Builder, Column, Encoder, Layout, Result};
+use firesteel_functions::{Bound, Kind, Provenance};
+
+use super::argument::{Arguments, Parameter};
+use super::{Udf, check_arguments};
+use crate::closure::Site;
+
+/// Makes a Rust function of up to eight parameters callable in queries.
+///
+/// A parameter is `&str` or any type with an encoder. Where one that is not an `Option` would get
+/// a null, the function is not called and the result is null.
+///
+/// ```
+/// # use firesteel::prelude::*;
+/// let session = Session::new();
+/// let shout = udf("shout", |text: &str, times: usize| text.to_uppercase() + &"!".repeat(times));
+/// session.register(&shout);
+/// assert_eq!(session.sql("select shout('hey', 2)").collect()?, [row!["HEY!!"]]);
+/// # Ok::<(), firesteel::Error>(())
+/// ```
+#[track_caller]
+pub fn udf<F: Callable<Signature, Output: Encoder>, Signature>(name: &str, function: F) -> Udf {
+    let erase: fn(F) -> Arc<Kernel> =
+        |function| Arc::new(move |arguments, result, _| apply(&function, arguments, result, Ok));
+    define(name, F::layouts(), F::Output::layout(), erase, function)
+}
+
+/// As [`udf`], for a function that may fail the query.
+#[track_caller]
+pub fn try_udf<F, Signature, R: Encoder, E: Into<BoxError>>(name: &str, function: F) -> Udf
+where
+    F: Callable<Signature, Output = Result<R, E>>,
+{
+    let erase: fn(F) -> Arc<Kernel> = |function| {
+        Arc::new(move |arguments, result, site| {
+            apply(&function, arguments, result, |value| value.map_err(|e| site.failed(e.into())))
+        })
+    };
+    define(name, F::layouts(), R::layout(), erase, function)
+}
+
+/// Computes the results, with this layout, of a batch.
+type Kernel = dyn Fn(&Arguments<'_>, &Layout, &Site) -> Result<ArrayRef> + Send + Sync;
+
+#[track_caller]
+fn define<F>(
+    name: &str,
+    parameters: Result<Vec<Layout>>,
+    result: Result<Layout>,
+    erase: fn(F) -> Arc<Kernel>,
+    function: F,
+) -> Udf {
+    let site = Site::new(name.to_owned());
+    let provenance = Provenance::new(erase, site.origin.clone());
+    define_erased(site, provenance, parameters.and_then(|all| Ok((all, result?))), erase(function))
+}
+
+fn define_erased(
+    site: Site,
+    provenance: Provenance,
+    layouts: Result<(Vec<Layout>, Layout)>,
+    kernel: Arc<Kernel>,
+) -> Udf {
+    Udf::new(Kind::Scalar, &site.name.clone(), Some(provenance), move |call| {
+        let (parameters, result) = layouts.clone()?;
+        let types: Vec<_> = parameters.iter().map(|layout| layout.data_type().clone()).collect();
+        check_arguments(call, &types)?;
+        let (kernel, site) = (kernel.clone(), site.clone());
+        Ok(Bound::scalar(types, result.data_type().clone(), move |columns, rows| {
+            let arrays = columns.iter().map(Column::flatten).collect::<Result<_>>()?;
+            let arguments = Arguments::new(arrays, &parameters, rows);
+            site.guard(|| kernel(&arguments, &result, &site)).map(Column::Flat)
+        }))
+    })
+}
+
+fn apply<F: Callable<Signature>, Signature, R: Encoder>(
+    function: &F,
+    arguments: &Arguments<'_>,
+    result: &Layout,
+    check: impl Fn(F::Output) -> Result<R>,
+) -> Result<ArrayRef> {
+    let (readers, mut results) = (F::readers(arguments)?, R::Builder::new(result));
+    results.reserve(arguments.rows);
+    for row in 0..arguments.rows {
+        if arguments.is_callable(row) {
+            check(function.call_at(&readers, row)?)?.push_to(&mut results);
+        } else {
+            results.push_blank();
+        }
+    }
+    results.finish(arguments.callable.clone())
+}
+
+/// A function whose parameters can come from columns.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be a UDF",
+    note = "write out the type of each parameter, as in `|text: &str, n: i64| ...`",
+    note = "each must be `&str` or a type with an `Encoder`"
+)]
+pub trait Callable<Signature>: Send + Sync + 'static {
+    /// What it returns.
+    type Output;
+    /// A reader for each parameter.
+    type Readers;
+
+    /// How each parameter is stored.
+    fn layouts() -> Result<Vec<Layout>>;
+
+    /// Opens the arguments of a batch.
+    fn readers(arguments: &Arguments<'_>) -> Result<Self::Readers>;
+
+    /// Calls the function for one row.
+    fn call_at(&self, readers: &Self::Readers, row: usize) -> Result<Self::Output>;
+}
+
+macro_rules! callable {
+    ($($T:ident $Form:ident $at:tt),*) => {
+        // The first bound lets the compiler infer the parameters, and the second lets them borrow.
+        #[allow(unused, reason = "a function may have no parameters")]
+        impl<Function, R, $($T: Parameter<$Form>, $Form),*> Callable<($(($T, $Form),)*)> for Function
+        where
+            Function: Fn($($T),*) -> R + Send + Sync + 'static,
+            Function: for<'a> Fn($($T::Argument<'a>),*) -> R,
+        {
+            type Output = R;
+            type Readers = ($(<$T::Stored as Encoder>::Reader,)*);
+
+            fn layouts() -> Result<Vec<Layout>> {
+                Ok(vec![$($T::Stored::layout()?),*])
+            }
+
+            fn readers(arguments: &Arguments<'_>) -> Result<Self::Readers> {
+                Ok(($(arguments.reader::<$T::Stored>($at)?,)*))
+            }
+
+            #[inline]
+            fn call_at(&self, readers: &Self::Readers, row: usize) -> Result<R> {
+                fn pick<R, $($T),*>(function: impl Fn($($T),*) -> R, arguments: ($($T,)*)) -> R {
+                    function($(arguments.$at),*)
+                }
+                Ok(pick(self, ($($T::read(&readers.$at, row)?,)*)))
+            }
+        }
+    };
+}
+
+callable!();
+callable!(A FormA 0);
+callable!(A FormA 0, B FormB 1);
+callable!(A FormA 0, B FormB 1, C FormC 2);
+callable!(A FormA 0, B FormB 1, C FormC 2, D FormD 3);
+callable!(A FormA 0, B FormB 1, C FormC 2, D FormD 3, E FormE 4);
+callable!(A FormA 0, B FormB 1, C FormC 2, D FormD 3, E FormE 4, F FormF 5);
+callable!(A FormA 0, B FormB 1, C FormC 2, D FormD 3, E FormE 4, F FormF 5, G FormG 6);
+callable!(A FormA 0, B FormB 1, C FormC 2, D FormD 3, E FormE 4, F FormF 5, G FormG 6, H FormH 7);
