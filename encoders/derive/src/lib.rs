@@ -1,1 +1,32 @@
-//! The Encoder derive macro of Firesteel.
+//! The `Encoder` derive macro. Use it through the `firesteel` crate.
+//!
+//! It only composes the encoders of the fields: `input` reads and checks the type, `field`,
+//! `record` and `variants` say how each shape is stored, and `output` writes the impls.
+
+mod attributes;
+mod columns;
+mod field;
+mod input;
+mod output;
+mod record;
+mod variants;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+/// Lets a struct or an enum be a row of a dataset, or part of one, and gives it typed columns.
+///
+/// | `#[encoder(..)]` | on | effect |
+/// | --- | --- | --- |
+/// | `rename = "name"` | field, variant | Stores it under that name. |
+/// | `rename_all = "camelCase"` | struct, enum, variant | Renames all that it holds. The styles are serde's. |
+/// | `skip` | field | Does not store it, and reads it as its default. |
+/// | `default`, `default = function` | field | Fills in a missing column, and nulls that the type cannot hold. |
+/// | `flatten` | field | Stores the fields of this struct in its place. |
+/// | `with = Adapter` | field | Stores it as the `Adapter` says. |
+#[proc_macro_derive(Encoder, attributes(encoder))]
+pub fn derive_encoder(tokens: TokenStream) -> TokenStream {
+    let tokens = parse_macro_input!(tokens as DeriveInput);
+    let expanded = input::Input::parse(&tokens).map(|input| output::expand(&input));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}

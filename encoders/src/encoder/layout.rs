@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{DataType, Error, Field, Result, Schema, Value, same_name};
+use crate::{Builder, DataType, Error, Field, Result, Schema, Value, same_name};
 
 /// How a Rust type is stored: its [`DataType`], and what that leaves unsaid.
 #[derive(Clone, Debug)]
@@ -40,12 +40,52 @@ impl Layout {
 
     /// The layout of a type that is one value of `data_type`, and never null.
     pub fn of(data_type: DataType) -> Self {
-        Self { data_type, nulls: Nulls::Never, parts: Arc::default() }
+        let part =
+            |name: &str, data_type: &DataType| Member::new(name, Self::of(data_type.clone()));
+        let parts = match &data_type {
+            DataType::Array(element) => vec![part("element", element)],
+            DataType::Map(key, value) => vec![part("key", key), part("value", value)],
+            DataType::Struct(fields) => {
+                fields.iter().map(|f| part(&f.name, &f.data_type)).collect()
+            }
+            _ => Vec::new(),
+        };
+        Self::new(data_type, parts)
+    }
+
+    fn new(data_type: DataType, parts: Vec<Member>) -> Self {
+        Self { data_type, nulls: Nulls::Never, parts: parts.into() }
+    }
+
+    /// The layout of a sequence. One of bytes is `binary`.
+    pub fn list(element: Self) -> Self {
+        let data_type = match &element.data_type {
+            DataType::UInt8 if !element.is_nullable() => DataType::Binary,
+            element => DataType::array(element.clone()),
+        };
+        Self::new(data_type, vec![Member::new("element", element)])
+    }
+
+    /// The layout of a map.
+    pub fn map(key: Self, value: Self) -> Self {
+        let data_type = DataType::map(key.data_type.clone(), value.data_type.clone());
+        Self::new(data_type, vec![Member::new("key", key), Member::new("value", value)])
+    }
+
+    /// The layout of an enum that carries data, given the variants that do.
+    pub fn tagged(payloads: Vec<(&str, Self)>) -> Result<Self> {
+        // With a default, data from before a variant was added can still be read.
+        let payloads = payloads.into_iter().map(|(name, layout)| Member {
+            default: Some(Value::Null),
+            ..Member::new(name, layout.optional())
+        });
+        let tag = Member::new(Self::TAG, Self::of(DataType::String));
+        Self::record([tag].into_iter().chain(payloads).collect())
     }
 
     /// The layout of a struct. One without members is `void`, as Parquet has no empty structs.
     pub fn record(members: Vec<Member>) -> Result<Self> {
-        let mut layout = Self { parts: members.into(), ..Self::of(DataType::Null) };
+        let mut layout = Self::new(DataType::Null, members);
         let members = layout.members();
         if let Some(member) = members.iter().find(|member| member.is_flattened) {
             let Member { name, .. } = member;
@@ -137,7 +177,7 @@ impl Layout {
     }
 
     /// The layout of what this `Option` holds.
-    pub(crate) fn required(&self) -> Self {
+    pub fn required(&self) -> Self {
         if self.is_wrapped() {
             return self.parts[0].layout.clone();
         }
@@ -151,7 +191,21 @@ impl Member {
         Self { name: name.into(), layout, default: None, is_flattened: false }
     }
 
-    fn field(&self) -> Field {
+    /// The same member, with its own members in its place.
+    #[must_use]
+    pub fn flattened(self) -> Self {
+        Self { is_flattened: true, ..self }
+    }
+
+    /// The same member, with the one value that `push` adds as its default.
+    pub fn with_default<B: Builder>(self, push: impl FnOnce(&mut B)) -> Result<Self> {
+        let mut builder = B::new(&self.layout);
+        push(&mut builder);
+        let default = Value::read(&builder.finish(None)?, self.layout.data_type(), 0);
+        Ok(Self { default: Some(default), ..self })
+    }
+
+    pub(crate) fn field(&self) -> Field {
         Field::new(self.name.clone(), self.layout.data_type.clone())
     }
 }

@@ -5,7 +5,7 @@ use arrow::array::{Array, ArrayRef, StructArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::Field;
 
-use crate::{Error, Layout, Result};
+use crate::{Error, Layout, Member, Result};
 
 /// A flat column that is about to be read.
 #[derive(Clone, Debug)]
@@ -36,7 +36,7 @@ impl<'a> Source<'a> {
     pub fn parts(&self) -> Result<Vec<Source<'a>>> {
         let parts = self.layout.parts();
         if self.layout.members().is_empty() {
-            let empty = |part: &'a crate::Member| Source { layout: &part.layout, ..self.clone() };
+            let empty = |part: &'a Member| Source { layout: &part.layout, ..self.clone() };
             return Ok(parts.iter().map(empty).collect());
         }
         let mut columns = self.required::<StructArray>()?.columns();
@@ -58,7 +58,7 @@ impl<'a> Source<'a> {
         if self.path.is_empty() { member.into() } else { [&self.path, member].join(".") }
     }
 
-    fn refuse_nulls(&self) -> Result<()> {
+    pub(crate) fn refuse_nulls(&self) -> Result<()> {
         let Some(nulls) = self.array.nulls().filter(|nulls| nulls.null_count() > 0) else {
             return Ok(());
         };
@@ -69,7 +69,7 @@ impl<'a> Source<'a> {
         Err(bad_value(&self.path, problem))
     }
 
-    fn mismatch(&self) -> Error {
+    pub(crate) fn mismatch(&self) -> Error {
         let (found, expected) = (self.array.data_type(), self.layout.data_type());
         Error::internal(format_args!("column `{}` is {found}, and not {expected}", self.path))
     }

@@ -1,12 +1,28 @@
 //! The encoders of standard and well-known types, and the parts that derived encoders are made of.
 
 mod adapter;
+mod checked;
+mod collections;
+mod decimal;
+mod entries;
+mod flag;
 mod number;
 mod option;
 mod record;
+mod serde;
 mod text;
+mod time;
 mod tuple;
 mod views;
 
-pub use adapter::{Adapter, CheckedBuilder, CheckedReader};
-pub use record::{MemberBuilders, RecordBuilder};
+pub use self::serde::{AsSerde, Serde};
+pub use adapter::{Adapter, AsText};
+#[doc(hidden)]
+pub use arrow::{array::ArrayRef, buffer::NullBuffer};
+pub use checked::{CheckedBuilder, CheckedReader};
+pub use decimal::AsDecimal;
+pub use option::{OptionBuilder, OptionReader};
+pub use record::{Chain, MemberBuilders, MemberReaders, RecordBuilder};
+pub use text::TextReader;
+pub use time::AsMicros;
+pub use views::TextBuilder;

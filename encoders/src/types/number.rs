@@ -1,24 +1,23 @@
-//! Numbers and `bool`.
+//! Numbers, and the means to store other types as numbers.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, PrimitiveArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
-use arrow::datatypes::*;
+use arrow::array::{ArrayData, ArrayRef, make_array};
+use arrow::buffer::{Buffer, NullBuffer, ScalarBuffer};
+use arrow::datatypes::ArrowNativeType;
 
-use super::adapter::stored_as;
-use crate::{Builder, DataType, Encode, Encoder, Layout, Reader, Result, Source};
+use crate::typed::without_fields;
+use crate::{Builder, DataType, Encode, Encoder, Layout, Reader, Result, Source, TimeUnit};
 
-/// Gathers fixed-width values.
-pub struct NumberBuilder<A: ArrowPrimitiveType> {
-    pub(super) values: Vec<A::Native>,
-    data_type: arrow::datatypes::DataType,
+/// Gathers fixed-width values of any type that Arrow keeps as `N`.
+pub struct NumberBuilder<N> {
+    pub(super) values: Vec<N>,
+    pub(super) data_type: DataType,
 }
 
-impl<A: ArrowPrimitiveType> Builder for NumberBuilder<A> {
+impl<N: ArrowNativeType> Builder for NumberBuilder<N> {
     fn new(layout: &Layout) -> Self {
-        Self { values: Vec::new(), data_type: layout.data_type().to_arrow() }
+        Self { values: Vec::new(), data_type: layout.data_type().clone() }
     }
 
     fn reserve(&mut self, rows: usize) {
@@ -27,44 +26,66 @@ impl<A: ArrowPrimitiveType> Builder for NumberBuilder<A> {
 
     #[inline]
     fn push_blank(&mut self) {
-        self.values.push(A::Native::default());
+        self.values.push(N::default());
     }
 
     fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
-        let array = PrimitiveArray::<A>::try_new(std::mem::take(&mut self.values).into(), nulls)?;
-        Ok(Arc::new(array.with_data_type(self.data_type.clone())))
+        let values = std::mem::take(&mut self.values);
+        fixed_width_array(values.len(), values.into(), nulls, &self.data_type)
     }
 }
 
-/// Reads fixed-width values.
-pub struct NumberReader<A: ArrowPrimitiveType>(pub(super) ScalarBuffer<A::Native>);
+fn fixed_width_array(
+    rows: usize,
+    values: Buffer,
+    nulls: Option<NullBuffer>,
+    data_type: &DataType,
+) -> Result<ArrayRef> {
+    let data = ArrayData::builder(data_type.to_arrow()).len(rows).add_buffer(values).nulls(nulls);
+    Ok(make_array(data.build()?))
+}
 
-impl<A: ArrowPrimitiveType> Reader for NumberReader<A> {
+/// Reads fixed-width values of any type that Arrow keeps as `N`.
+pub struct NumberReader<N: ArrowNativeType> {
+    pub(super) values: ScalarBuffer<N>,
+    pub(super) data_type: DataType,
+}
+
+impl<N: ArrowNativeType> Reader for NumberReader<N> {
     fn new(source: Source<'_>) -> Result<Self> {
-        Ok(Self(source.required::<PrimitiveArray<A>>()?.values().clone()))
+        let values = fixed_width_values(&source)?.into();
+        Ok(Self { values, data_type: source.layout.data_type().clone() })
     }
+}
+
+fn fixed_width_values(source: &Source<'_>) -> Result<Buffer> {
+    source.refuse_nulls()?;
+    if *source.array.data_type() != source.layout.data_type().to_arrow() {
+        return Err(source.mismatch());
+    }
+    Ok(source.array.to_data().buffers()[0].clone())
 }
 
 macro_rules! numbers {
-    ($($rust:ty => $arrow:ident, $data_type:ident;)*) => {$(
+    ($($rust:ty => $data_type:ident),*) => {$(
         impl Encode for $rust {
             type Owned = Self;
 
             #[inline]
-            fn push_to(&self, builder: &mut NumberBuilder<$arrow>) {
+            fn push_to(&self, builder: &mut NumberBuilder<Self>) {
                 builder.values.push(*self);
             }
 
             #[inline]
-            fn push_all_to(values: &[Self], builder: &mut NumberBuilder<$arrow>) {
+            fn push_all_to(values: &[Self], builder: &mut NumberBuilder<Self>) {
                 builder.values.extend_from_slice(values);
             }
         }
 
         impl Encoder for $rust {
             type Ref = Self;
-            type Builder = NumberBuilder<$arrow>;
-            type Reader = NumberReader<$arrow>;
+            type Builder = NumberBuilder<Self>;
+            type Reader = NumberReader<Self>;
 
             fn layout() -> Result<Layout> {
                 Ok(Layout::of(DataType::$data_type))
@@ -72,103 +93,85 @@ macro_rules! numbers {
 
             #[inline]
             fn read_row(reader: &Self::Reader, row: usize) -> Result<Self> {
-                Ok(reader.0[row])
+                Ok(reader.values[row])
             }
 
             #[inline]
-            fn read_rows(reader: &Self::Reader, rows: Range<usize>, values: &mut Vec<Self>) -> Result<()> {
-                values.extend_from_slice(&reader.0[rows]);
+            fn read_rows(
+                reader: &Self::Reader,
+                rows: Range<usize>,
+                values: &mut Vec<Self>,
+            ) -> Result<()> {
+                values.extend_from_slice(&reader.values[rows]);
                 Ok(())
             }
         }
+
+        without_fields!($rust);
     )*};
 }
 
 numbers! {
-    i8 => Int8Type, Int8;
-    i16 => Int16Type, Int16;
-    i32 => Int32Type, Int32;
-    i64 => Int64Type, Int64;
-    u8 => UInt8Type, UInt8;
-    u16 => UInt16Type, UInt16;
-    u32 => UInt32Type, UInt32;
-    u64 => UInt64Type, UInt64;
-    f32 => Float32Type, Float32;
-    f64 => Float64Type, Float64;
+    i8 => Int8, i16 => Int16, i32 => Int32, i64 => Int64,
+    u8 => UInt8, u16 => UInt16, u32 => UInt32, u64 => UInt64,
+    f32 => Float32, f64 => Float64
 }
 
-/// Gathers flags, a byte each until the end, since setting single bits is slower.
-#[derive(Default)]
-pub struct FlagBuilder(Vec<bool>);
+/// Implements [`Encoder`] for a type that is stored as a number. The conversions both ways take
+/// the column's type too, and give `None` for a value that does not fit exactly.
+macro_rules! stored_as_number {
+    ($rust:ty => $native:ty, $data_type:expr, $store:expr, $load:expr $(,)?) => {
+        impl $crate::Encode for $rust {
+            type Owned = Self;
 
-impl FlagBuilder {
-    #[inline]
-    pub(super) fn push(&mut self, flag: bool) {
-        self.0.push(flag);
-    }
+            #[inline]
+            fn push_to(&self, builder: &mut $crate::BuilderOf<Self>) {
+                let store: fn(Self, &DataType) -> Option<$native> = $store;
+                let data_type = &builder.values.data_type;
+                match store(*self, data_type) {
+                    Some(number) => builder.values.values.push(number),
+                    None => builder.fail($crate::types::number::misfit(self, data_type).into()),
+                }
+            }
+        }
 
-    pub(super) fn take_bits(&mut self) -> BooleanBuffer {
-        // The product gathers the low bit of each of eight bytes in its top byte.
-        let pack = |flags: &[bool; 8]| {
-            (u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56)
-                as u8
-        };
-        let rows = self.0.len();
-        self.0.resize(rows.next_multiple_of(8), false);
-        let bytes: Vec<u8> = self.0.as_chunks().0.iter().map(pack).collect();
-        self.0.clear();
-        BooleanBuffer::new(bytes.into(), 0, rows)
-    }
+        impl $crate::Encoder for $rust {
+            type Ref = Self;
+            type Builder = super::CheckedBuilder<super::number::NumberBuilder<$native>>;
+            type Reader = super::CheckedReader<super::number::NumberReader<$native>>;
+
+            fn layout() -> $crate::Result<$crate::Layout> {
+                Ok($crate::Layout::of($data_type))
+            }
+
+            #[inline]
+            fn read_row(reader: &Self::Reader, row: usize) -> $crate::Result<Self> {
+                let load: fn($native, &DataType) -> Option<Self> = $load;
+                let (number, data_type) = (reader.values.values[row], &reader.values.data_type);
+                load(number, data_type).ok_or_else(|| {
+                    let rust = stringify!($rust);
+                    reader.refuse(format_args!(
+                        "the {data_type} stored as {number} does not fit {rust}"
+                    ))
+                })
+            }
+        }
+
+        $crate::typed::without_fields!($rust);
+    };
+}
+pub(super) use stored_as_number;
+
+#[cold]
+pub(super) fn misfit(value: &dyn std::fmt::Debug, data_type: &DataType) -> String {
+    let remedy = match data_type {
+        DataType::Timestamp(TimeUnit::Nanos) | DataType::TimestampNtz(TimeUnit::Nanos) => {
+            ", which spans the years 1677 to 2262; #[encoder(with = AsMicros)] spans more"
+        }
+        _ => " exactly",
+    };
+    format!("{value:?} does not fit {data_type}{remedy}")
 }
 
-impl Builder for FlagBuilder {
-    fn new(_: &Layout) -> Self {
-        Self::default()
-    }
-
-    fn reserve(&mut self, rows: usize) {
-        self.0.reserve(rows + 8);
-    }
-
-    #[inline]
-    fn push_blank(&mut self) {
-        self.push(false);
-    }
-
-    fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
-        Ok(Arc::new(BooleanArray::new(self.take_bits(), nulls)))
-    }
-}
-
-impl Reader for BooleanBuffer {
-    fn new(source: Source<'_>) -> Result<Self> {
-        Ok(source.required::<BooleanArray>()?.values().clone())
-    }
-}
-
-impl Encode for bool {
-    type Owned = Self;
-
-    #[inline]
-    fn push_to(&self, builder: &mut FlagBuilder) {
-        builder.push(*self);
-    }
-}
-
-impl Encoder for bool {
-    type Ref = Self;
-    type Builder = FlagBuilder;
-    type Reader = BooleanBuffer;
-
-    fn layout() -> Result<Layout> {
-        Ok(Layout::of(DataType::Boolean))
-    }
-
-    #[inline]
-    fn read_row(reader: &BooleanBuffer, row: usize) -> Result<Self> {
-        Ok(reader.value(row))
-    }
-}
-
-stored_as!(usize => u64, DataType::UInt64, |n| Ok(*n as u64), |n| Ok(n.try_into()?));
-stored_as!(isize => i64, DataType::Int64, |n| Ok(*n as i64), |n| Ok(n.try_into()?));
+stored_as_number!(usize => u64, DataType::UInt64, |n, _| n.try_into().ok(), |n, _| n.try_into().ok());
+stored_as_number!(isize => i64, DataType::Int64, |n, _| n.try_into().ok(), |n, _| n.try_into().ok());

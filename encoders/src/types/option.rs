@@ -6,8 +6,8 @@ use arrow::array::{Array, ArrayRef, AsArray, StructArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::Field;
 
-use super::number::FlagBuilder;
-use crate::{Builder, BuilderOf, Encode, Encoder, Layout, Reader, Result, Source};
+use super::flag::FlagBuilder;
+use crate::{Builder, BuilderOf, Encode, Encoder, Kit, Layout, Reader, Result, Source, Typed};
 
 impl<T: Encode> Encode for Option<T> {
     type Owned = Option<T::Owned>;
@@ -43,6 +43,15 @@ impl<T: Encoder> Encoder for Option<T> {
             (None, value) => *value = None,
         }
         Ok(())
+    }
+}
+
+impl<T: Typed> Typed for Option<T> {
+    type Nullable = Self;
+    type Fields<K: Kit> = T::Fields<K::Optional>;
+
+    fn fields<K: Kit>(kit: K) -> Self::Fields<K> {
+        T::fields(kit.optional())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, NullArray, StructArray};
 use arrow::buffer::NullBuffer;
 
-use crate::{Builder, DataType, Layout, Member, Result};
+use crate::{Builder, DataType, Layout, Member, Reader, Result, Source};
 
 /// A builder for each of the [`parts`](Layout::parts) of a struct.
 pub trait MemberBuilders: Send + 'static {
@@ -13,7 +13,42 @@ pub trait MemberBuilders: Send + 'static {
     fn new(parts: &[Member]) -> Self;
 
     /// Visits them in order.
-    fn each(&mut self, visit: impl FnMut(&mut dyn Builder));
+    fn each(&mut self, visit: &mut impl FnMut(&mut dyn Builder));
+}
+
+/// A reader for each of the [`parts`](Layout::parts) of a struct.
+pub trait MemberReaders: Sized {
+    /// Checks them all.
+    fn open(parts: &[Source<'_>]) -> Result<Self>;
+}
+
+impl<M: MemberReaders> Reader for M {
+    fn new(source: Source<'_>) -> Result<Self> {
+        Self::open(&source.parts()?)
+    }
+}
+
+/// The builders or readers of more members than a tuple holds: a full tuple, and then the rest.
+pub struct Chain<F, R>(pub F, pub R);
+
+const FULL_TUPLE: usize = 12;
+
+impl<F: MemberBuilders, R: MemberBuilders> MemberBuilders for Chain<F, R> {
+    fn new(parts: &[Member]) -> Self {
+        Self(F::new(parts), R::new(&parts[FULL_TUPLE..]))
+    }
+
+    #[inline]
+    fn each(&mut self, visit: &mut impl FnMut(&mut dyn Builder)) {
+        self.0.each(visit);
+        self.1.each(visit);
+    }
+}
+
+impl<F: MemberReaders, R: MemberReaders> MemberReaders for Chain<F, R> {
+    fn open(parts: &[Source<'_>]) -> Result<Self> {
+        Ok(Self(F::open(parts)?, R::open(&parts[FULL_TUPLE..])?))
+    }
 }
 
 /// Gathers structs.
@@ -38,17 +73,17 @@ impl<M: MemberBuilders> Builder for RecordBuilder<M> {
     }
 
     fn reserve(&mut self, rows: usize) {
-        self.members.each(|member| member.reserve(rows));
+        self.members.each(&mut |member| member.reserve(rows));
     }
 
     #[inline]
     fn push_blank(&mut self) {
-        self.row().each(|member| member.push_blank());
+        self.row().each(&mut |member| member.push_blank());
     }
 
     fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
         let mut parts = Vec::new();
-        self.members.each(|member| parts.push(member.finish(nulls.clone())));
+        self.members.each(&mut |member| parts.push(member.finish(nulls.clone())));
         assemble(parts, &self.layout, nulls, std::mem::take(&mut self.rows))
     }
 }

@@ -1,10 +1,16 @@
-//! Strings and `char`.
+//! Strings, and types that are stored as strings.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+use std::sync::Arc;
 
 use arrow::array::StringViewArray;
+use uuid::Uuid;
 
-use super::CheckedReader;
 use super::views::TextBuilder;
-use crate::{DataType, Encode, Encoder, Layout, Reader, Result, Source};
+use super::{CheckedReader, OptionReader};
+use crate::typed::without_fields;
+use crate::{DataType, Encode, Encoder, Error, Layout, Reader, Result, Source};
 
 impl Encode for str {
     type Owned = String;
@@ -73,15 +79,108 @@ impl Encode for char {
 impl Encoder for char {
     type Ref = Self;
     type Builder = TextBuilder;
-    type Reader = CheckedReader<StringViewArray>;
+    type Reader = TextReader;
 
     fn layout() -> Result<Layout> {
         String::layout()
     }
 
     #[inline]
-    fn read_row(reader: &Self::Reader, row: usize) -> Result<Self> {
-        let text = reader.values.value(row);
-        text.parse().map_err(|_| reader.refuse(format_args!("{text:?} is not one character")))
+    fn read_row(reader: &TextReader, row: usize) -> Result<Self> {
+        reader.parse(row, "one character")
+    }
+}
+
+impl Encode for Uuid {
+    type Owned = Self;
+
+    #[inline]
+    fn push_to(&self, builder: &mut TextBuilder) {
+        builder.push(self.hyphenated().encode_lower(&mut Uuid::encode_buffer()));
+    }
+}
+
+impl Encoder for Uuid {
+    type Ref = Self;
+    type Builder = TextBuilder;
+    type Reader = TextReader;
+
+    fn layout() -> Result<Layout> {
+        String::layout()
+    }
+
+    #[inline]
+    fn read_row(reader: &TextReader, row: usize) -> Result<Self> {
+        reader.parse(row, "a UUID")
+    }
+}
+
+impl Encode for Cow<'_, str> {
+    type Owned = String;
+
+    #[inline]
+    fn push_to(&self, builder: &mut TextBuilder) {
+        builder.push(self);
+    }
+}
+
+macro_rules! boxed_text {
+    ($($pointer:ident),*) => {$(
+        impl Encode for $pointer<str> {
+            type Owned = Self;
+
+            #[inline]
+            fn push_to(&self, builder: &mut TextBuilder) {
+                builder.push(self);
+            }
+        }
+
+        impl Encoder for $pointer<str> {
+            type Ref = Self;
+            type Builder = TextBuilder;
+            type Reader = StringViewArray;
+
+            fn layout() -> Result<Layout> {
+                String::layout()
+            }
+
+            #[inline]
+            fn read_row(reader: &StringViewArray, row: usize) -> Result<Self> {
+                Ok(reader.value(row).into())
+            }
+        }
+    )*};
+}
+
+boxed_text!(Box, Arc);
+without_fields!(String, char, Uuid, Box<str>, Arc<str>);
+
+/// Reads strings that stand for other values, such as an enum's variants.
+pub type TextReader = CheckedReader<StringViewArray>;
+
+impl TextReader {
+    /// The string at `row`.
+    #[inline]
+    pub fn text(&self, row: usize) -> &str {
+        self.values.value(row)
+    }
+
+    /// The error for a string at `row` that is none of an enum's `variants`.
+    #[cold]
+    pub fn unknown_variant(&self, row: usize, variants: &[&str]) -> Error {
+        self.refuse(format_args!("{:?} is not one of {variants:?}", self.text(row)))
+    }
+
+    /// The reader of the data of the variant that is named at `row`.
+    #[inline]
+    pub fn payload<'a, R>(&self, payloads: &'a OptionReader<R>, row: usize) -> Result<&'a R> {
+        let missing = || self.refuse(format_args!("variant {:?} has no data", self.text(row)));
+        payloads.at(row).ok_or_else(missing)
+    }
+
+    #[inline]
+    fn parse<T: FromStr>(&self, row: usize, expected: &str) -> Result<T> {
+        let text = self.text(row);
+        text.parse().map_err(|_| self.refuse(format_args!("{text:?} is not {expected}")))
     }
 }

@@ -1,7 +1,9 @@
 //! Tuples of up to twelve members, and `()`.
 
-use super::{MemberBuilders, RecordBuilder};
-use crate::{Builder, BuilderOf, Encode, Encoder, Layout, Member, Reader, Result, Source};
+use super::{MemberBuilders, MemberReaders, RecordBuilder};
+use crate::{
+    Builder, BuilderOf, Encode, Encoder, Kit, Layout, Member, Reader, Result, Source, Typed,
+};
 
 /// Calls a macro for each size of tuple, with a type's name and a position for each member.
 #[doc(hidden)]
@@ -64,15 +66,23 @@ macro_rules! tuple {
                 }
 
                 #[inline]
-                fn each(&mut self, mut visit: impl FnMut(&mut dyn Builder)) {
+                fn each(&mut self, visit: &mut impl FnMut(&mut dyn Builder)) {
                     $(visit(&mut self.$at);)*
                 }
             }
 
-            impl<$($T: Reader),*> Reader for ($($T,)*) {
-                fn new(source: Source<'_>) -> Result<Self> {
-                    let parts = source.parts()?;
+            impl<$($T: Reader),*> MemberReaders for ($($T,)*) {
+                fn open(parts: &[Source<'_>]) -> Result<Self> {
                     Ok(($($T::new(parts[$at].clone())?,)*))
+                }
+            }
+
+            impl<$($T: Typed),*> Typed for ($($T,)*) {
+                type Nullable = Option<Self>;
+                type Fields<Z: Kit> = ($(Z::Column<$T>,)*);
+
+                fn fields<Z: Kit>(kit: Z) -> Self::Fields<Z> {
+                    ($(kit.part::<$T>($at),)*)
                 }
             }
         };

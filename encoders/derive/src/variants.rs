@@ -1,0 +1,111 @@
+//! How an enum is stored: as the variant's name, and then a column for each variant with data.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::Ident;
+
+use crate::output::Codec;
+use crate::record::{Record, chain, place};
+
+pub struct Variant<'a> {
+    pub ident: &'a Ident,
+    /// The name that is stored.
+    pub name: String,
+    pub record: Record<'a>,
+}
+
+impl Variant<'_> {
+    pub fn has_payload(&self) -> bool {
+        self.record.stored().next().is_some()
+    }
+
+    fn path(&self) -> TokenStream {
+        let ident = self.ident;
+        quote!(Self::#ident)
+    }
+}
+
+pub fn codec(variants: &[Variant<'_>]) -> Codec {
+    if variants.iter().any(Variant::has_payload) { tagged(variants) } else { named(variants) }
+}
+
+/// An enum without data is a string.
+fn named(variants: &[Variant<'_>]) -> Codec {
+    let name = name_of_self(variants);
+    let values = variants.iter().map(|variant| variant.record.codec(&variant.path()).read);
+    let read = on_name(variants, &quote!(reader), values);
+    Codec {
+        builder: quote!(__encoders::types::TextBuilder),
+        reader: quote!(__encoders::types::TextReader),
+        layout: quote!(__encoders::Layout::of(__encoders::DataType::String)),
+        push: quote!(builder.push(#name);),
+        read_into: quote!(*value = #read;),
+        read,
+    }
+}
+
+/// Any other is a struct of that string and the payloads, of which at most one is not null.
+fn tagged(variants: &[Variant<'_>]) -> Codec {
+    let count = 1 + variants.iter().filter(|variant| variant.has_payload()).count();
+    let (tags, tag_builder) = (place(&quote!(reader), 0, count), place(&quote!(members), 0, count));
+    let mut builders = vec![quote!(__encoders::types::TextBuilder)];
+    let mut readers = vec![quote!(__encoders::types::TextReader)];
+    let (mut layouts, mut pushes, mut reads, mut updates) = (vec![], vec![], vec![], vec![]);
+
+    for variant in variants {
+        let Codec { builder, reader, layout, push, read, read_into } =
+            variant.record.codec(&variant.path());
+        if !variant.has_payload() {
+            updates.push(quote!(*value = #read));
+            reads.push(read);
+            continue;
+        }
+        let (name, pattern) = (&variant.name, variant.record.pattern(&variant.path()));
+        let [payloads, payload_builder] =
+            [quote!(reader), quote!(members)].map(|all| place(&all, builders.len(), count));
+        builders.push(quote!(__encoders::types::OptionBuilder<#builder>));
+        readers.push(quote!(__encoders::types::OptionReader<#reader>));
+        layouts.push(quote!((#name, #layout)));
+        pushes.push(quote! {
+            match self {
+                #pattern => { let builder = #payload_builder.some(); #push }
+                _ => __encoders::Builder::push_blank(&mut #payload_builder),
+            }
+        });
+        let open = quote!(let reader = #tags.payload(&#payloads, row)?;);
+        reads.push(quote!({ #open #read }));
+        updates
+            .push(quote!({ #open match value { #pattern => { #read_into } _ => *value = #read } }));
+    }
+
+    let (builders, name) = (chain(&builders), name_of_self(variants));
+    let update = on_name(variants, &tags, updates.into_iter());
+    Codec {
+        builder: quote!(__encoders::types::RecordBuilder<#builders>),
+        reader: chain(&readers),
+        layout: quote!(__encoders::Layout::tagged(::std::vec![#(#layouts),*])?),
+        push: quote!(let members = builder.row(); #tag_builder.push(#name); #(#pushes)*),
+        read: on_name(variants, &tags, reads.into_iter()),
+        read_into: quote!(#update;),
+    }
+}
+
+fn name_of_self(variants: &[Variant<'_>]) -> TokenStream {
+    let (paths, names) = (variants.iter().map(Variant::path), variants.iter().map(|v| &v.name));
+    quote!(match self { #(#paths { .. } => #names,)* })
+}
+
+/// Runs the one of `arms` whose variant is named at `row` of `tags`.
+fn on_name(
+    variants: &[Variant<'_>],
+    tags: &TokenStream,
+    arms: impl Iterator<Item = TokenStream>,
+) -> TokenStream {
+    let names: Vec<_> = variants.iter().map(|variant| &variant.name).collect();
+    quote! {
+        match #tags.text(row) {
+            #(#names => #arms,)*
+            _ => return ::core::result::Result::Err(#tags.unknown_variant(row, &[#(#names),*])),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Serde types as real columns, with the layouts that the derive would give them.
+//!
+//! `serde_arrow` cannot serve: it stores enums as unions, which Parquet and `Option` cannot hold,
+//! and it cannot find the shape of a type that parses its strings, such as a date.
+
+mod read;
+mod shape;
+mod trace;
+mod write;
+
+use std::fmt::Display;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use arrow::array::ArrayRef;
+use arrow::buffer::NullBuffer;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::shape::Shape;
+use super::Adapter;
+use crate::encoder::bad_value;
+use crate::typed::without_fields;
+use crate::{
+    BoxError, Builder, DataType, Encode, Encoder, Error, Layout, Reader, Result, Source, Value,
+};
+
+/// Makes any serde type an [`Encoder`]. It is slower than the derive, and has no typed columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Serde<T>(pub T);
+
+impl<T> Deref for Serde<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Serde<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Encode for Serde<T> {
+    type Owned = Self;
+
+    fn push_to(&self, builder: &mut SerdeBuilder<T>) {
+        builder.values.push(write::to_value(&self.0, &builder.shape));
+    }
+}
+
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Encoder for Serde<T> {
+    type Ref = Self;
+    type Builder = SerdeBuilder<T>;
+    type Reader = SerdeReader<T>;
+
+    fn layout() -> Result<Layout> {
+        trace::shape_of::<T>().layout()
+    }
+
+    fn read_row(reader: &SerdeReader<T>, row: usize) -> Result<Self> {
+        let value = Value::read(&reader.array, &reader.data_type, row);
+        let value = read::from_value(PhantomData, value, &reader.shape);
+        value.map(Self).map_err(|error| bad_value(&reader.path, error))
+    }
+}
+
+without_fields!([T: Serialize + DeserializeOwned + Send + Sync + 'static] Serde<T>);
+
+/// Stores a field by its serde impls.
+pub struct AsSerde;
+
+impl<T: Serialize + DeserializeOwned + Clone + Send + Sync + 'static> Adapter<T> for AsSerde {
+    type Stored = Serde<T>;
+
+    fn store(value: &T) -> Result<Serde<T>, BoxError> {
+        Ok(Serde(value.clone()))
+    }
+
+    fn load(stored: Serde<T>) -> Result<T, BoxError> {
+        Ok(stored.0)
+    }
+}
+
+/// Gathers serde values.
+pub struct SerdeBuilder<T> {
+    values: Vec<Result<Value>>,
+    shape: Shape,
+    data_type: DataType,
+    of: PhantomData<fn(T)>,
+}
+
+impl<T: DeserializeOwned + 'static> Builder for SerdeBuilder<T> {
+    fn new(layout: &Layout) -> Self {
+        let (shape, data_type) = (trace::shape_of::<T>(), layout.data_type().clone());
+        Self { values: Vec::new(), shape, data_type, of: PhantomData }
+    }
+
+    fn reserve(&mut self, rows: usize) {
+        self.values.reserve(rows);
+    }
+
+    fn push_blank(&mut self) {
+        self.values.push(Ok(Value::Null));
+    }
+
+    fn finish(&mut self, _: Option<NullBuffer>) -> Result<ArrayRef> {
+        Value::write_all(&self.values.drain(..).collect::<Result<Vec<_>>>()?, &self.data_type)
+    }
+}
+
+/// Reads serde values.
+pub struct SerdeReader<T> {
+    array: ArrayRef,
+    shape: Shape,
+    data_type: DataType,
+    path: String,
+    of: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Reader for SerdeReader<T> {
+    fn new(Source { array, layout, path, .. }: Source<'_>) -> Result<Self> {
+        let (shape, data_type) = (trace::shape_of::<T>(), layout.data_type().clone());
+        Ok(Self { array, shape, data_type, path, of: PhantomData })
+    }
+}
+
+impl serde::ser::Error for Error {
+    fn custom<T: Display>(message: T) -> Self {
+        Self::data(message)
+    }
+}
+
+impl serde::de::Error for Error {
+    fn custom<T: Display>(message: T) -> Self {
+        Self::data(message)
+    }
+
+    fn missing_field(field: &'static str) -> Self {
+        Self::data(format_args!("`{field}` is null or missing, and is not an Option"))
+    }
+}

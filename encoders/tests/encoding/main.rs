@@ -1,0 +1,67 @@
+//! Rust values to columns and back, with no engine.
+
+// The derive names `firesteel::encoders`, and that crate is built on this one.
+extern crate self as firesteel;
+pub use firesteel_encoders as encoders;
+
+mod foreign;
+mod layouts;
+mod matching;
+mod round_trips;
+mod serde_types;
+
+use std::fmt::Debug;
+
+use arrow::array::{Array, RecordBatch};
+use encoders::{
+    Batch, BatchBuilder, BatchReader, Encoder, from_record_batch, schema_of, to_record_batch,
+};
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+
+/// Checks that `rows` come back by every way there is: whole, sliced, lent and through Parquet.
+#[track_caller]
+fn round_trip<T: Encoder<Ref: PartialEq + Debug> + PartialEq + Debug>(rows: &[T]) {
+    let batch = to_record_batch(rows).unwrap();
+    batch.columns().iter().for_each(|column| column.to_data().validate_full().unwrap());
+    assert_eq!(from_record_batch::<T>(&batch).unwrap(), rows);
+
+    let (start, count) = (rows.len().div_ceil(3), rows.len() / 2);
+    assert_eq!(from_record_batch::<T>(&batch.slice(start, count)).unwrap(), rows[start..][..count]);
+
+    let schema = schema_of::<T>().unwrap();
+    let mut builder = BatchBuilder::<T>::new(&schema).unwrap();
+    let mut reader = BatchReader::<T>::new(&schema).unwrap();
+    let mut expected = rows.iter();
+    for some in rows.chunks(5) {
+        some.iter().for_each(|row| builder.push(row));
+        let batch: Batch = builder.finish().unwrap();
+        let check = |row: &T::Ref| {
+            assert_eq!(row, expected.next().unwrap().borrow());
+            Ok(())
+        };
+        reader.for_each(&batch, check).unwrap();
+    }
+    assert!(expected.next().is_none());
+
+    if batch.num_columns() > 0 && !rows.is_empty() {
+        assert_eq!(from_record_batch::<T>(&through_parquet(&batch)).unwrap(), rows);
+    }
+}
+
+fn through_parquet(batch: &RecordBatch) -> RecordBatch {
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(batch).unwrap();
+    let file = bytes::Bytes::from(writer.into_inner().unwrap());
+    ParquetRecordBatchReader::try_new(file, batch.num_rows()).unwrap().next().unwrap().unwrap()
+}
+
+/// The SQL name of the type of a column of `T`.
+fn type_of<T: Encoder>() -> String {
+    T::layout().unwrap().data_type().to_string()
+}
+
+/// `rows`, stored and then read as another type.
+fn reread<T: Encoder, U: Encoder>(rows: &[T]) -> encoders::Result<Vec<U>> {
+    from_record_batch(&to_record_batch(rows)?)
+}

@@ -1,0 +1,107 @@
+//! Serde types are stored as the derive would store them.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
+use firesteel_encoders::types::{AsSerde, Serde};
+use firesteel_encoders::{Encoder, to_record_batch};
+use serde::{Deserialize, Serialize};
+
+use crate::{reread, round_trip, type_of};
+
+#[derive(Encoder, Serialize, Deserialize, Clone, Debug, PartialEq)]
+struct Both {
+    id: Id,
+    wide: i128,
+    name: Option<Option<char>>,
+    bytes: Vec<u8>,
+    scores: BTreeMap<String, (f32, bool)>,
+    level: Level,
+    events: Vec<Option<Event>>,
+    nothing: (),
+}
+
+#[derive(Encoder, Serialize, Deserialize, Clone, Debug, PartialEq)]
+struct Id(u64);
+
+#[derive(Encoder, Serialize, Deserialize, Clone, Debug, PartialEq)]
+enum Level {
+    Low,
+    High,
+}
+
+#[derive(Encoder, Serialize, Deserialize, Clone, Debug, PartialEq)]
+enum Event {
+    Start,
+    Idle {},
+    Note(Option<String>),
+    Move(Level, i8),
+    Stop { code: i32 },
+}
+
+#[test]
+fn the_same_columns_as_the_derive() {
+    let events = [
+        Event::Start,
+        Event::Idle {},
+        Event::Note(None),
+        Event::Move(Level::Low, -1),
+        Event::Stop { code: 2 },
+    ];
+    let row = |n: usize| Both {
+        id: Id(u64::MAX - n as u64),
+        wide: -(10i128.pow(30)),
+        name: [None, Some(None), Some(Some('é'))][n % 3],
+        bytes: vec![7; n],
+        scores: (0..n).map(|key| (key.to_string(), (0.5, true))).collect(),
+        level: Level::High,
+        events: events.iter().take(n).cloned().map(Some).chain([None]).collect(),
+        nothing: (),
+    };
+    let rows: Vec<_> = (0..6).map(row).collect();
+    let wrapped: Vec<_> = rows.iter().cloned().map(Serde).collect();
+    assert_eq!(to_record_batch(&wrapped).unwrap(), to_record_batch(&rows).unwrap());
+    round_trip(&wrapped);
+    round_trip(&[None, Some(Serde(Event::Start)), Some(Serde(Event::Note(None)))]);
+}
+
+#[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[serde(rename_all = "UPPERCASE")]
+struct Awkward {
+    host: Ipv4Addr,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", alias = "kids")]
+    children: Vec<Awkward>,
+    loose: Loose,
+    by_host: BTreeMap<Ipv4Addr, i32>,
+}
+
+#[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
+#[serde(untagged)]
+enum Loose {
+    Number(f64),
+    Text(String),
+}
+
+#[test]
+fn parts_with_no_fixed_shape_are_json() {
+    let expected = "struct<HOST:string,CHILDREN:array<string>,kids:array<string>,LOOSE:string,BY_HOST:map<string,string>>";
+    assert_eq!(type_of::<Serde<Awkward>>(), expected);
+
+    #[derive(Encoder, Debug, PartialEq)]
+    struct Outer {
+        #[encoder(with = AsSerde)]
+        inner: Awkward,
+    }
+    let host = Ipv4Addr::LOCALHOST;
+    let leaf =
+        Awkward { host, children: vec![], loose: Loose::Number(0.1), by_host: [(host, 1)].into() };
+    let tree =
+        Awkward { children: vec![leaf.clone()], loose: Loose::Text("x".into()), ..leaf.clone() };
+    round_trip(&[Outer { inner: leaf }, Outer { inner: tree }]);
+}
+
+#[test]
+fn a_missing_field_is_named() {
+    let error = reread::<_, Serde<Both>>(&[(1,)]).unwrap_err();
+    assert_eq!(error.message(), "`id` is null or missing, and is not an Option");
+}
