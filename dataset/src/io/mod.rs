@@ -1,0 +1,57 @@
+//! Reading and writing files.
+//!
+//! ```no_run
+//! use firesteel::io::{CsvOptions, SaveMode};
+//!
+//! let session = firesteel::Session::new();
+//! let sales = session.read().options(CsvOptions::new().header(true)).csv("sales/*.csv");
+//! sales.write().mode(SaveMode::Overwrite).partition_by(["year"]).parquet("sales-by-year")?;
+//! # Ok::<(), firesteel::Error>(())
+//! ```
+
+mod paths;
+mod read;
+mod write;
+
+pub use firesteel_formats::{
+    Compression, FileFormat, IpcCompression, IpcOptions, ParquetCompression, ParquetOptions,
+    SaveMode, TextOptions,
+};
+
+pub use self::paths::IntoPaths;
+pub use self::read::DataReader;
+pub(crate) use self::read::with_wanted_schema;
+pub use self::write::DataWriter;
+
+/// The builder methods that choose a format, for a type whose `choice()` is its `FormatChoice`.
+macro_rules! format_methods {
+    () => {
+        /// Names the format: `text`, `csv`, `tsv`, `json`, `parquet` or `ipc`.
+        pub fn format(mut self, name: impl Into<String>) -> Self {
+            self.choice().name = Some(name.into());
+            self
+        }
+
+        /// Gives the typed options of a format, which also choose that format.
+        pub fn options(mut self, options: impl Into<FileFormat>) -> Self {
+            self.choice().typed = Some(options.into());
+            self
+        }
+
+        /// Sets an option by Spark's name for it. An unknown name is an error.
+        pub fn option(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+            self.choice().options.set(name, value.to_string());
+            self
+        }
+
+        /// Sets several options by name.
+        pub fn options_from(
+            self,
+            options: impl IntoIterator<Item = (impl Into<String>, impl ToString)>,
+        ) -> Self {
+            options.into_iter().fold(self, |builder, (name, value)| builder.option(name, value))
+        }
+    };
+}
+
+use format_methods;

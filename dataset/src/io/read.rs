@@ -1,0 +1,99 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use firesteel_encoders::{Origin, Result, Schema};
+use firesteel_formats::{FileFormat, FileTable, FormatChoice, Input};
+use firesteel_plan::unresolved::{Expression, ExpressionKind, Relation, RelationKind};
+
+use super::format_methods;
+use super::paths::{IntoPaths, to_text};
+use crate::{DataFrame, Dataset, Session};
+
+/// Says how to read files. [`Session::read`] makes one.
+///
+/// No file is touched until an action runs or a schema is asked for, so errors arrive then.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DataReader {
+    session: Session,
+    input: Input,
+}
+
+impl Session {
+    /// Starts to read files, folders or globs.
+    pub fn read(&self) -> DataReader {
+        DataReader { session: self.clone(), input: Input::default() }
+    }
+}
+
+impl DataReader {
+    /// Reads lines of text. For the columns of partition folders too, use
+    /// `format("text").load(..)`.
+    #[track_caller]
+    pub fn text(self, paths: impl IntoPaths) -> Dataset<String> {
+        let lines = Expression::new(ExpressionKind::Position(0), Origin::caller());
+        let frame = self.format("text").load(paths);
+        frame.then(RelationKind::Project(frame.relation(), vec![lines]))
+    }
+
+    /// Reads separated values.
+    #[track_caller]
+    pub fn csv(self, paths: impl IntoPaths) -> DataFrame {
+        self.format("csv").load(paths)
+    }
+
+    /// Reads JSON Lines, or files that each hold one JSON array.
+    #[track_caller]
+    pub fn json(self, paths: impl IntoPaths) -> DataFrame {
+        self.format("json").load(paths)
+    }
+
+    /// Reads Parquet.
+    #[track_caller]
+    pub fn parquet(self, paths: impl IntoPaths) -> DataFrame {
+        self.format("parquet").load(paths)
+    }
+
+    /// Reads Arrow IPC files or streams.
+    #[track_caller]
+    pub fn ipc(self, paths: impl IntoPaths) -> DataFrame {
+        self.format("ipc").load(paths)
+    }
+
+    /// Reads the chosen format, or else the one that the files' extensions stand for.
+    #[track_caller]
+    pub fn load(self, paths: impl IntoPaths) -> DataFrame {
+        self.load_paths(&paths.into_paths())
+    }
+
+    /// Gives the columns, so that none is inferred. A file's own are matched to them by name.
+    pub fn schema(mut self, schema: Schema) -> Self {
+        self.input.schema = Some(schema);
+        self
+    }
+
+    format_methods!();
+
+    fn choice(&mut self) -> &mut FormatChoice {
+        &mut self.input.format
+    }
+
+    #[track_caller]
+    fn load_paths(self, paths: &[PathBuf]) -> DataFrame {
+        let Self { session, input } = self;
+        match paths.iter().map(|path| to_text(path)).collect::<Result<_>>() {
+            Ok(paths) => {
+                let table = FileTable::new(Input { paths, ..input }, session.file_context());
+                let table = RelationKind::Table(Arc::new(table));
+                Dataset::new(&session, Relation::new(table, Origin::caller()))
+            }
+            Err(error) => Dataset::failed(&session, error),
+        }
+    }
+}
+
+/// The files of `relation` read for the columns of a Rust type, if it is nothing but files.
+pub(crate) fn with_wanted_schema(relation: &Relation, wanted: &Schema) -> Option<Relation> {
+    let RelationKind::Table(table) = &*relation.kind else { return None };
+    Some(Relation::new(RelationKind::Table(table.wanting(wanted)?), relation.origin.clone()))
+}

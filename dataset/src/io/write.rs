@@ -1,0 +1,113 @@
+use std::io::Write;
+use std::path::Path;
+
+use firesteel_encoders::Result;
+use firesteel_formats::{Destination, FileFormat, FormatChoice, SaveMode, write_stream};
+use firesteel_plan::{Filter, Generate, Map, Plan, Project, Sample, Sort};
+
+use super::format_methods;
+use super::paths::to_text;
+use crate::{DataFrame, Dataset, IntoNames};
+
+/// Says how to write a dataset. [`Dataset::write`] makes one.
+///
+/// A path with a format's extension becomes one file, and any other a folder of parts. Rows keep
+/// their order. The write appears whole or not at all.
+#[derive(Clone, Debug)]
+#[must_use = "nothing is written until a path is given"]
+pub struct DataWriter {
+    rows: DataFrame,
+    destination: Destination,
+}
+
+impl<T> Dataset<T> {
+    /// Starts to write the rows to files.
+    pub fn write(&self) -> DataWriter {
+        DataWriter { rows: self.to_df(), destination: Destination::default() }
+    }
+}
+
+impl DataWriter {
+    /// Writes the only column, of strings, as lines of text.
+    pub fn text(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("text").save(path)
+    }
+
+    /// Writes separated values.
+    pub fn csv(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("csv").save(path)
+    }
+
+    /// Writes JSON Lines.
+    pub fn json(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("json").save(path)
+    }
+
+    /// Writes Parquet.
+    pub fn parquet(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("parquet").save(path)
+    }
+
+    /// Writes Arrow IPC files.
+    pub fn ipc(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("ipc").save(path)
+    }
+
+    /// Writes the chosen format, or else the one that the extension stands for, or else Parquet.
+    pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_to(to_text(path.as_ref())?)
+    }
+
+    /// Writes the bytes of one file of the chosen format to `output`, as the rows come.
+    pub fn to_writer(self, output: &mut dyn Write) -> Result<()> {
+        let session = self.rows.session();
+        let query = session.compile(&self.rows.relation())?;
+        let mut batches = session.runtime().stream(query.physical)?;
+        let format = &self.destination.format;
+        write_stream(format, &query.schema, &session.file_context(), &mut batches, output)
+    }
+
+    /// Says what to do if the path exists. The default is to fail.
+    pub fn mode(mut self, mode: SaveMode) -> Self {
+        self.destination.mode = mode;
+        self
+    }
+
+    /// Puts the rows in folders such as `year=2024`, named by their values in these columns.
+    pub fn partition_by(mut self, columns: impl IntoNames) -> Self {
+        self.destination.partition_by = columns.into_names();
+        self
+    }
+
+    format_methods!();
+
+    fn choice(&mut self) -> &mut FormatChoice {
+        &mut self.destination.format
+    }
+
+    fn save_to(self, path: String) -> Result<()> {
+        let (session, relation) = (self.rows.session(), self.rows.relation());
+        let keeps_partitions = has_chosen_partitions(&session.analyze(&relation)?);
+        let query = session.compile(&relation)?;
+        let destination = Destination { path, keeps_partitions, ..self.destination };
+        destination.write(&query.schema, &session.file_context(), &|sink| {
+            session.runtime().run(&query.physical, sink)
+        })
+    }
+}
+
+/// Whether the partitions of the result are those that `repartition` or `coalesce` asked for.
+fn has_chosen_partitions(mut plan: &Plan) -> bool {
+    loop {
+        plan = match plan {
+            Plan::Repartition(_) => return true,
+            Plan::Project(Project { input, .. })
+            | Plan::Filter(Filter { input, .. })
+            | Plan::Map(Map { input, .. })
+            | Plan::Generate(Generate { input, .. })
+            | Plan::Sample(Sample { input, .. })
+            | Plan::Sort(Sort { input, within_partitions: true, .. }) => input,
+            _ => return false,
+        }
+    }
+}
