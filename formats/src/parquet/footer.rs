@@ -23,7 +23,7 @@ impl Footer {
         context.runtime.map(files.len(), |at| read(&files[at]))
     }
 
-    fn read(file: &File) -> Result<Self> {
+    pub(super) fn read(file: &File) -> Result<Self> {
         let (open, pool, size) = (file.open()?, Pool::default(), file.size());
         let read_tail = |length: u64| pool.read(&open, size.saturating_sub(length), length);
         let mut tail = read_tail(TAIL_BYTES.min(size))?;

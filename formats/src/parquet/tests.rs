@@ -1,1 +1,129 @@
+//! Our decoder against the crate's.
 
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, BinaryArray, Int64Array, RecordBatch, StringArray, UInt32Array,
+};
+use arrow::compute::{cast, take};
+use arrow::datatypes::{DataType as Arrow, TimeUnit};
+use bytes::Bytes;
+use firesteel_encoders::{Column, import_array};
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+use parquet::basic::Compression;
+use parquet::file::properties::{WriterProperties, WriterVersion};
+use proptest::prelude::*;
+
+use super::column::{Decoder, RowGroup};
+use super::flat::FlatDecoder;
+use super::footer::Footer;
+use crate::File;
+use crate::columnar::Pool;
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        cases: 48,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_stretch_and_choice_of_rows_matches_the_crate(
+        runs in prop::collection::vec((prop::option::weighted(0.8, -120..120i64), 1..4usize), 1..200),
+        stretch in 1..20usize,
+        has_nulls: bool,
+        properties in properties(),
+        steps in prop::collection::vec((0..40usize, 1..150usize, prop::option::of(1..9usize)), 12),
+    ) {
+        let repeated = |(at, &(number, count)): (usize, &(Option<i64>, usize))| {
+            let number = if has_nulls { number } else { number.or(Some(0)) };
+            std::iter::repeat_n(number, if at % 16 == 0 { count * stretch } else { count })
+        };
+        let bytes = write(&columns(runs.iter().enumerate().flat_map(repeated).collect()), properties);
+        let reader = ParquetRecordBatchReader::try_new(Bytes::from(bytes.clone()), 1 << 20);
+        let expected = reader.unwrap().next().unwrap().unwrap();
+
+        let file = File::in_memory("test.parquet", &bytes);
+        let (footer, open) = (Footer::read(&file).unwrap(), Arc::new(file.open().unwrap()));
+        let group = RowGroup { file: &open, footer: &footer, index: 0, pool: &Pool::default() };
+        for (column, expected) in expected.columns().iter().enumerate() {
+            let decoder: &mut dyn Decoder = &mut FlatDecoder::new(&group, column).unwrap().unwrap();
+            let (expected, mut start) = (import_array(expected).unwrap(), 0);
+            for &(skipped, rows, every) in &steps {
+                start += skipped;
+                let rows = rows.min(expected.len().saturating_sub(start));
+                if rows == 0 {
+                    break;
+                }
+                let picks: Vec<_> = (0..rows as u32).step_by(every.unwrap_or(1)).collect();
+                let found = decoder.read(start, rows, every.map(|_| &picks[..])).unwrap();
+                let wanted = take(&expected.slice(start, rows), &UInt32Array::from(picks), None);
+                prop_assert_eq!(&found.flatten().unwrap(), &wanted.unwrap());
+                start += rows;
+            }
+        }
+    }
+}
+
+#[test]
+fn a_chunk_of_strings_shares_one_dictionary() {
+    let names: ArrayRef = Arc::new(StringArray::from(["red", "green"].repeat(50)));
+    let properties = WriterProperties::builder().set_write_batch_size(8).set_data_page_row_count_limit(8);
+    let file = File::in_memory("test.parquet", &write(&[names], properties.build()));
+    let (footer, open) = (Footer::read(&file).unwrap(), Arc::new(file.open().unwrap()));
+    let group = RowGroup { file: &open, footer: &footer, index: 0, pool: &Pool::default() };
+    let mut decoder = group.decoder(0, 0).unwrap();
+
+    let [first, second] = [0, 50].map(|start| decoder.read(start, 50, None).unwrap());
+    assert!(matches!(first, Column::Dictionary { .. }));
+    assert!(Arc::ptr_eq(first.values(), second.values()));
+}
+
+fn properties() -> impl Strategy<Value = WriterProperties> {
+    (any::<[bool; 3]>(), 1..300usize, 16..2000usize).prop_map(|(flags, page_rows, dictionary_bytes)| {
+        let [has_dictionary, is_new, is_compressed] = flags;
+        WriterProperties::builder()
+            .set_dictionary_enabled(has_dictionary)
+            .set_dictionary_page_size_limit(dictionary_bytes)
+            .set_encoding(parquet::basic::Encoding::PLAIN)
+            .set_writer_version(if is_new { WriterVersion::PARQUET_2_0 } else { WriterVersion::PARQUET_1_0 })
+            .set_compression(if is_compressed { Compression::SNAPPY } else { Compression::UNCOMPRESSED })
+            .set_write_batch_size(page_rows)
+            .set_data_page_row_count_limit(page_rows)
+            .build()
+    })
+}
+
+/// A column of each kind that our decoder knows, made of `numbers`.
+fn columns(numbers: Int64Array) -> Vec<ArrayRef> {
+    let text = |unit: &str| {
+        let text = |number: i64| unit.repeat(number.unsigned_abs() as usize % 50);
+        numbers.iter().map(|number| number.map(text)).collect::<StringArray>()
+    };
+    let types = [
+        Arrow::Int8,
+        Arrow::Int16,
+        Arrow::UInt32,
+        Arrow::Int64,
+        Arrow::Float32,
+        Arrow::Float64,
+        Arrow::Decimal128(7, 2),
+        Arrow::Decimal128(15, 2),
+        Arrow::Decimal128(25, 20),
+        Arrow::Decimal128(38, 30),
+        Arrow::Timestamp(TimeUnit::Millisecond, None),
+    ];
+    let mut columns: Vec<_> = types.iter().map(|to| cast(&numbers, to).unwrap()).collect();
+    columns.extend([Arc::new(text("é")) as _, Arc::new(text("long✓")) as ArrayRef]);
+    columns.push(Arc::new(BinaryArray::from(text("b"))));
+    columns
+}
+
+fn write(columns: &[ArrayRef], properties: WriterProperties) -> Vec<u8> {
+    let named = columns.iter().enumerate().map(|(at, column)| (format!("c{at}"), column.clone()));
+    let batch = RecordBatch::try_from_iter(named).unwrap();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
+    writer.write(&batch).unwrap();
+    writer.into_inner().unwrap()
+}
