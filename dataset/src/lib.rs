@@ -6,6 +6,7 @@ mod dataset;
 mod deferred;
 mod frame;
 pub mod functions;
+pub mod io;
 mod keyed;
 mod memory;
 pub mod prelude;

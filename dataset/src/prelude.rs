@@ -1,5 +1,6 @@
 //! What most programs need: `use firesteel::prelude::*;`.
 
+pub use crate::io::SaveMode;
 pub use crate::{
     Aggregator, Column, DataFrame, DataType, Dataset, Encoder, Field, Row, Schema, Session, Value,
     Window, call, col, lit, row, try_udf, udaf, udf, when,

@@ -1,11 +1,12 @@
 //! Reading and writing files.
 //!
 //! ```no_run
-//! use firesteel::io::{CsvOptions, SaveMode};
+//! use firesteel::io::{ParquetCompression, ParquetOptions, SaveMode};
 //!
 //! let session = firesteel::Session::new();
-//! let sales = session.read().options(CsvOptions::new().header(true)).csv("sales/*.csv");
-//! sales.write().mode(SaveMode::Overwrite).partition_by(["year"]).parquet("sales-by-year")?;
+//! let sales = session.read().csv("sales/*.csv");
+//! let zstd = ParquetOptions::new().compression(ParquetCompression::Zstd);
+//! sales.write().options(zstd).mode(SaveMode::Overwrite).partition_by("year").save("by-year")?;
 //! # Ok::<(), firesteel::Error>(())
 //! ```
 

@@ -6,6 +6,7 @@ mod query;
 mod sources;
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use firesteel_exec::{Cancellation, Runtime};
@@ -30,6 +31,9 @@ struct Shared {
     catalog: Catalog,
     time_zone: RwLock<TimeZone>,
     optimizes: bool,
+    /// The runtime that no cancellation stops, for tables, which outlive a query.
+    runtime: Runtime,
+    dropped_records: Arc<AtomicU64>,
 }
 
 impl Session {
@@ -45,10 +49,9 @@ impl Session {
 
     fn start(runtime: Runtime, time_zone: TimeZone, optimizes: bool) -> Self {
         let time_zone = RwLock::new(time_zone);
-        Self {
-            runtime,
-            shared: Arc::new(Shared { catalog: Catalog::default(), time_zone, optimizes }),
-        }
+        let (catalog, dropped_records) = (Catalog::default(), Arc::default());
+        let shared = Shared { catalog, time_zone, optimizes, runtime, dropped_records };
+        Self { runtime: shared.runtime.clone(), shared: Arc::new(shared) }
     }
 
     /// The time zone in which timestamps are read and shown.
@@ -71,6 +74,16 @@ impl Session {
     /// Forgets the view called `name`, and says whether there was one.
     pub fn drop_temp_view(&self, name: &str) -> bool {
         self.catalog().remove(name).is_some()
+    }
+
+    /// How many malformed records this session's reads have dropped, at the request of an option.
+    pub fn dropped_records(&self) -> u64 {
+        self.shared.dropped_records.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn file_context(&self) -> firesteel_formats::Context {
+        let (runtime, dropped) = (self.shared.runtime.clone(), self.shared.dropped_records.clone());
+        firesteel_formats::Context { runtime, settings: self.settings(), dropped }
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use firesteel_encoders::{Result, Schema};
+use firesteel_encoders::{Origin, Result, Schema};
 use firesteel_exec::PhysicalPlan;
+use firesteel_formats::FileFormat;
 use firesteel_functions::{Function, Settings};
 use firesteel_plan::unresolved::{Name, Relation};
 use firesteel_plan::{Catalog, Plan, analyze, optimize, prepare};
@@ -68,6 +69,10 @@ impl Catalog for Scope<'_> {
     fn relation(&self, name: &[Name]) -> Result<Option<Relation>> {
         Ok(match name {
             [name] => self.session.catalog().get(name).map(|entry| entry.relation),
+            [format, path] if FileFormat::named(format).is_ok() => {
+                let files = self.session.read().format(&**format).load(&**path).relation();
+                Some(Relation { kind: files.kind.clone(), origin: Origin::default() })
+            }
             _ => None,
         })
     }
