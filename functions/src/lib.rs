@@ -18,6 +18,7 @@ mod lists;
 pub mod number;
 pub mod order;
 mod provenance;
+pub mod regex;
 mod registry;
 pub mod rows;
 mod scalar;

@@ -60,9 +60,8 @@ impl<'a> Rows<'a> {
         self,
         mut f: impl FnMut(A) -> R,
     ) -> Result<Column> {
-        self.build(|inputs, builder| {
-            Ok(f(inputs).into_result()?.map(|value| value.push_to(builder)))
-        })
+        let readers = A::readers(self.columns);
+        self.map_valid(A::sees_null, |row| f(A::read(&readers, row)))
     }
 
     /// Like [`map`](Self::map), but `f` writes the row's value to an empty `String` or `Vec<u8>`.
@@ -70,24 +69,65 @@ impl<'a> Rows<'a> {
         self,
         mut f: impl FnMut(A, &mut S) -> R,
     ) -> Result<Column> {
-        let mut scratch = S::default();
-        self.build(|inputs, builder: &mut ViewBuilder<'a, S::View>| {
-            scratch.clear();
-            Ok(f(inputs, &mut scratch).into_result()?.map(|()| builder.push(scratch.as_ref())))
+        let readers = A::readers(self.columns);
+        self.write_valid(A::sees_null, |row, out| f(A::read(&readers, row), out))
+    }
+
+    /// Like [`map`](Self::map) for any number of arguments: `f` gets the row's number.
+    pub fn map_each<R: Outcome<Value: Output<'a>>>(
+        self,
+        f: impl FnMut(usize) -> R,
+    ) -> Result<Column> {
+        self.map_valid(|_| false, f)
+    }
+
+    /// Like [`write`](Self::write) for any number of arguments: `f` gets the row's number.
+    pub fn write_each<S: Scratch, R: Outcome<Value = ()>>(
+        self,
+        f: impl FnMut(usize, &mut S) -> R,
+    ) -> Result<Column> {
+        self.write_valid(|_| false, f)
+    }
+
+    /// Just the first `count` arguments, so that the nulls of the others do not count.
+    #[must_use]
+    pub fn leading(self, count: usize) -> Self {
+        Self { columns: &self.columns[..count], ..self }
+    }
+
+    fn map_valid<R: Outcome<Value: Output<'a>>>(
+        self,
+        sees_null: fn(usize) -> bool,
+        mut f: impl FnMut(usize) -> R,
+    ) -> Result<Column> {
+        self.build(sees_null, |row, builder| {
+            Ok(f(row).into_result()?.map(|value| value.push_to(builder)))
         })
     }
 
-    fn build<A: Inputs<'a>, B: Builder<'a>>(
+    fn write_valid<S: Scratch, R: Outcome<Value = ()>>(
         self,
-        mut push: impl FnMut(A, &mut B) -> Result<Option<()>>,
+        sees_null: fn(usize) -> bool,
+        mut f: impl FnMut(usize, &mut S) -> R,
     ) -> Result<Column> {
-        let readers = A::readers(self.columns);
-        let skipped = self.nulls_where(|index| !A::sees_null(index));
+        let mut scratch = S::default();
+        self.build(sees_null, |row, builder: &mut ViewBuilder<'a, S::View>| {
+            scratch.clear();
+            Ok(f(row, &mut scratch).into_result()?.map(|()| builder.push(scratch.as_ref())))
+        })
+    }
+
+    fn build<B: Builder<'a>>(
+        self,
+        sees_null: fn(usize) -> bool,
+        mut push: impl FnMut(usize, &mut B) -> Result<Option<()>>,
+    ) -> Result<Column> {
+        let skipped = self.nulls_except(sees_null);
         let mut builder = B::for_rows(self);
         let mut nulls = NullBufferBuilder::new(self.count);
         for row in 0..self.count {
             let is_valid = skipped.as_ref().is_none_or(|skipped| skipped.is_valid(row))
-                && match push(A::read(&readers, row), &mut builder) {
+                && match push(row, &mut builder) {
                     Ok(pushed) => pushed.is_some(),
                     Err(error) if self.mode == Mode::Try && error.kind() == ErrorKind::Data => {
                         false
@@ -109,11 +149,11 @@ impl<'a> Rows<'a> {
 
     /// The rows in which any argument is null.
     pub fn nulls(self) -> Option<NullBuffer> {
-        self.nulls_where(|_| true)
+        self.nulls_except(|_| false)
     }
 
-    fn nulls_where(self, counts: fn(usize) -> bool) -> Option<NullBuffer> {
-        let columns = self.columns.iter().enumerate().filter(|(index, _)| counts(*index));
+    fn nulls_except(self, is_seen: fn(usize) -> bool) -> Option<NullBuffer> {
+        let columns = self.columns.iter().enumerate().filter(|(index, _)| !is_seen(*index));
         columns
             .filter_map(|(_, column)| nulls_of(column))
             .reduce(|all, nulls| NullBuffer::new(all.inner() & nulls.inner()))

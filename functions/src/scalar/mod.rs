@@ -8,6 +8,7 @@ mod conversion;
 mod datetime;
 mod lambda;
 mod predicate;
+mod string;
 
 use crate::Family;
 
@@ -16,6 +17,9 @@ pub(crate) const FAMILIES: &[Family] = &[
     predicate::FAMILY,
     conditional::FAMILY,
     conversion::FAMILY,
+    string::STRINGS,
+    string::PATTERNS,
+    string::FORMATS,
     datetime::FAMILY,
     collection::ARRAYS,
     collection::MAPS,

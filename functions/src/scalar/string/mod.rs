@@ -1,0 +1,33 @@
+//! Functions on strings. Positions and lengths count characters, or bytes in a binary value.
+
+mod assemble;
+mod bytes;
+mod charset;
+mod extract;
+mod like;
+mod needle;
+mod regexp;
+mod search;
+mod transform;
+mod units;
+
+use crate::{Family, Function};
+
+pub(super) const STRINGS: Family = Family { title: "String", define: strings };
+pub(super) const PATTERNS: Family = Family { title: "Pattern matching", define: patterns };
+pub(super) const FORMATS: Family = Family { title: "Formatting and encoding", define: formats };
+
+fn strings() -> Vec<Function> {
+    [search::define, extract::define, assemble::define, transform::define]
+        .into_iter()
+        .flat_map(|define| define())
+        .collect()
+}
+
+fn patterns() -> Vec<Function> {
+    [like::define, regexp::define].into_iter().flat_map(|define| define()).collect()
+}
+
+fn formats() -> Vec<Function> {
+    [bytes::define].into_iter().flat_map(|define| define()).collect()
+}
