@@ -36,6 +36,11 @@ pub struct Positions {
 }
 
 impl Positions {
+    /// An empty list with room for `capacity` offsets.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { slots: vec![0; capacity + BLOCK_BYTES], len: 0 }
+    }
+
     /// Empties the list, and keeps its memory.
     pub fn clear(&mut self) {
         self.len = 0;

@@ -8,6 +8,7 @@ mod like;
 mod needle;
 mod regexp;
 mod search;
+mod split;
 mod transform;
 mod units;
 
@@ -25,7 +26,7 @@ fn strings() -> Vec<Function> {
 }
 
 fn patterns() -> Vec<Function> {
-    [like::define, regexp::define].into_iter().flat_map(|define| define()).collect()
+    [like::define, regexp::define, split::define].into_iter().flat_map(|define| define()).collect()
 }
 
 fn formats() -> Vec<Function> {

@@ -1,0 +1,134 @@
+//! Splitting at any character of a class, without a regex engine.
+
+use std::sync::Arc;
+
+use arrow::array::{AsArray, StringViewArray};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use firesteel_encoders::{Error, ErrorKind, Result};
+use regex_syntax::hir::{Class, Hir, HirKind, Literal, Repetition};
+
+use super::{Pieces, Splitter};
+use crate::rows::Rows;
+use crate::scan::{ByteClass, Positions, Text, for_each_block};
+
+/// Joins the strings with a separator, and then finds all separators in one vectorized pass. So
+/// short strings cost no more than long ones.
+pub(super) struct ClassSplitter {
+    separators: ByteClass,
+    any_separator: char,
+    keep_empty: bool,
+}
+
+impl ClassSplitter {
+    /// Makes the splitter for `pattern`, if that is a class with all of non-ASCII or none of it.
+    pub fn new(pattern: &str, keep_empty: bool) -> Option<Self> {
+        let pattern = regex_syntax::parse(&crate::regex::translate(pattern)?).ok()?;
+        let separators = match pattern.kind() {
+            // A run of separators differs from single ones only by empty pieces.
+            HirKind::Repetition(Repetition { min: 1, sub, .. }) if !keep_empty => class_of(sub),
+            _ => class_of(&pattern),
+        }?;
+        let any_separator = (0..128).find(|&byte| separators.contains(byte))?.into();
+        Some(Self { separators, any_separator, keep_empty })
+    }
+
+    /// The strings, each followed by a separator, and where each then ends.
+    fn join(&self, strings: &StringViewArray) -> Result<(Text, Vec<u32>)> {
+        let bytes = strings.lengths().map(|length| length as usize + 1).sum();
+        if i32::try_from(bytes).is_err() {
+            return Err(Error::new(ErrorKind::Limit, "a batch of strings to split is over 2 GB"));
+        }
+        let mut text = String::with_capacity(bytes);
+        let ends = strings.iter().map(|string| {
+            if let Some(string) = string {
+                text.push_str(string);
+                text.push(self.any_separator);
+            }
+            text.len() as u32
+        });
+        let ends = ends.collect();
+        Ok((text.into(), ends))
+    }
+
+    /// Where each separator starts.
+    #[inline(always)]
+    fn find_separators<S: Simd>(&self, simd: S, text: &[u8], found: &mut Positions) {
+        const CONTINUATION: u8 = 0x80;
+        for_each_block(
+            simd,
+            text,
+            CONTINUATION,
+            #[inline(always)]
+            |at, block| {
+                let continues = (block & 0xc0).simd_eq(CONTINUATION).to_bitmask();
+                found.push_mask(simd, self.separators.mask(simd, block) & !continues, at as u32);
+            },
+        );
+    }
+
+    /// Where each run of other characters starts, and where it ends.
+    #[inline(always)]
+    fn find_edges<S: Simd>(&self, simd: S, text: &[u8], found: &mut Positions) {
+        let mut was_inside = 0;
+        for_each_block(
+            simd,
+            text,
+            self.any_separator as u8,
+            #[inline(always)]
+            |at, block| {
+                let inside = !self.separators.mask(simd, block);
+                found.push_mask(simd, inside ^ (inside << 1 | was_inside), at as u32);
+                was_inside = inside >> 63;
+            },
+        );
+    }
+}
+
+impl Splitter for ClassSplitter {
+    fn split(&self, arguments: Rows<'_>) -> Result<Pieces> {
+        let (text, string_ends) = self.join(arguments.columns[0].flatten()?.as_string_view())?;
+        let mut found = Positions::with_capacity(text.len() / 2);
+        let (values, positions_per_piece) = if self.keep_empty {
+            dispatch!(Level::new(), simd => self.find_separators(simd, text.as_bytes(), &mut found));
+            let mut start = 0;
+            let pieces = found.iter().map(|&end| {
+                let separator_bytes = text.as_bytes()[end as usize].leading_ones().max(1);
+                std::mem::replace(&mut start, end + separator_bytes) as usize..end as usize
+            });
+            (text.cut(pieces, None), 1)
+        } else {
+            dispatch!(Level::new(), simd => self.find_edges(simd, text.as_bytes(), &mut found));
+            let pieces =
+                found.as_chunks().0.iter().map(|&[start, end]| start as usize..end as usize);
+            (text.cut(pieces, None), 2)
+        };
+
+        let counts = move || {
+            let mut positions = &found[..];
+            let counts = string_ends.iter().map(|&end| {
+                let own = positions.iter().take_while(|&&position| position < end).count();
+                positions = &positions[own..];
+                own / positions_per_piece
+            });
+            counts.collect()
+        };
+        Ok(Pieces { values: Arc::new(values), counts: Box::new(counts) })
+    }
+}
+
+fn class_of(pattern: &Hir) -> Option<ByteClass> {
+    match pattern.kind() {
+        HirKind::Literal(Literal(bytes)) if bytes.len() == 1 => {
+            Some(ByteClass::new(|byte| byte == bytes[0], false))
+        }
+        HirKind::Class(Class::Unicode(class)) => {
+            let ranges = || class.ranges().iter().map(|range| range.start()..=range.end());
+            let has_others = ranges().any(|range| !range.end().is_ascii());
+            let has_all_others = ranges().any(|r| r.contains(&'\u{80}') && r.contains(&char::MAX));
+            let has_ascii = |byte: u8| ranges().any(|range| range.contains(&char::from(byte)));
+            (has_others == has_all_others).then(|| ByteClass::new(has_ascii, has_others))
+        }
+        _ => None,
+    }
+}
