@@ -1,0 +1,66 @@
+use super::*;
+
+#[test]
+fn joins_match_nested_loops() {
+    let sizes = [(60, 900, 300), (700, 40, 30), (30, 0, 5), (12, 2500, 2)];
+    for (keys, (lefts, rights, distinct)) in KEY_SETS.iter().zip(sizes.iter().cycle()) {
+        let (left, right) =
+            (random_rows(keys, *lefts, *distinct, 1), random_rows(keys, *rights, *distinct, 2));
+        for (nulls_match, has_residual) in [(false, false), (true, false), (false, true)] {
+            check(keys, &left, &right, nulls_match, has_residual);
+        }
+    }
+}
+
+#[test]
+fn joins_without_keys_match_nested_loops() {
+    check(&[], &random_rows(&[], 4, 1, 1), &random_rows(&[], 3000, 1, 2), false, true);
+}
+
+fn check(keys: &[Key], left: &Rows, right: &Rows, nulls_match: bool, has_residual: bool) {
+    let width = keys.len();
+    let number = |row: &[Value]| row[width].as_i64().unwrap();
+    let is_match = |l: &[Value], r: &[Value]| {
+        (nulls_match || !l[..width].contains(&Value::Null))
+            && compare_rows(&l[..width], &r[..width]).is_eq()
+            && (!has_residual || (number(l) + number(r)) % 3 == 0)
+    };
+    let pairs =
+        left.iter().flat_map(|l| right.iter().filter(|r| is_match(l, r)).map(move |r| [l, r]));
+    let inner: Rows = pairs.map(|pair| pair.map(|row| row[width].clone()).into()).collect();
+    let numbers = |rows: &Rows, side: usize, has_match: bool| -> Vec<Value> {
+        let matched: std::collections::HashSet<_> = inner.iter().map(|pair| &pair[side]).collect();
+        let all = rows.iter().map(|row| row[width].clone());
+        all.filter(|number| matched.contains(number) == has_match).collect()
+    };
+    let lonely_left: Rows =
+        numbers(left, 0, false).into_iter().map(|l| vec![l, Value::Null]).collect();
+    let lonely_right: Rows =
+        numbers(right, 1, false).into_iter().map(|r| vec![Value::Null, r]).collect();
+    let alone = |has_match| numbers(left, 0, has_match).into_iter().map(|l| vec![l]).collect();
+
+    let equals = names("l", width).into_iter().zip(names("r", width));
+    let equals =
+        equals.map(|(l, r)| call(if nulls_match { "<=>" } else { "=" }, [col(&l), col(&r)]));
+    let residual = has_residual.then(|| ((col("l") + col("r")) % 3).eq(0));
+    let on = equals.chain(residual).reduce(|all, part| all.and(part)).unwrap();
+
+    for session in sessions() {
+        let (l, r) = (frame(&session, "l", keys, left), frame(&session, "r", keys, right));
+        let both = |joined: DataFrame| joined.select(["l", "r"]);
+        for (kind, joined, expected) in [
+            ("inner", both(l.join(&r, on.clone())), inner.clone()),
+            ("left", both(l.left_join(&r, on.clone())), [&inner[..], &lonely_left].concat()),
+            ("right", both(l.right_join(&r, on.clone())), [&inner[..], &lonely_right].concat()),
+            (
+                "full",
+                both(l.full_join(&r, on.clone())),
+                [&inner[..], &lonely_left, &lonely_right].concat(),
+            ),
+            ("semi", l.semi_join(&r, on.clone()).select("l"), alone(true)),
+            ("anti", l.anti_join(&r, on.clone()).select("l"), alone(false)),
+        ] {
+            assert_same_rows(collect(&joined), expected, (kind, keys, nulls_match, has_residual));
+        }
+    }
+}
