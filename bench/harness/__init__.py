@@ -1,0 +1,1 @@
+"""Runs Firesteel and its peers side by side."""
