@@ -1,1 +1,48 @@
-//! The Spark SQL parser of Firesteel.
+//! Spark SQL text to statements and unresolved plans.
+//!
+//! ```
+//! use firesteel_sql::{Parameters, StatementKind, parse};
+//!
+//! let script = parse("drop view v; select 1 + 1", &Parameters::default())?;
+//! assert!(matches!(script[1].kind, StatementKind::Query(_)));
+//! # Ok::<(), firesteel_encoders::Error>(())
+//! ```
+
+mod lexer;
+mod parser;
+mod statement;
+
+use firesteel_encoders::{DataType, Result, Schema};
+use firesteel_plan::unresolved::{Expression, Name};
+
+use self::parser::Parser;
+pub use self::statement::*;
+
+/// What the markers in a text stand for. They take the place of values, and are never read as SQL.
+#[derive(Clone, Debug, Default)]
+pub struct Parameters {
+    /// For each `:name`.
+    pub named: Vec<(Name, Expression)>,
+    /// For each `?` in turn.
+    pub positional: Vec<Expression>,
+}
+
+/// Parses any number of statements, with semicolons between them.
+pub fn parse(text: &str, parameters: &Parameters) -> Result<Vec<Statement>> {
+    Parser::whole(text, parameters, |parser| parser.script())
+}
+
+/// Parses an expression, which may have an alias.
+pub fn parse_expression(text: &str) -> Result<Expression> {
+    Parser::whole(text, &Parameters::default(), |parser| parser.named_expression())
+}
+
+/// Parses a type such as `array<int>`. Columns such as `a int, b string` make a struct.
+pub fn parse_type(text: &str) -> Result<DataType> {
+    Parser::whole(text, &Parameters::default(), |parser| parser.type_or_columns())
+}
+
+/// Parses columns such as `a int, b string`, or a struct type.
+pub fn parse_schema(text: &str) -> Result<Schema> {
+    Parser::whole(text, &Parameters::default(), |parser| parser.schema())
+}

@@ -35,6 +35,8 @@ pub enum ExpressionKind {
     Alias(Expression, Vec<Name>),
     /// A function or an operator.
     Call(FunctionCall),
+    /// An argument that says which parameter it is for, as in `f(name => value)`.
+    NamedArgument(Name, Expression),
     /// A conversion, which fails on a value that does not convert.
     Cast(Expression, DataType),
     /// A conversion, which gives null for a value that does not convert.

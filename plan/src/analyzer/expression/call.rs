@@ -5,9 +5,9 @@ use std::sync::Arc;
 use firesteel_encoders::{DataType, Error, Origin, Result, near_matches, same_name};
 use firesteel_functions::{Call, Function, Kind, builtin, builtins};
 
+use super::arguments::{aggregate_arguments, by_position};
 use super::{Clause, GroupingCall, Hoisted, Resolver, Stage};
-use crate::analyzer::mistake;
-use crate::unresolved::{Callee, Expression, ExpressionKind, FunctionCall, Name, Ordering};
+use crate::unresolved::{Callee, Expression, ExpressionKind, FunctionCall, Name};
 use crate::{AggregateCall, Attribute, CallExpr, Expr, Lambda};
 
 /// The column of a table of files that `input_file_name()` stands for.
@@ -72,6 +72,7 @@ impl<'a> Resolver<'a> {
         arguments: &[Expression],
         origin: &Origin,
     ) -> Result<CallExpr> {
+        let arguments = by_position(function, arguments)?;
         let (mut values, mut names) = (vec![], vec![]);
         let is_lambda =
             |argument: &Expression| matches!(*argument.kind, ExpressionKind::Lambda(..));
@@ -169,54 +170,6 @@ impl<'a> Resolver<'a> {
         }
         Ok(AggregateCall { call: bound, distinct: call.distinct, filter })
     }
-}
-
-/// An aggregate's arguments, with what `IGNORE NULLS` and `WITHIN GROUP` say among them.
-fn aggregate_arguments(
-    name: &str,
-    call: &FunctionCall,
-    origin: &Origin,
-) -> Result<Vec<Expression>> {
-    let literal = |value, data_type| {
-        Expression::new(ExpressionKind::Literal(value, data_type), origin.clone())
-    };
-    let flag = |flag: bool| literal(flag.into(), DataType::Boolean);
-    let is_bare_star =
-        |star: &Expression| matches!(&*star.kind, ExpressionKind::Star(owner) if owner.is_empty());
-    let mut arguments = match (name, &call.arguments[..], &call.within_group[..]) {
-        ("count", [star], []) if is_bare_star(star) && !call.distinct => vec![],
-        ("count", [star], [])
-            if matches!(*star.kind, ExpressionKind::Star(_)) && !call.distinct =>
-        {
-            return Err(mistake(&star.origin, "write count(*), or name the columns to count"));
-        }
-        ("percentile_cont" | "percentile_disc", [share], [key]) => {
-            vec![key.expression.clone(), share.clone(), flag(key.descending)]
-        }
-        ("mode", [], [key]) => vec![key.expression.clone(), flag(true), flag(key.descending)],
-        ("listagg", [value, delimiter @ ..], keys @ [_, ..]) if delimiter.len() <= 1 => {
-            let none = || literal(Default::default(), DataType::Null);
-            let spell = |key: &Ordering| {
-                [key.expression.clone(), flag(key.descending), flag(key.nulls_first)]
-            };
-            let leading = [value.clone(), delimiter.first().cloned().unwrap_or_else(none)];
-            leading.into_iter().chain(keys.iter().flat_map(spell)).collect()
-        }
-        (_, arguments, []) => arguments.to_vec(),
-        _ => {
-            return Err(Error::analysis(format_args!(
-                "{name} cannot be called with this WITHIN GROUP"
-            )));
-        }
-    };
-    if call.ignore_nulls {
-        if !matches!(name, "first" | "first_value" | "last" | "last_value" | "any_value") {
-            return Err(Error::analysis(format_args!("{name} does not take IGNORE NULLS")));
-        }
-        arguments.truncate(1);
-        arguments.push(flag(true));
-    }
-    Ok(arguments)
 }
 
 fn orders_by_its_value(call: &CallExpr) -> bool {

@@ -1,5 +1,6 @@
 //! Turns unresolved expressions into typed ones.
 
+mod arguments;
 mod call;
 mod column;
 mod generator;
@@ -127,6 +128,7 @@ impl<'a> Resolver<'a> {
             Kind::ScalarSubquery(query) => self.scalar_subquery(query, origin),
             Kind::Exists(query) => self.exists(query, origin),
             Kind::InSubquery(values, query) => self.in_subquery(values, query, origin),
+            Kind::NamedArgument(..) => Err(self.misplaced("a named argument")),
             Kind::Ordinal(_) => Err(self.misplaced("a column's position")),
             Kind::Star(_) | Kind::StarExcept(..) => Err(self.misplaced("`*`")),
             Kind::Lambda(..) => {

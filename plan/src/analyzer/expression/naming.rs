@@ -55,6 +55,7 @@ impl Namer<'_, '_> {
             Kind::Alias(inner, names) => {
                 self.between("", inner, format_args!(" AS {}", names.join(", ")))
             }
+            Kind::NamedArgument(_, value) => self.expression(value),
             Kind::Call(call) => self.call(call),
             Kind::Cast(inner, to) => {
                 self.between("CAST(", inner, format_args!(" AS {})", upper(to)))

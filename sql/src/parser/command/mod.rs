@@ -1,0 +1,179 @@
+//! Statements, and the commands that show and set things.
+
+mod create;
+mod insert;
+
+use firesteel_encoders::{Error, Result};
+
+use super::Parser;
+use crate::lexer::{Token, TokenKind};
+use crate::{Insert, Listing, Statement, StatementKind};
+
+/// How Spark's other commands begin.
+const OTHER_COMMANDS: &[&str] = &[
+    "ADD",
+    "ALTER",
+    "ANALYZE",
+    "BEGIN",
+    "CALL",
+    "COMMENT",
+    "DECLARE",
+    "DELETE",
+    "EXECUTE",
+    "LIST",
+    "LOAD",
+    "MERGE",
+    "MSCK",
+    "REFRESH",
+    "REPAIR",
+    "REPLACE",
+    "UPDATE",
+    "USE",
+    "SET VAR",
+    "SET VARIABLE",
+    "SET CATALOG",
+];
+
+const LISTINGS: &[(&str, Listing)] = &[
+    ("TABLES", Listing::Tables),
+    ("VIEWS", Listing::Views),
+    ("FUNCTIONS", Listing::Functions),
+    ("ALL FUNCTIONS", Listing::Functions),
+    ("SYSTEM FUNCTIONS", Listing::SystemFunctions),
+    ("USER FUNCTIONS", Listing::UserFunctions),
+];
+
+impl Parser<'_> {
+    pub(crate) fn script(&mut self) -> Result<Vec<Statement>> {
+        let mut statements = vec![];
+        while !self.is_at_end() {
+            if self.eat(";") {
+                continue;
+            }
+            let (start, kind) = (self.position, self.statement()?);
+            if !self.is_at_statement_end() {
+                return Err(self.expected("the end of the statement"));
+            }
+            let mut tables = std::mem::take(&mut self.tables);
+            tables.sort_unstable();
+            tables.dedup();
+            statements.push(Statement { kind, tables, origin: self.since(start) });
+        }
+        Ok(statements)
+    }
+
+    fn statement(&mut self) -> Result<StatementKind> {
+        self.refuse(OTHER_COMMANDS)?;
+        if self.eat("CREATE") {
+            self.create()
+        } else if self.eat("DROP") {
+            let is_view = self
+                .choose(&[("VIEW", true), ("TABLE", false)])
+                .ok_or_else(|| self.unknown("DROP"))?;
+            let (if_exists, name) = (self.eat("IF EXISTS"), self.path()?);
+            Ok(StatementKind::Drop { name, is_view, if_exists })
+        } else if self.eat("TRUNCATE TABLE") {
+            self.path().map(StatementKind::Truncate)
+        } else if self.eat_any(&["CACHE TABLE", "CACHE LAZY TABLE"]) {
+            let name = self.path()?;
+            self.refuse(&["OPTIONS"])?;
+            let has_query = self.eat("AS") || !self.is_at_statement_end();
+            Ok(StatementKind::Cache(name, has_query.then(|| self.query()).transpose()?))
+        } else if self.eat("UNCACHE TABLE") {
+            Ok(StatementKind::Uncache { if_exists: self.eat("IF EXISTS"), name: self.path()? })
+        } else if self.eat("CLEAR CACHE") {
+            Ok(StatementKind::ClearCache)
+        } else if self.eat_any(&["DESCRIBE", "DESC"]) {
+            self.describe()
+        } else if self.eat("SHOW") {
+            self.show()
+        } else if self.eat("SET TIME ZONE") {
+            Ok(StatementKind::SetTimeZone((!self.eat("LOCAL")).then(|| self.string()).transpose()?))
+        } else if self.eat("SET") {
+            let key = self.raw_text("=");
+            Ok(StatementKind::Set(
+                key,
+                self.eat("=").then(|| self.raw_text(";").unwrap_or_default()),
+            ))
+        } else if self.eat("RESET") {
+            Ok(StatementKind::Reset(self.raw_text("=")))
+        } else if self.eat("EXPLAIN") {
+            self.refuse(&["CODEGEN", "COST"])?;
+            self.eat_any(&["EXTENDED", "FORMATTED"]);
+            self.query().map(StatementKind::Explain)
+        } else {
+            self.query_or_insert()
+        }
+    }
+
+    fn query_or_insert(&mut self) -> Result<StatementKind> {
+        let (start, tables) = (self.position, self.common_tables()?);
+        let mut statement = if self.eat("INSERT") {
+            self.insert()?
+        } else if self.sees_any_at(0, &["SELECT", "VALUES", "TABLE", "FROM", "("]) {
+            StatementKind::Query(self.query()?)
+        } else {
+            return Err(self.expected("a query or a command"));
+        };
+        if let StatementKind::Query(query)
+        | StatementKind::WriteDirectory(_, query)
+        | StatementKind::Insert(Insert { query, .. }) = &mut statement
+        {
+            *query = self.with(query.clone(), tables, start);
+        }
+        Ok(statement)
+    }
+
+    fn describe(&mut self) -> Result<StatementKind> {
+        if self.eat_any(&["FUNCTION EXTENDED", "FUNCTION"]) {
+            let name = match self.kind(0) {
+                TokenKind::String(_) => Some(self.string()?),
+                _ => self.raw_text(";"),
+            };
+            return Ok(StatementKind::DescribeFunction(
+                name.ok_or_else(|| self.expected("a name"))?.into(),
+            ));
+        }
+        if self.eat("QUERY") || !self.sees("TABLE") && self.sees_query_at(0) {
+            return self.query().map(StatementKind::Describe);
+        }
+        self.eat("TABLE");
+        self.refuse(&["EXTENDED", "FORMATTED", "DATABASE", "SCHEMA", "NAMESPACE"])?;
+        self.named_table().map(StatementKind::Describe)
+    }
+
+    fn show(&mut self) -> Result<StatementKind> {
+        if self.eat_any(&["COLUMNS IN", "COLUMNS FROM"]) {
+            return self.named_table().map(StatementKind::ShowColumns);
+        }
+        let listing = self.choose(LISTINGS).ok_or_else(|| self.unknown("SHOW"))?;
+        self.eat_any(&["IN default", "FROM default"]);
+        let has_pattern = self.eat("LIKE") || !self.is_at_statement_end();
+        Ok(StatementKind::Show(listing, has_pattern.then(|| self.string()).transpose()?))
+    }
+
+    /// The text up to `stop` or the statement's end, without the quotes of a lone token.
+    fn raw_text(&mut self, stop: &str) -> Option<String> {
+        let start = self.position;
+        while !self.is_at_statement_end() && !self.sees(stop) {
+            self.position += 1;
+        }
+        Some(match &self.tokens[start..self.position] {
+            [] => return None,
+            [Token { kind: TokenKind::Quoted(text) | TokenKind::String(text), .. }] => text.clone(),
+            [first, .., last] => self.text[first.span.start..last.span.end].to_owned(),
+            [only] => self.text[only.span.clone()].to_owned(),
+        })
+    }
+
+    /// The error for a `command` of something that it does not apply to.
+    fn unknown(&self, command: &str) -> Error {
+        match self.kind(0) {
+            TokenKind::Word => {
+                Error::unsupported(format_args!("{command} {}", self.spelling(0).to_uppercase()))
+                    .at(&self.here())
+            }
+            _ => self.expected(format_args!("what to {command}")),
+        }
+    }
+}
