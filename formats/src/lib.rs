@@ -5,9 +5,11 @@
 
 mod columnar;
 mod convert;
+mod csv;
 mod format;
 mod hive;
 mod ipc;
+mod json;
 mod parquet;
 mod records;
 mod storage;
@@ -15,10 +17,12 @@ mod table;
 mod text;
 mod write;
 
+pub use csv::CsvOptions;
 pub use format::*;
 pub use ipc::{IpcCompression, IpcOptions};
+pub use json::JsonOptions;
 pub use parquet::{ParquetCompression, ParquetOptions};
-pub use records::Compression;
+pub use records::{Compression, ParseMode};
 pub use storage::{File, OpenFile};
 pub use table::{FileTable, Input, connect};
 pub use text::TextOptions;

@@ -15,8 +15,8 @@ mod read;
 mod write;
 
 pub use firesteel_formats::{
-    Compression, FileFormat, IpcCompression, IpcOptions, ParquetCompression, ParquetOptions,
-    SaveMode, TextOptions,
+    Compression, CsvOptions, FileFormat, IpcCompression, IpcOptions, JsonOptions,
+    ParquetCompression, ParquetOptions, ParseMode, SaveMode, TextOptions,
 };
 
 pub use self::paths::IntoPaths;

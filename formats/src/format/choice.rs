@@ -1,7 +1,7 @@
 use firesteel_encoders::{Error, Result};
 
 use super::{Format, Options};
-use crate::{IpcOptions, ParquetOptions, TextOptions};
+use crate::{CsvOptions, IpcOptions, JsonOptions, ParquetOptions, TextOptions};
 
 /// One of the file formats, with its options.
 #[derive(Clone, Debug)]
@@ -9,6 +9,10 @@ use crate::{IpcOptions, ParquetOptions, TextOptions};
 pub enum FileFormat {
     /// Lines of text.
     Text(TextOptions),
+    /// Separated values.
+    Csv(CsvOptions),
+    /// JSON Lines.
+    Json(JsonOptions),
     /// Apache Parquet.
     Parquet(ParquetOptions),
     /// Arrow's IPC format, also known as Feather.
@@ -21,6 +25,13 @@ impl FileFormat {
     pub fn named(name: &str) -> Result<Self> {
         Ok(match name.to_ascii_lowercase().as_str() {
             "text" | "txt" | "log" | "md" => Self::Text(TextOptions::default()),
+            "csv" => Self::Csv(CsvOptions::default()),
+            "tsv" => {
+                let mut options = CsvOptions::default();
+                options.configure(&mut Options::from_iter([("sep", "\t")]))?;
+                Self::Csv(options)
+            }
+            "json" | "jsonl" | "ndjson" => Self::Json(JsonOptions::default()),
             "parquet" => Self::Parquet(ParquetOptions::default()),
             "ipc" | "arrow" | "feather" => Self::Ipc(IpcOptions::default()),
             _ => {
@@ -41,6 +52,8 @@ impl FileFormat {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Text(_) => "text",
+            Self::Csv(_) => "csv",
+            Self::Json(_) => "json",
             Self::Parquet(_) => "parquet",
             Self::Ipc(_) => "ipc",
         }
@@ -51,6 +64,8 @@ impl FileFormat {
         let action = format!("{action} {}", self.name());
         let mut format: Box<dyn Format> = match self {
             Self::Text(format) => Box::new(format),
+            Self::Csv(format) => Box::new(format),
+            Self::Json(format) => Box::new(format),
             Self::Parquet(format) => Box::new(format),
             Self::Ipc(format) => Box::new(format),
         };
@@ -71,7 +86,7 @@ macro_rules! format_from {
 }
 
 format_from! {
-    TextOptions => Text, ParquetOptions => Parquet,
+    TextOptions => Text, CsvOptions => Csv, JsonOptions => Json, ParquetOptions => Parquet,
     IpcOptions => Ipc
 }
 

@@ -97,6 +97,13 @@ pub struct Request {
     pub split_bytes: Option<u64>,
 }
 
+impl Request {
+    /// The notes that [`Format::infer`] left, if they are a `T`.
+    pub(crate) fn notes<T: Any>(&self) -> Option<&T> {
+        self.inferred.as_ref()?.notes.as_ref()?.downcast_ref()
+    }
+}
+
 /// A source whose partitions each lie within one file. Small neighbours are read as one.
 pub trait Splits: Source {
     /// Describes a partition.

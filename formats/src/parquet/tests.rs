@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{
-    ArrayRef, BinaryArray, Int64Array, RecordBatch, StringArray, UInt32Array,
-};
+use arrow::array::{ArrayRef, BinaryArray, Int64Array, RecordBatch, StringArray, UInt32Array};
 use arrow::compute::{cast, take};
 use arrow::datatypes::{DataType as Arrow, TimeUnit};
 use bytes::Bytes;
@@ -69,7 +67,8 @@ proptest! {
 #[test]
 fn a_chunk_of_strings_shares_one_dictionary() {
     let names: ArrayRef = Arc::new(StringArray::from(["red", "green"].repeat(50)));
-    let properties = WriterProperties::builder().set_write_batch_size(8).set_data_page_row_count_limit(8);
+    let properties =
+        WriterProperties::builder().set_write_batch_size(8).set_data_page_row_count_limit(8);
     let file = File::in_memory("test.parquet", &write(&[names], properties.build()));
     let (footer, open) = (Footer::read(&file).unwrap(), Arc::new(file.open().unwrap()));
     let group = RowGroup { file: &open, footer: &footer, index: 0, pool: &Pool::default() };
@@ -81,18 +80,28 @@ fn a_chunk_of_strings_shares_one_dictionary() {
 }
 
 fn properties() -> impl Strategy<Value = WriterProperties> {
-    (any::<[bool; 3]>(), 1..300usize, 16..2000usize).prop_map(|(flags, page_rows, dictionary_bytes)| {
-        let [has_dictionary, is_new, is_compressed] = flags;
-        WriterProperties::builder()
-            .set_dictionary_enabled(has_dictionary)
-            .set_dictionary_page_size_limit(dictionary_bytes)
-            .set_encoding(parquet::basic::Encoding::PLAIN)
-            .set_writer_version(if is_new { WriterVersion::PARQUET_2_0 } else { WriterVersion::PARQUET_1_0 })
-            .set_compression(if is_compressed { Compression::SNAPPY } else { Compression::UNCOMPRESSED })
-            .set_write_batch_size(page_rows)
-            .set_data_page_row_count_limit(page_rows)
-            .build()
-    })
+    (any::<[bool; 3]>(), 1..300usize, 16..2000usize).prop_map(
+        |(flags, page_rows, dictionary_bytes)| {
+            let [has_dictionary, is_new, is_compressed] = flags;
+            WriterProperties::builder()
+                .set_dictionary_enabled(has_dictionary)
+                .set_dictionary_page_size_limit(dictionary_bytes)
+                .set_encoding(parquet::basic::Encoding::PLAIN)
+                .set_writer_version(if is_new {
+                    WriterVersion::PARQUET_2_0
+                } else {
+                    WriterVersion::PARQUET_1_0
+                })
+                .set_compression(if is_compressed {
+                    Compression::SNAPPY
+                } else {
+                    Compression::UNCOMPRESSED
+                })
+                .set_write_batch_size(page_rows)
+                .set_data_page_row_count_limit(page_rows)
+                .build()
+        },
+    )
 }
 
 /// A column of each kind that our decoder knows, made of `numbers`.

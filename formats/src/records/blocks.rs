@@ -6,7 +6,7 @@ use arrow::buffer::Buffer;
 use firesteel_encoders::{Error, ErrorKind, Result};
 use firesteel_functions::scan::Text;
 
-use super::Input;
+use super::input::{Input, Place};
 
 /// Small enough for a block and the columns made of it to stay in a core's own cache.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -29,6 +29,8 @@ pub(crate) struct Blocks<'a> {
     pending: Range<usize>,
     /// How much of the text was consumed.
     consumed: u64,
+    /// No block starts this far into the text.
+    budget: u64,
     has_ended: bool,
 }
 
@@ -51,6 +53,7 @@ impl<'a> Blocks<'a> {
             memory,
             pending: 0..0,
             consumed: 0,
+            budget: u64::MAX,
             has_ended: false,
         })
     }
@@ -61,18 +64,24 @@ impl<'a> Blocks<'a> {
         self
     }
 
-    pub fn input(&self) -> &'a Input {
-        self.input
+    /// Ends early, once `bytes` are consumed.
+    pub fn stop_after(&mut self, bytes: u64) {
+        self.budget = bytes;
     }
 
-    /// The range of the file that is read.
-    pub fn range(&self) -> Range<u64> {
-        self.range.clone()
+    /// Whether the range starts where the file does.
+    pub fn starts_file(&self) -> bool {
+        self.range.start == 0
+    }
+
+    /// Whether the range ends where the file does.
+    pub fn ends_file(&self) -> bool {
+        self.range.end == self.input.file().size()
     }
 
     /// Reads the next block. Drop the one before first, so that its memory can be reused.
     pub fn next_block(&mut self) -> Result<Option<Block>> {
-        if self.has_ended {
+        if self.has_ended || self.consumed >= self.budget {
             return Ok(None);
         }
         if self.pending.len() >= RECORD_LIMIT_BYTES {
@@ -97,6 +106,16 @@ impl<'a> Blocks<'a> {
     /// Puts the file and the line of the byte `at` of `block` before an error's message.
     pub fn locate(&self, error: Error, block: &Block, at: usize) -> Error {
         self.locate_offset(error, block.offset + at as u64)
+    }
+
+    /// Like [`locate`](Self::locate), with the column of the character too.
+    pub fn locate_exactly(&self, error: Error, block: &Block, at: usize) -> Error {
+        match self.input.place(self.range.start, block.offset + at as u64) {
+            Ok(Place { line, column, .. }) => {
+                error.within(format_args!("{}, line {line}, column {column}", self.input.file()))
+            }
+            Err(failure) => failure,
+        }
     }
 
     fn fill(&mut self) -> Result<()> {
@@ -135,8 +154,10 @@ impl<'a> Blocks<'a> {
 
     #[cold]
     fn locate_offset(&self, error: Error, offset: u64) -> Error {
-        match self.input.line_at(self.range.start, offset) {
-            Ok(line) => error.within(format_args!("{}, line {line}", self.input.file())),
+        match self.input.place(self.range.start, offset) {
+            Ok(Place { line, .. }) => {
+                error.within(format_args!("{}, line {line}", self.input.file()))
+            }
             Err(failure) => failure,
         }
     }

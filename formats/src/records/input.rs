@@ -91,15 +91,15 @@ impl Input {
         })
     }
 
-    /// The number of the line that lies `text_bytes` into the text from the offset `start` on.
+    /// The place that lies `text_bytes` into the text from the offset `start` on.
     ///
     /// Only errors need this, so lines are counted here, by reading them again.
-    pub(super) fn line_at(&self, start: u64, text_bytes: u64) -> Result<u64> {
+    pub(super) fn place(&self, start: u64, text_bytes: u64) -> Result<Place> {
         let earlier = if start == 0 { Box::new(io::empty()) } else { self.text(0..start)? };
         let own = self.text(start..self.file().size())?.take(text_bytes);
-        let mut counter = LineCounter { breaks: 0, previous: 0 };
-        io::copy(&mut earlier.chain(own), &mut counter).map_err(|cause| self.failure(cause))?;
-        Ok(counter.breaks + 1)
+        let mut place = Place { line: 1, column: 1, previous: 0 };
+        io::copy(&mut earlier.chain(own), &mut place).map_err(|cause| self.failure(cause))?;
+        Ok(place)
     }
 }
 
@@ -118,17 +118,22 @@ impl Read for StoredRange<'_> {
     }
 }
 
-struct LineCounter {
-    breaks: u64,
+/// Where the text that is written to it ends. Columns are counted in characters.
+pub(super) struct Place {
+    pub line: u64,
+    pub column: u64,
     previous: u8,
 }
 
-impl io::Write for LineCounter {
+impl io::Write for Place {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut last_line = bytes;
         for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
             let previous = if at == 0 { self.previous } else { bytes[at - 1] };
-            self.breaks += u64::from((previous, bytes[at]) != (b'\r', b'\n'));
+            self.line += u64::from((previous, bytes[at]) != (b'\r', b'\n'));
+            (self.column, last_line) = (1, &bytes[at + 1..]);
         }
+        self.column += last_line.iter().filter(|byte| **byte & 0xc0 != 0x80).count() as u64;
         self.previous = bytes.last().copied().unwrap_or(self.previous);
         Ok(bytes.len())
     }

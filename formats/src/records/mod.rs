@@ -9,13 +9,18 @@ mod lines;
 mod options;
 mod output;
 mod splits;
+mod survey;
+mod values;
 
 pub use self::compression::Compression;
+pub use self::values::ParseMode;
 pub(crate) use self::{
-    blocks::{Block, Blocks},
+    blocks::{Block, Blocks, RECORD_LIMIT_BYTES},
     input::Input,
     lines::Lines,
     options::{ByteOptions, byte_option_methods},
     output::{RecordEncoder, RecordWriter},
-    splits::{RecordFile, RecordSplits, Stretches},
+    splits::{RecordFile, RecordReader, RecordSplits, Stretches},
+    survey::estimate_rows,
+    values::{SAMPLE_REMEDY, ValueOptions, drop_rows, value_option_methods},
 };

@@ -2,17 +2,22 @@ use encoding_rs::UTF_8;
 use firesteel_encoders::{BATCH_ROWS, Batch, Error, Result};
 
 use super::{ByteOptions, Compression};
-use crate::{Encoder, Piece};
+use crate::{Encoder, Piece, Summary};
 
 /// How a format writes rows as text.
 pub(crate) trait RecordWriter: Send + Sync {
     /// What each file starts with.
-    fn header(&self) -> Vec<u8> {
-        Vec::new()
+    fn header(&self) -> String {
+        String::new()
     }
 
     /// Appends a record for each row.
-    fn write(&self, batch: &Batch, text: &mut Vec<u8>) -> Result<()>;
+    fn write(&self, batch: &Batch, text: &mut String) -> Result<()>;
+
+    /// What must follow if `text` turns out to end a file.
+    fn closing(&self, _text: &str) -> Option<String> {
+        None
+    }
 }
 
 /// Writes records, and compresses each piece by itself so that all threads share the work.
@@ -40,8 +45,10 @@ impl RecordEncoder {
         Ok(Self { writer: Box::new(writer), compression })
     }
 
-    fn compress(&self, text: Vec<u8>) -> Result<Vec<u8>> {
-        self.compression.compress(text).map_err(|cause| Error::io("compress the output", cause))
+    fn compress(&self, text: String) -> Result<Vec<u8>> {
+        self.compression
+            .compress(text.into_bytes())
+            .map_err(|cause| Error::io("compress the output", cause))
     }
 }
 
@@ -56,8 +63,26 @@ impl Encoder for RecordEncoder {
     }
 
     fn encode(&self, batches: &[Batch]) -> Result<Piece> {
-        let mut text = Vec::new();
+        let mut text = String::new();
         batches.iter().try_for_each(|batch| self.writer.write(batch, &mut text))?;
-        Ok(self.compress(text)?.into())
+        let closing = self.writer.closing(&text);
+        let bytes = self.compress(text)?;
+        let summary = closing.map(|text| Box::new(Closing { text, after_bytes: bytes.len() }) as _);
+        Ok(Piece { bytes, summary })
     }
+
+    fn footer(&self, mut pieces: Vec<(u64, Summary)>, end: u64) -> Result<Vec<u8>> {
+        match pieces.pop().map(|(start, summary)| (start, summary.downcast::<Closing>())) {
+            Some((start, Ok(closing))) if start + closing.after_bytes as u64 == end => {
+                self.compress(closing.text)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+}
+
+/// What must follow a piece of some length if it is the last.
+struct Closing {
+    text: String,
+    after_bytes: usize,
 }

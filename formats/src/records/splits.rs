@@ -13,16 +13,19 @@ const SPLIT_BYTES: u64 = 4 << 20;
 /// How much is read at a time to find a line break, which is nearly always close by.
 const PROBE_BYTES: usize = 4 << 10;
 
-/// How a format reads one file.
-pub(crate) trait RecordFile: Send + Sync {
+/// What a format knows of one file.
+pub(crate) trait RecordFile: Send + Sync + 'static {
     /// Where the split of a stretch other than the first starts, if it has one. That is where a
     /// record starts, and no later than the next stretch's.
     fn boundary(&self, input: &Input, stretches: Stretches, index: usize) -> Result<Option<u64>> {
         stretches.first_line(input, index)
     }
+}
 
+/// How a format makes rows of the records of files of the kind `F`.
+pub(crate) trait RecordReader<F>: Send + Sync + 'static {
     /// Pushes the rows of the records in `blocks`.
-    fn read(&self, blocks: &mut Blocks<'_>, output: &mut dyn Output) -> Result<Flow>;
+    fn read(&self, file: &F, blocks: &mut Blocks<'_>, output: &mut dyn Output) -> Result<Flow>;
 }
 
 /// Files cut into stretches. A worker moves both ends of its stretch on to where a record starts.
@@ -58,8 +61,27 @@ impl<F: RecordFile> RecordSplits<F> {
         }
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.partitions.len()
+    }
+
+    /// Makes a source of the splits.
+    pub fn read_by(self, reader: impl RecordReader<F>) -> Box<dyn Splits> {
+        Box::new(RecordSource { splits: self, reader: Box::new(reader) })
+    }
+
+    /// What was made of each file that has been read.
+    pub fn prepared(&self) -> impl Iterator<Item = &F> {
+        self.files.iter().filter_map(|(_, prepared)| prepared.get()?.as_ref().ok())
+    }
+
+    /// Whether a partition is the first of its file.
+    pub(super) fn starts_file(&self, partition: usize) -> bool {
+        self.partitions[partition].1 == 0
+    }
+
     /// Hands the blocks of a partition to `visit`, unless no record starts in it.
-    pub fn visit<T>(
+    pub(super) fn visit<T>(
         &self,
         partition: usize,
         memory: &mut Buffer,
@@ -81,24 +103,30 @@ impl<F: RecordFile> RecordSplits<F> {
     }
 }
 
-impl<F: RecordFile> Source for RecordSplits<F> {
+struct RecordSource<F> {
+    splits: RecordSplits<F>,
+    reader: Box<dyn RecordReader<F>>,
+}
+
+impl<F: RecordFile> Source for RecordSource<F> {
     fn partitions(&self) -> usize {
-        self.partitions.len()
+        self.splits.count()
     }
 
     fn reader(&self) -> Box<dyn Reader + '_> {
         let mut memory = Buffer::default();
         Box::new(move |partition, output: &mut dyn Output| {
-            let flow = self.visit(partition, &mut memory, |file, blocks| file.read(blocks, output));
-            Ok(flow?.unwrap_or(Flow::More))
+            let read = |file: &F, blocks: &mut Blocks<'_>| self.reader.read(file, blocks, output);
+            Ok(self.splits.visit(partition, &mut memory, read)?.unwrap_or(Flow::More))
         })
     }
 }
 
-impl<F: RecordFile> Splits for RecordSplits<F> {
+impl<F: RecordFile> Splits for RecordSource<F> {
     fn split(&self, partition: usize) -> Split {
-        let (file, index) = self.partitions[partition];
-        let range = Stretches::of(&self.files[file].0, self.split_bytes).range(index);
+        let RecordSplits { files, partitions, split_bytes, .. } = &self.splits;
+        let (file, index) = partitions[partition];
+        let range = Stretches::of(&files[file].0, *split_bytes).range(index);
         Split { file, bytes: range.end - range.start }
     }
 }

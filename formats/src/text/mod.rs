@@ -7,13 +7,12 @@ use firesteel_encoders::{
 use firesteel_plan::Statistics;
 
 use crate::records::{
-    Blocks, ByteOptions, Input, Lines, RecordEncoder, RecordFile, RecordSplits, RecordWriter,
-    Stretches, byte_option_methods,
+    Blocks, ByteOptions, Input, Lines, RecordEncoder, RecordFile, RecordReader, RecordSplits,
+    RecordWriter, Stretches, byte_option_methods, estimate_rows,
 };
 use crate::{Context, Encoder, File, Format, Inferred, Options, Request, Splits};
 
-/// A guess that only guides the optimizer.
-const TYPICAL_LINE_BYTES: u64 = 64;
+const TYPICAL_LINE_BYTES: usize = 64;
 
 /// How to read and write text files. Their one column is the string `value`.
 #[derive(Clone, Debug, Default)]
@@ -49,16 +48,16 @@ impl Format for TextOptions {
     }
 
     fn statistics(&self, files: &[File], _: &Schema, _: &Context) -> Statistics {
-        let lines =
-            |file: &File| if self.whole_text { 1 } else { file.size() / TYPICAL_LINE_BYTES };
-        Statistics { rows: Some(files.iter().map(lines).sum()), ..Statistics::default() }
+        let whole = Statistics { rows: Some(files.len() as u64), ..Statistics::default() };
+        if self.whole_text { whole } else { estimate_rows(files, TYPICAL_LINE_BYTES) }
     }
 
     fn scan(&self, files: Vec<File>, request: Request, _: &Context) -> Result<Box<dyn Splits>> {
         require_one_string(&request.schema)?;
-        let file = TextFile { columns: request.columns.len(), whole_text: self.whole_text };
+        let file = TextFile { is_whole: self.whole_text };
         let prepare = move |_: &Input, _| Ok(file);
-        Ok(Box::new(RecordSplits::new(files, &self.bytes, request.split_bytes, prepare)))
+        let splits = RecordSplits::new(files, &self.bytes, request.split_bytes, prepare);
+        Ok(splits.read_by(LineReader { columns: request.columns.len() }))
     }
 
     fn encoder(&self, schema: &Schema, file_name: &str, _: &Context) -> Result<Box<dyn Encoder>> {
@@ -83,21 +82,31 @@ fn require_one_string(schema: &Schema) -> Result<()> {
 
 #[derive(Clone, Copy)]
 struct TextFile {
-    /// How many times the column is wanted. To count rows, that is never.
-    columns: usize,
-    whole_text: bool,
+    is_whole: bool,
 }
 
 impl RecordFile for TextFile {
     fn boundary(&self, input: &Input, stretches: Stretches, index: usize) -> Result<Option<u64>> {
-        if self.whole_text { Ok(None) } else { stretches.first_line(input, index) }
+        if self.is_whole { Ok(None) } else { stretches.first_line(input, index) }
     }
+}
 
-    fn read(&self, blocks: &mut Blocks<'_>, output: &mut dyn Output) -> Result<Flow> {
+struct LineReader {
+    /// How many times the column is wanted. To count rows, that is never.
+    columns: usize,
+}
+
+impl RecordReader<TextFile> for LineReader {
+    fn read(
+        &self,
+        file: &TextFile,
+        blocks: &mut Blocks<'_>,
+        output: &mut dyn Output,
+    ) -> Result<Flow> {
         let mut lines = Lines::default();
         while let Some(block) = blocks.next_block()? {
             let text = &block.text;
-            let batch = if self.whole_text {
+            let batch = if file.is_whole {
                 let rows = usize::from(block.is_last);
                 self.batch(rows, || Column::flat(text.cut((0..rows).map(|_| 0..text.len()), None)))
             } else {
@@ -112,7 +121,7 @@ impl RecordFile for TextFile {
     }
 }
 
-impl TextFile {
+impl LineReader {
     fn batch(&self, rows: usize, column: impl Fn() -> Column) -> Batch {
         Batch::new((0..self.columns).map(|_| column()).collect(), rows)
     }
@@ -121,13 +130,13 @@ impl TextFile {
 struct LineWriter;
 
 impl RecordWriter for LineWriter {
-    fn write(&self, batch: &Batch, text: &mut Vec<u8>) -> Result<()> {
+    fn write(&self, batch: &Batch, text: &mut String) -> Result<()> {
         let lines = batch.columns()[0].flatten()?;
         let lines = lines.as_string_view();
         text.reserve(lines.total_bytes_len() + batch.rows());
         for line in lines {
-            text.extend_from_slice(line.unwrap_or_default().as_bytes());
-            text.push(b'\n');
+            text.push_str(line.unwrap_or_default());
+            text.push('\n');
         }
         Ok(())
     }

@@ -1,0 +1,81 @@
+//! Takes the quotes and padding off fields.
+
+use std::ops::Range;
+
+use firesteel_functions::cells::Cell;
+
+use super::dialect::Dialect;
+use super::fields::{Fields, Record};
+
+/// The records of a block, with the text that they lie in.
+#[derive(Clone, Copy)]
+pub(super) struct Grid<'a> {
+    pub text: &'a str,
+    pub fields: &'a Fields,
+    pub dialect: &'a Dialect,
+}
+
+impl Grid<'_> {
+    /// Replaces `cells` with the field at `index` of each record.
+    ///
+    /// Quotes keep an empty field, or the null value, from being null only if it `is_string`.
+    pub fn gather(self, index: usize, is_string: bool, cells: &mut Vec<Cell>) {
+        let Self { fields, dialect, .. } = self;
+        let ranges = fields.records.iter().map(|record| {
+            if index < record.fields as usize { fields.field(*record, index) } else { 0..0 }
+        });
+        cells.clear();
+        if fields.has_wrapping || !dialect.null_value.is_empty() {
+            cells.extend(ranges.map(|range| self.unwrap(range, is_string)));
+        } else {
+            cells.extend(
+                ranges.map(|range| if range.is_empty() { Cell::NULL } else { Cell::new(range) }),
+            );
+        }
+    }
+
+    /// The text of each field of a record. That of a null is empty.
+    pub fn strings(self, record: Record) -> impl Iterator<Item = String> {
+        let unescape = move |text: &str, out: &mut String| self.dialect.unescape(text, out);
+        (0..record.fields as usize).map(move |index| {
+            let cell = self.unwrap(self.fields.field(record, index), true);
+            cell.text(self.text, &unescape, &mut String::new()).to_owned()
+        })
+    }
+
+    /// Whether the fields of a record from `first` on hold nothing but padding.
+    pub fn is_blank(self, record: Record, first: usize) -> bool {
+        let is_blank = |index| self.text[self.fields.field(record, index)].trim_ascii().is_empty();
+        (first..record.fields as usize).all(is_blank)
+    }
+
+    #[inline(always)]
+    fn unwrap(self, field: Range<usize>, is_string: bool) -> Cell {
+        let (text, dialect) = (self.text.as_bytes(), self.dialect);
+        let Range { mut start, mut end } = field;
+        while start < end && dialect.is_padding(text[start]) {
+            start += 1;
+        }
+        while start < end && dialect.is_padding(text[end - 1]) {
+            end -= 1;
+        }
+        let is_null = |range: &Range<usize>| {
+            range.is_empty() || text[range.clone()] == *dialect.null_value.as_bytes()
+        };
+        if end - start >= 2 && Some(text[start]) == dialect.quote && text[end - 1] == text[start] {
+            let inner = start + 1..end - 1;
+            let is_special =
+                |byte: &u8| Some(*byte) == dialect.quote || Some(*byte) == dialect.escape;
+            return if self.fields.has_escapes && text[inner.clone()].iter().any(is_special) {
+                Cell::escaped(inner)
+            } else if !is_string && is_null(&inner) {
+                Cell::NULL
+            } else {
+                Cell::new(inner)
+            };
+        }
+        let start = if dialect.trims_start || !is_string { start } else { field.start };
+        let range = start..if dialect.trims_end || !is_string { end } else { field.end };
+        if is_null(&range) { Cell::NULL } else { Cell::new(range) }
+    }
+}

@@ -1,0 +1,227 @@
+//! Finds where the records and fields of a block end.
+//!
+//! A field is quoted if a quote is its first byte, but for padding. Any other quote outside a quoted
+//! field is literal. Regular text is scanned by masks, 64 bytes at a time, and whatever that leaves
+//! is scanned byte by byte.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use firesteel_functions::scan::{BLOCK_BYTES, Positions};
+
+use super::dialect::{Dialect, is_line_break};
+
+/// The records of a block.
+#[derive(Default)]
+pub(super) struct Fields {
+    pub records: Vec<Record>,
+    /// Whether any field may have quotes or padding.
+    pub has_wrapping: bool,
+    /// Whether any field may have a quote or an escape inside its quotes.
+    pub has_escapes: bool,
+    /// Where each field ends. A record's are preceded by where a separator before it would start.
+    ends: Positions,
+    line_breaks: Positions,
+    separator_bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Record {
+    /// The place in `ends` of the end of its first field, less one.
+    first: u32,
+    pub fields: u32,
+    pub fault: Option<QuoteFault>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum QuoteFault {
+    NeverClosed,
+    TextAfterClosing,
+}
+
+impl Fields {
+    /// Finds the whole records in `text`, empty lines among them, and says how many bytes they take.
+    pub fn find(&mut self, text: &[u8], is_last: bool, dialect: &Dialect) -> usize {
+        self.records.clear();
+        self.ends.clear();
+        (self.has_wrapping, self.has_escapes) = (false, false);
+        self.separator_bytes = dialect.separator.len() as u32;
+        let mut done = 0;
+        if let Some(separator) = dialect.simple_separator() {
+            dispatch!(Level::new(), simd => self.mark_regular(simd, text, separator, dialect.quote));
+            done = self.group_records(text);
+        }
+        self.scan_bytes(text, done, is_last, dialect)
+    }
+
+    /// Where a field lies, with its quotes and padding.
+    #[inline(always)]
+    pub fn field(&self, record: Record, index: usize) -> Range<usize> {
+        let pair = &self.ends[record.first as usize + index..][..2];
+        pair[0].wrapping_add(self.separator_bytes) as usize..pair[1] as usize
+    }
+
+    /// Where a record lies, without its line break.
+    #[inline]
+    pub fn range(&self, record: Record) -> Range<usize> {
+        self.field(record, 0).start..self.field(record, record.fields as usize - 1).end
+    }
+
+    /// Marks the ends of fields and lines, up to the first quote that is not at the edge of a field.
+    #[inline(always)]
+    fn mark_regular<S: Simd>(&mut self, simd: S, text: &[u8], separator: u8, quote: Option<u8>) {
+        self.line_breaks.clear();
+        self.ends.push(u32::MAX);
+        // What the last byte of the previous block was, as the lowest bit.
+        let (mut was_end, mut was_closing, mut was_padding, mut was_inside) = (1, 0, 0, 0u64);
+        let (mut wrapping, mut escapes) = (0, 0);
+        for (index, block) in text.as_chunks::<BLOCK_BYTES>().0.iter().enumerate() {
+            let block = u8x64::load_array_ref(simd, block);
+            let mut breaks = block.simd_eq(b'\n').to_bitmask() | block.simd_eq(b'\r').to_bitmask();
+            let mut ends = block.simd_eq(separator).to_bitmask() | breaks;
+            let padding = block.simd_le(b' ').to_bitmask() & !ends;
+            let quotes = match quote {
+                Some(quote) => block.simd_eq(quote).to_bitmask(),
+                None => 0,
+            };
+            if quotes | was_inside | was_closing != 0 {
+                let inside = prefix_parity(quotes) ^ was_inside.wrapping_neg();
+                (ends, breaks) = (ends & !inside, breaks & !inside);
+                let (opening, closing) = (quotes & inside, quotes & !inside);
+                let (after_end, after_closing) = (ends << 1 | was_end, closing << 1 | was_closing);
+                if (opening & !(after_end | after_closing)) | (after_closing & !(ends | opening))
+                    != 0
+                {
+                    break;
+                }
+                wrapping |= quotes;
+                escapes |= opening & after_closing;
+                (was_inside, was_closing) = (inside >> 63, closing >> 63);
+            }
+            wrapping |= (padding & (ends << 1 | was_end)) | (ends & (padding << 1 | was_padding));
+            (was_end, was_padding) = (ends >> 63, padding >> 63);
+            let at = (index * BLOCK_BYTES) as u32;
+            self.ends.push_mask(simd, ends, at);
+            self.line_breaks.push_mask(simd, breaks, at);
+        }
+        (self.has_wrapping, self.has_escapes) = (wrapping != 0, escapes != 0);
+    }
+
+    /// Makes records of the marked lines, and says where the last ends.
+    fn group_records(&mut self, text: &[u8]) -> usize {
+        let ends: &[u32] = &self.ends;
+        let (mut first, mut fields) = (0, 1);
+        for &line_break in self.line_breaks.iter() {
+            if ends[first].wrapping_add(1) == line_break
+                && is_half_of_crlf(text, line_break as usize)
+            {
+                first += 1;
+                continue;
+            }
+            if ends.get(first + fields) != Some(&line_break) {
+                fields = ends[first + 1..].iter().take_while(|end| **end <= line_break).count();
+            }
+            self.records.push(Record { first: first as u32, fields: fields as u32, fault: None });
+            first += fields;
+        }
+        ends[first].wrapping_add(1) as usize
+    }
+
+    /// Adds the whole records from `start` on, and says where the last ends.
+    fn scan_bytes(
+        &mut self,
+        text: &[u8],
+        mut start: usize,
+        is_last: bool,
+        dialect: &Dialect,
+    ) -> usize {
+        while start < text.len() {
+            let is_skipped = is_half_of_crlf(text, start) || Some(text[start]) == dialect.comment;
+            let (record, end) = if is_skipped {
+                let length = memchr::memchr2(b'\n', b'\r', &text[start..]);
+                (None, length.map_or(text.len(), |length| start + length))
+            } else {
+                let record = self.scan_record(text, start, dialect);
+                (Some(record), self.range(record).end)
+            };
+            if end == text.len() && !is_last {
+                break;
+            }
+            self.records.extend(record);
+            start = text.len().min(end + 1);
+        }
+        start
+    }
+
+    fn scan_record(&mut self, text: &[u8], mut at: usize, dialect: &Dialect) -> Record {
+        let separator = dialect.separator.as_bytes();
+        let mut record = Record { first: self.ends.len() as u32, fields: 0, fault: None };
+        self.ends.push((at as u32).wrapping_sub(self.separator_bytes));
+        let skip_padding = |at: usize| {
+            at + text[at..].iter().take_while(|byte| dialect.is_padding(**byte)).count()
+        };
+        let field_end = |from: usize| {
+            let is_end = |at: &usize| {
+                is_line_break(text[*at])
+                    || (text[*at] == separator[0]
+                        && (separator.len() == 1 || text[*at..].starts_with(separator)))
+            };
+            (from..text.len()).find(is_end).unwrap_or(text.len())
+        };
+        loop {
+            let content = skip_padding(at);
+            let end = if content < text.len() && Some(text[content]) == dialect.quote {
+                let closed = self.scan_quoted(text, content, dialect).map(skip_padding);
+                let end = closed.map_or(text.len(), field_end);
+                record.fault = record.fault.or(match closed {
+                    None => Some(QuoteFault::NeverClosed),
+                    Some(closed) => (closed != end).then_some(QuoteFault::TextAfterClosing),
+                });
+                end
+            } else {
+                let end = field_end(content);
+                self.has_wrapping |=
+                    content > at || (end > at && dialect.is_padding(text[end - 1]));
+                end
+            };
+            self.ends.push(end as u32);
+            record.fields += 1;
+            if text.get(end).is_none_or(|byte| is_line_break(*byte)) {
+                return record;
+            }
+            at = end + separator.len();
+        }
+    }
+
+    /// The offset after the quote that closes the one at `opening`.
+    fn scan_quoted(&mut self, text: &[u8], opening: usize, dialect: &Dialect) -> Option<usize> {
+        let quote = text[opening];
+        let escape = dialect.escape.unwrap_or(quote);
+        self.has_wrapping = true;
+        let mut at = opening + 1;
+        loop {
+            at += memchr::memchr2(quote, escape, &text[at..])?;
+            match text[at..] {
+                [first, next, ..] if next == quote || next == first => {
+                    self.has_escapes = true;
+                    at += 2;
+                }
+                _ if text[at] == quote => return Some(at + 1),
+                _ => at += 1,
+            }
+        }
+    }
+}
+
+/// Whether the byte `at` is the LF after a CR, which has already ended its line.
+#[inline]
+fn is_half_of_crlf(text: &[u8], at: usize) -> bool {
+    at > 0 && text[at - 1..].starts_with(b"\r\n")
+}
+
+/// Sets each bit if an odd number of bits is set up to it.
+#[inline(always)]
+fn prefix_parity(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
+}

@@ -1,0 +1,126 @@
+//! JSON files: an object on each line, or an array or a series of objects laid out in any way.
+
+mod file;
+mod infer;
+mod read;
+
+use firesteel_encoders::{Batch, Column, Result, Schema};
+use firesteel_functions::cells::Spelling;
+use firesteel_functions::json::{Nulls, object_writer};
+use firesteel_plan::Statistics;
+
+use self::file::JsonFile;
+use crate::records::{
+    ByteOptions, Input, RecordEncoder, RecordSplits, RecordWriter, ValueOptions,
+    byte_option_methods, estimate_rows, value_option_methods,
+};
+use crate::{Context, Encoder, File, Format, Inferred, Options, Request, Splits};
+
+const TYPICAL_MEMBER_BYTES: usize = 20;
+
+/// How to read and write JSON files. They are written as JSON Lines.
+#[derive(Clone, Debug, Default)]
+pub struct JsonOptions {
+    bytes: ByteOptions,
+    values: ValueOptions,
+    multi_line: Option<bool>,
+    ignore_null_fields: bool,
+}
+
+impl JsonOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Says whether an object may span lines. By default the first one in each file shows that.
+    #[must_use]
+    pub fn multi_line(self, multi_line: bool) -> Self {
+        Self { multi_line: Some(multi_line), ..self }
+    }
+
+    /// Leaves out the members that are null when writing.
+    #[must_use]
+    pub fn ignore_null_fields(self, ignore_null_fields: bool) -> Self {
+        Self { ignore_null_fields, ..self }
+    }
+
+    value_option_methods!();
+    byte_option_methods!();
+
+    fn splits(&self, files: Vec<File>, split_bytes: Option<u64>) -> RecordSplits<JsonFile> {
+        let multi_line = self.multi_line;
+        let prepare = move |input: &Input, _| JsonFile::new(input, multi_line);
+        RecordSplits::new(files, &self.bytes, split_bytes, prepare)
+    }
+}
+
+impl Format for JsonOptions {
+    fn configure(&mut self, options: &mut Options) -> Result<()> {
+        self.multi_line = options.flag(&["multiLine"])?.or(self.multi_line);
+        self.ignore_null_fields =
+            options.flag(&["ignoreNullFields"])?.unwrap_or(self.ignore_null_fields);
+        self.values.configure(options)?;
+        self.bytes.configure(options)
+    }
+
+    fn infer(
+        &self,
+        files: &[File],
+        wanted: Option<&Schema>,
+        context: &Context,
+    ) -> Result<Inferred> {
+        wanted
+            .map_or_else(|| infer::infer(self, files, context), |wanted| Ok(wanted.clone().into()))
+    }
+
+    fn statistics(&self, files: &[File], schema: &Schema, _: &Context) -> Statistics {
+        estimate_rows(files, schema.len() * TYPICAL_MEMBER_BYTES)
+    }
+
+    fn scan(
+        &self,
+        files: Vec<File>,
+        request: Request,
+        context: &Context,
+    ) -> Result<Box<dyn Splits>> {
+        let reader = read::JsonReader::new(self, &request, context)?;
+        Ok(self.splits(files, request.split_bytes).read_by(reader))
+    }
+
+    fn encoder(
+        &self,
+        schema: &Schema,
+        file_name: &str,
+        context: &Context,
+    ) -> Result<Box<dyn Encoder>> {
+        let writer = JsonWriter {
+            schema: schema.clone(),
+            spelling: self.values.for_writing(context)?,
+            nulls: if self.ignore_null_fields { Nulls::Omitted } else { Nulls::Written },
+        };
+        Ok(Box::new(RecordEncoder::new(writer, &self.bytes, file_name)?))
+    }
+
+    fn extension(&self) -> String {
+        self.bytes.extension("json")
+    }
+}
+
+struct JsonWriter {
+    schema: Schema,
+    spelling: Spelling,
+    nulls: Nulls,
+}
+
+impl RecordWriter for JsonWriter {
+    fn write(&self, batch: &Batch, text: &mut String) -> Result<()> {
+        let arrays = batch.columns().iter().map(Column::flatten).collect::<Result<Vec<_>>>()?;
+        let mut write = object_writer(&arrays, &self.schema, &self.spelling, self.nulls);
+        for row in 0..batch.rows() {
+            write(text, row);
+            text.push('\n');
+        }
+        Ok(())
+    }
+}

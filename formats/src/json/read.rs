@@ -1,0 +1,129 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use arrow::array::AsArray;
+use firesteel_encoders::{BATCH_ROWS, Batch, Column, Error, Flow, Output, Result, Schema};
+use firesteel_functions::cells::Spelling;
+use firesteel_functions::json::{Fault, Misfit, Parser, Scanner};
+
+use super::JsonOptions;
+use super::file::{JsonFile, Visitor};
+use super::infer::Sampled;
+use crate::records::{Block, Blocks, ParseMode, RecordReader, SAMPLE_REMEDY, drop_rows};
+use crate::{Context, Request};
+
+/// Short records can have many columns, nearly all null. This keeps their batches small.
+const BATCH_CELLS: usize = 1 << 20;
+
+pub(super) struct JsonReader {
+    schema: Schema,
+    /// The distinct fields that are parsed.
+    parsed: Vec<usize>,
+    /// Which of those each column is.
+    columns: Vec<usize>,
+    spelling: Spelling,
+    mode: ParseMode,
+    dropped: Arc<AtomicU64>,
+}
+
+impl JsonReader {
+    pub fn new(options: &JsonOptions, request: &Request, context: &Context) -> Result<Self> {
+        let wanted = || request.columns.iter().map(|column| column.value);
+        let mut parsed: Vec<_> = wanted().collect();
+        parsed.sort_unstable();
+        parsed.dedup();
+        let is_sampled = request.notes::<Sampled>().is_some();
+        Ok(Self {
+            schema: request.schema.clone(),
+            columns: wanted().map(|field| parsed.partition_point(|other| *other < field)).collect(),
+            parsed,
+            spelling: Spelling { is_sampled, ..options.values.for_reading(context)? },
+            mode: options.values.mode,
+            dropped: context.dropped.clone(),
+        })
+    }
+
+    fn misfit_error(&self, misfit: &Misfit, text: &str) -> Error {
+        let remedy = match self.spelling.is_sampled {
+            true => SAMPLE_REMEDY,
+            false => {
+                "the options `dateFormat` and `timestampFormat` say how dates are spelled, and \
+                      `mode` can leave such records out"
+            }
+        };
+        Error::data(format!("{}; {remedy}", misfit.describe(text)))
+    }
+}
+
+impl RecordReader<JsonFile> for JsonReader {
+    fn read(
+        &self,
+        file: &JsonFile,
+        blocks: &mut Blocks<'_>,
+        output: &mut dyn Output,
+    ) -> Result<Flow> {
+        let parser = Parser::projecting(&self.schema, &self.parsed, &self.spelling)?;
+        let batch_rows = (BATCH_CELLS / self.parsed.len().max(1)).clamp(1, BATCH_ROWS);
+        file.visit(
+            blocks,
+            &mut Batcher { reader: self, parser, starts: Vec::new(), batch_rows, output },
+        )
+    }
+}
+
+struct Batcher<'a> {
+    reader: &'a JsonReader,
+    parser: Parser,
+    /// Where each row's record starts.
+    starts: Vec<usize>,
+    batch_rows: usize,
+    output: &'a mut dyn Output,
+}
+
+impl Visitor for Batcher<'_> {
+    fn record(&mut self, scanner: &mut Scanner<'_>) -> Result<(), Fault> {
+        let start = scanner.position();
+        self.parser.push(scanner).map(|()| self.starts.push(start))
+    }
+
+    fn tolerates(&mut self, start: usize) -> bool {
+        match self.reader.mode {
+            ParseMode::FailFast => return false,
+            ParseMode::DropMalformed => drop(self.reader.dropped.fetch_add(1, Ordering::Relaxed)),
+            ParseMode::Permissive => {
+                self.parser.push_null();
+                self.starts.push(start);
+            }
+        }
+        true
+    }
+
+    fn is_full(&self) -> bool {
+        self.starts.len() >= self.batch_rows
+    }
+
+    fn flush(&mut self, block: &Block, blocks: &Blocks<'_>) -> Result<Flow> {
+        let JsonReader { columns, spelling, mode, dropped, .. } = self.reader;
+        let (rows, misfits) = self.parser.finish(&block.text).map_err(|error| {
+            blocks.locate(error, block, self.starts.first().copied().unwrap_or(0))
+        })?;
+        let columns =
+            columns.iter().map(|parsed| Column::Flat(rows.as_struct().column(*parsed).clone()));
+        let mut batch = Batch::new(columns.collect(), rows.len());
+        if let Some(first) = misfits.first() {
+            // A value that a sample missed is no malformed record, so it is never dropped.
+            if *mode == ParseMode::FailFast || spelling.is_sampled {
+                let error = self.reader.misfit_error(first, &block.text);
+                return Err(blocks.locate(error, block, first.range.start));
+            }
+            if *mode == ParseMode::DropMalformed {
+                let row = |misfit: &Misfit| {
+                    self.starts.partition_point(|start| *start <= misfit.range.start) - 1
+                };
+                batch = drop_rows(&batch, misfits.iter().map(row), dropped)?;
+            }
+        }
+        self.starts.clear();
+        if batch.rows() == 0 { Ok(Flow::More) } else { self.output.push(batch) }
+    }
+}

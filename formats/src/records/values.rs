@@ -1,0 +1,172 @@
+//! The options that CSV and JSON share, about values and what to do with bad ones.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use arrow::array::BooleanArray;
+use firesteel_encoders::{Batch, Error, Result};
+use firesteel_functions::cells::Spelling;
+use firesteel_functions::temporal::{Pattern, parse_zone};
+
+use crate::{Context, File, Options};
+
+/// Up to this size, types are inferred from all of the input.
+const FULL_INFERENCE_BYTES: u64 = 1_000_000_000;
+/// Past that size, from about this much of it.
+const SAMPLE_BYTES: u64 = 256 << 20;
+
+pub(crate) const SAMPLE_REMEDY: &str = "the schema was inferred from a sample, so give a schema, \
+     or set the option `samplingRatio` to 1 to infer it from all the input";
+
+/// What becomes of a CSV or JSON record that is malformed, or has a value of the wrong type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ParseMode {
+    /// It is an error that says where the record is.
+    #[default]
+    FailFast,
+    /// It is left out, and counted.
+    DropMalformed,
+    /// It is a row, with nulls for whatever cannot be read.
+    Permissive,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ValueOptions {
+    pub mode: ParseMode,
+    pub date_format: Option<String>,
+    pub timestamp_format: Option<String>,
+    pub timestamp_ntz_format: Option<String>,
+    pub time_zone: Option<String>,
+    pub sampling_ratio: Option<f64>,
+}
+
+impl ValueOptions {
+    pub fn configure(&mut self, options: &mut Options) -> Result<()> {
+        let mode =
+            options.parse(&["mode"], "failfast, dropmalformed or permissive", |name| match name
+                .to_ascii_lowercase()
+                .as_str()
+            {
+                "failfast" => Some(ParseMode::FailFast),
+                "dropmalformed" => Some(ParseMode::DropMalformed),
+                "permissive" => Some(ParseMode::Permissive),
+                _ => None,
+            })?;
+        self.mode = mode.unwrap_or(self.mode);
+        for (name, value) in [
+            ("dateFormat", &mut self.date_format),
+            ("timestampFormat", &mut self.timestamp_format),
+            ("timestampNTZFormat", &mut self.timestamp_ntz_format),
+            ("timeZone", &mut self.time_zone),
+        ] {
+            *value = options.text(&[name]).or(value.take());
+        }
+        let ratio = options.parse(&["samplingRatio"], "a number", |text| text.parse().ok())?;
+        self.sampling_ratio = ratio.or(self.sampling_ratio);
+        if self.sampling_ratio.is_some_and(|ratio| !(ratio > 0.0 && ratio <= 1.0)) {
+            return Err(Error::analysis(
+                "the option `samplingRatio` must be above 0 and at most 1",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn for_reading(&self, context: &Context) -> Result<Spelling> {
+        self.spelling(Pattern::compile_for_parsing, context)
+    }
+
+    pub fn for_writing(&self, context: &Context) -> Result<Spelling> {
+        self.spelling(Pattern::compile, context)
+    }
+
+    /// One in how many splits inference looks at.
+    pub fn sampling_step(&self, files: &[File]) -> usize {
+        let bytes: u64 = files.iter().map(File::size).sum();
+        match self.sampling_ratio {
+            Some(ratio) => ratio.recip().ceil() as usize,
+            None if bytes <= FULL_INFERENCE_BYTES => 1,
+            None => bytes.div_ceil(SAMPLE_BYTES) as usize,
+        }
+    }
+
+    fn spelling(
+        &self,
+        compile: fn(&str) -> Result<Pattern>,
+        context: &Context,
+    ) -> Result<Spelling> {
+        let time_zone = match &self.time_zone {
+            Some(name) => parse_zone(name).ok_or_else(|| {
+                Error::analysis(format!("the option `timeZone` must be a time zone, not '{name}'"))
+            })?,
+            None => context.settings.time_zone.clone(),
+        };
+        let compile = |pattern: &Option<String>| pattern.as_deref().map(compile).transpose();
+        Ok(Spelling {
+            date: compile(&self.date_format)?,
+            timestamp: compile(&self.timestamp_format)?,
+            timestamp_ntz: compile(&self.timestamp_ntz_format)?,
+            ..Spelling::new(time_zone)
+        })
+    }
+}
+
+/// Leaves out `rows`, among which some may repeat, and counts them in `dropped`.
+pub(crate) fn drop_rows(
+    batch: &Batch,
+    rows: impl Iterator<Item = usize>,
+    dropped: &AtomicU64,
+) -> Result<Batch> {
+    let mut keep = vec![true; batch.rows()];
+    rows.for_each(|row| keep[row] = false);
+    let kept = batch.filter(&BooleanArray::from(keep))?;
+    dropped.fetch_add((batch.rows() - kept.rows()) as u64, Ordering::Relaxed);
+    Ok(kept)
+}
+
+/// Writes the builder methods of a struct that keeps its [`ValueOptions`] in `values`.
+macro_rules! value_option_methods {
+    () => {
+        /// Says what becomes of malformed records. By default they are an error.
+        #[must_use]
+        pub fn mode(mut self, mode: $crate::ParseMode) -> Self {
+            self.values.mode = mode;
+            self
+        }
+
+        /// Reads and writes dates by a pattern such as `dd/MM/yyyy`.
+        #[must_use]
+        pub fn date_format(mut self, pattern: impl Into<String>) -> Self {
+            self.values.date_format = Some(pattern.into());
+            self
+        }
+
+        /// Reads and writes timestamps by a pattern such as `dd/MM/yyyy HH:mm`.
+        #[must_use]
+        pub fn timestamp_format(mut self, pattern: impl Into<String>) -> Self {
+            self.values.timestamp_format = Some(pattern.into());
+            self
+        }
+
+        /// Reads and writes timestamps without a zone by a pattern of their own.
+        #[must_use]
+        pub fn timestamp_ntz_format(mut self, pattern: impl Into<String>) -> Self {
+            self.values.timestamp_ntz_format = Some(pattern.into());
+            self
+        }
+
+        /// Uses a time zone such as `Europe/Paris` in place of the session's.
+        #[must_use]
+        pub fn time_zone(mut self, name: impl Into<String>) -> Self {
+            self.values.time_zone = Some(name.into());
+            self
+        }
+
+        /// Infers types from this share of the input. By default that is all of it, up to 1 GB.
+        #[must_use]
+        pub fn sampling_ratio(mut self, ratio: f64) -> Self {
+            self.values.sampling_ratio = Some(ratio);
+            self
+        }
+    };
+}
+
+pub(crate) use value_option_methods;
