@@ -12,6 +12,7 @@ mod memory;
 pub mod prelude;
 mod row;
 mod session;
+mod sql;
 mod udf;
 
 pub use closure::{Emitter, OwnedRow};
@@ -30,4 +31,5 @@ pub use frame::{DataFrame, GroupedFrame, JoinOn, PivotedFrame};
 pub use keyed::Groups;
 pub use row::{FromValue, Row, RowIndex};
 pub use session::{Session, SessionBuilder};
+pub use sql::Parameter;
 pub use udf::{Aggregator, Udf, try_udf, udaf, udf};

@@ -9,7 +9,7 @@ pub type TableName = Vec<Name>;
 pub struct Statement {
     /// What it does.
     pub kind: StatementKind,
-    /// The names that it reads rows from, some of which its `WITH` clauses may define.
+    /// The tables and views that it reads, apart from those of its `WITH` clauses.
     pub tables: Vec<TableName>,
     /// Its text.
     pub origin: Origin,

@@ -62,7 +62,7 @@ impl<T> Dataset<T> {
     /// Checks the query, and lets SQL and [`Session::table`] know it as `name`.
     pub fn create_or_replace_temp_view(&self, name: &str) -> Result<()> {
         self.schema()?;
-        self.session.catalog().insert(Entry { name: name.into(), relation: self.relation() });
+        self.session.catalog().insert(Entry::view(name.into(), self.relation()));
         Ok(())
     }
 

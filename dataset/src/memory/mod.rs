@@ -44,6 +44,20 @@ impl MemoryTable {
         Relation::new(RelationKind::Table(Arc::new(self)), origin)
     }
 
+    /// Adds rows of the same schema. A few join the last batch, so that many inserts make few batches.
+    pub fn append(&mut self, mut added: Self, batch_rows: usize) -> Result<()> {
+        self.statistics = OnceLock::new();
+        match self.partitions.last_mut() {
+            Some(last) if added.rows() < batch_rows => {
+                let tail: Vec<_> =
+                    last.last().into_iter().chain(added.batches()).cloned().collect();
+                last.splice(last.len().saturating_sub(1).., fill_batches(&tail, batch_rows)?);
+            }
+            _ => self.partitions.append(&mut added.partitions),
+        }
+        Ok(())
+    }
+
     fn batches(&self) -> impl Iterator<Item = &Batch> {
         self.partitions.iter().flatten()
     }

@@ -1,10 +1,12 @@
 //! The names that a session knows: its views, its tables and the user's functions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use firesteel_functions::Function;
 use firesteel_plan::unresolved::{Name, Relation};
+
+use crate::sql::StoredTable;
 
 /// A session's names. They match in any letter case.
 #[derive(Default)]
@@ -22,6 +24,23 @@ pub(crate) struct Entry {
     /// The name, as it was written.
     pub name: Name,
     pub relation: Relation,
+    /// The names that its SQL looks up each time that it is used.
+    pub reads: Vec<Name>,
+    /// Its rows, while it is cached.
+    pub cached: Option<Relation>,
+    /// How rows are added, if it is a table.
+    pub table: Option<Arc<StoredTable>>,
+}
+
+impl Entry {
+    pub fn view(name: Name, relation: Relation) -> Self {
+        Self { name, relation, reads: vec![], cached: None, table: None }
+    }
+
+    /// What a query reads.
+    pub fn into_rows(self) -> Relation {
+        self.cached.unwrap_or(self.relation)
+    }
 }
 
 impl Catalog {
@@ -31,11 +50,41 @@ impl Catalog {
 
     /// Adds an entry, in place of any of the same name.
     pub fn insert(&self, entry: Entry) {
+        self.uncache_readers(&entry.name);
         self.names().relations.insert(entry.name.to_lowercase(), entry);
     }
 
     pub fn remove(&self, name: &str) -> Option<Entry> {
+        self.uncache_readers(name);
         self.names().relations.remove(&name.to_lowercase())
+    }
+
+    pub fn set_cached(&self, name: &str, rows: Option<Relation>) {
+        if let Some(entry) = self.names().relations.get_mut(&name.to_lowercase()) {
+            entry.cached = rows;
+        }
+    }
+
+    /// Drops the cached rows that a change to `name` makes stale.
+    pub fn uncache_readers(&self, name: &str) {
+        let is_cached = |entry: &&Entry| entry.cached.is_some();
+        let cached: Vec<_> = self.names().relations.values().filter(is_cached).cloned().collect();
+        for entry in cached {
+            if self.leads_to(vec![entry.name.clone()], name) {
+                self.set_cached(&entry.name, None);
+            }
+        }
+    }
+
+    /// Whether `target` is one of `names`, or is read by them through any number of views.
+    pub fn leads_to(&self, mut names: Vec<Name>, target: &str) -> bool {
+        let mut seen = BTreeSet::new();
+        while let Some(name) = names.pop() {
+            if seen.insert(name.to_lowercase()) {
+                names.extend(self.get(&name).into_iter().flat_map(|entry| entry.reads));
+            }
+        }
+        seen.contains(&target.to_lowercase())
     }
 
     /// All views and tables, by name.
@@ -45,6 +94,10 @@ impl Catalog {
 
     pub fn function(&self, name: &str) -> Option<Arc<Function>> {
         self.names().functions.get(&name.to_lowercase()).cloned()
+    }
+
+    pub fn function_names(&self) -> Vec<String> {
+        self.names().functions.keys().cloned().collect()
     }
 
     /// Adds a function, in place of any of the same name.

@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 
 pub use self::builder::SessionBuilder;
 use self::catalog::Catalog;
+use crate::sql::SqlState;
 
 /// Where every program starts. It makes datasets, runs their queries, and knows views and
 /// functions by name.
@@ -29,6 +30,7 @@ pub struct Session {
 // Views are relations, and no relation holds a session, so there is no cycle to leak.
 struct Shared {
     catalog: Catalog,
+    sql: SqlState,
     time_zone: RwLock<TimeZone>,
     optimizes: bool,
     /// The runtime that no cancellation stops, for tables, which outlive a query.
@@ -50,7 +52,14 @@ impl Session {
     fn start(runtime: Runtime, time_zone: TimeZone, optimizes: bool) -> Self {
         let time_zone = RwLock::new(time_zone);
         let (catalog, dropped_records) = (Catalog::default(), Arc::default());
-        let shared = Shared { catalog, time_zone, optimizes, runtime, dropped_records };
+        let shared = Shared {
+            catalog,
+            sql: SqlState::default(),
+            time_zone,
+            optimizes,
+            runtime,
+            dropped_records,
+        };
         Self { runtime: shared.runtime.clone(), shared: Arc::new(shared) }
     }
 
@@ -92,6 +101,10 @@ impl Session {
 
     pub(crate) fn catalog(&self) -> &Catalog {
         &self.shared.catalog
+    }
+
+    pub(crate) fn sql_state(&self) -> &SqlState {
+        &self.shared.sql
     }
 
     /// The settings of a query that starts now.

@@ -10,6 +10,8 @@ use firesteel_plan::unresolved::{Name, Relation};
 use firesteel_plan::{Catalog, Plan, analyze, optimize, prepare};
 
 use super::Session;
+use super::catalog::Entry;
+use crate::sql::catalog_name;
 
 /// A query that is ready to run.
 pub(crate) struct Compiled {
@@ -21,6 +23,17 @@ impl Session {
     /// Resolves the names of a query, and checks its types.
     pub(crate) fn analyze(&self, relation: &Relation) -> Result<Plan> {
         analyze(relation, &Scope::new(self))
+    }
+
+    /// The view or table called `name`, or the files of a name such as ``csv.`path` ``.
+    pub(crate) fn find_relation(&self, name: &[Name]) -> Option<Relation> {
+        match name {
+            [format, path] if FileFormat::named(format).is_ok() => {
+                let files = self.read().format(&**format).load(&**path).relation();
+                Some(Relation { kind: files.kind.clone(), origin: Origin::default() })
+            }
+            _ => self.catalog().get(&catalog_name(name).ok()?).map(Entry::into_rows),
+        }
     }
 
     /// Makes a query ready to run.
@@ -67,14 +80,7 @@ impl<'a> Scope<'a> {
 
 impl Catalog for Scope<'_> {
     fn relation(&self, name: &[Name]) -> Result<Option<Relation>> {
-        Ok(match name {
-            [name] => self.session.catalog().get(name).map(|entry| entry.relation),
-            [format, path] if FileFormat::named(format).is_ok() => {
-                let files = self.session.read().format(&**format).load(&**path).relation();
-                Some(Relation { kind: files.kind.clone(), origin: Origin::default() })
-            }
-            _ => None,
-        })
+        Ok(self.session.find_relation(name))
     }
 
     fn relation_names(&self) -> Vec<Name> {

@@ -54,7 +54,7 @@ impl Session {
     #[track_caller]
     pub fn table(&self, name: &str) -> DataFrame {
         let named = Relation::new(RelationKind::Named(vec![name.into()]), Origin::caller());
-        let bound = self.catalog().get(name).map(|entry| (vec![name.into()], entry.relation));
+        let bound = self.catalog().get(name).map(|entry| (vec![name.into()], entry.into_rows()));
         if bound.is_none()
             && let Err(unknown) = self.analyze(&named)
         {

@@ -28,6 +28,8 @@ pub(crate) struct Parser<'a> {
     markers: usize,
     /// The tables that the current statement has named.
     tables: Vec<TableName>,
+    /// The `WITH` tables that can be seen from here.
+    common_tables: Vec<Name>,
 }
 
 impl<'a> Parser<'a> {
@@ -39,8 +41,16 @@ impl<'a> Parser<'a> {
     ) -> Result<T> {
         let text = Arc::from(text);
         let tokens = tokenize(&text)?;
-        let mut parser =
-            Self { text, tokens, position: 0, depth: 0, parameters, markers: 0, tables: vec![] };
+        let mut parser = Self {
+            text,
+            tokens,
+            position: 0,
+            depth: 0,
+            parameters,
+            markers: 0,
+            tables: vec![],
+            common_tables: vec![],
+        };
         let parsed = rule(&mut parser)?;
         if !parser.is_at_end() {
             return Err(parser.expected("the end of the text"));

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use firesteel_encoders::Result;
+use firesteel_encoders::{Result, same_name};
 use firesteel_plan::JoinKind;
 use firesteel_plan::unresolved::{Expression, JoinCondition, LateralView, Relation, RelationKind};
 
@@ -136,7 +136,9 @@ impl Parser<'_> {
 
     pub(in crate::parser) fn named_table(&mut self) -> Result<Relation> {
         let (start, name) = (self.position, self.path()?);
-        self.tables.push(name.clone());
+        if name.len() > 1 || !self.common_tables.iter().any(|own| same_name(own, &name[0])) {
+            self.tables.push(name.clone());
+        }
         Ok(self.relation(RelationKind::Named(name), start))
     }
 

@@ -85,13 +85,21 @@ impl Parser<'_> {
                 return Err(Error::unsupported("a recursive query").at(&origin));
             }
             let query = parser.relation(RelationKind::Alias(query, name.clone(), columns), start);
+            parser.common_tables.push(name.clone());
             tables.push(CommonTable { name, query });
             Ok(())
         })?;
         Ok(tables)
     }
 
-    pub(super) fn with(&self, query: Relation, tables: Vec<CommonTable>, start: usize) -> Relation {
+    /// Ends the query that sees `tables`.
+    pub(super) fn with(
+        &mut self,
+        query: Relation,
+        tables: Vec<CommonTable>,
+        start: usize,
+    ) -> Relation {
+        self.common_tables.truncate(self.common_tables.len() - tables.len());
         if tables.is_empty() {
             query
         } else {

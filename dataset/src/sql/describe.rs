@@ -1,0 +1,111 @@
+//! `DESCRIBE` and `SHOW`.
+
+use firesteel_encoders::{DataType, Error, Result, Schema, Value};
+use firesteel_functions::{builtin, builtins};
+use firesteel_plan::unresolved::{Relation, RelationKind};
+use firesteel_sql::Listing;
+
+use crate::session::catalog::Entry;
+use crate::{Column, DataFrame, Row, Session, lit};
+
+impl Session {
+    pub(super) fn describe(&self, query: &Relation) -> Result<DataFrame> {
+        let table = match &*query.kind {
+            RelationKind::Named(name) => self.entry(name).ok().and_then(|entry| entry.table),
+            _ => None,
+        };
+        let schema = self.analyze(query)?.schema();
+        let rows = schema.iter().enumerate().map(|(index, field)| {
+            let column = table.as_ref().and_then(|table| table.columns.get(index));
+            let data_type =
+                match column.and_then(|column| Some((column.max_length?, column.is_padded))) {
+                    Some((length, true)) => format!("char({length})"),
+                    Some((length, false)) => format!("varchar({length})"),
+                    None => field.data_type.to_string(),
+                };
+            [
+                Some(field.name.to_string()),
+                Some(data_type),
+                column.and_then(|column| column.comment.clone()),
+            ]
+        });
+        Ok(self.listing(["col_name", "data_type", "comment"], rows))
+    }
+
+    pub(super) fn describe_function(&self, name: &str) -> Result<DataFrame> {
+        let function =
+            self.catalog().function(name).or_else(|| builtin(&name.to_lowercase()).cloned());
+        let function = function
+            .ok_or_else(|| Error::analysis(format_args!("there is no function `{name}`")))?;
+        let mut lines = vec![
+            format!("Function: {}", function.name),
+            format!("Usage: {} - {}", function.usage, function.summary),
+        ];
+        lines.extend(
+            function.example.map(|it| format!("Example: SELECT {} gives {}", it.select, it.result)),
+        );
+        Ok(self.listing(["function_desc"], lines.into_iter().map(|line| [line])))
+    }
+
+    pub(super) fn show_columns(&self, table: &Relation) -> Result<DataFrame> {
+        let schema = self.analyze(table)?.schema();
+        Ok(self.listing(["col_name"], schema.iter().map(|field| [&*field.name])))
+    }
+
+    /// In `pattern`, `*` stands for any characters and `|` parts alternatives.
+    pub(super) fn show(&self, listing: Listing, pattern: Option<String>) -> DataFrame {
+        let (rows, name_position) = match listing {
+            Listing::Tables => (self.show_entries("tableName", |_| true), 1),
+            Listing::Views => (self.show_entries("viewName", |entry| entry.table.is_none()), 1),
+            _ => (self.show_functions(listing), 0),
+        };
+        let Some(pattern) = pattern else { return rows };
+        let regex = format!("(?i)^(?:{})$", pattern.trim().replace('*', ".*"));
+        rows.filter_by(Column::call("rlike", vec![Column::at(name_position), lit(regex)]))
+    }
+
+    fn show_entries(&self, title: &str, is_wanted: fn(&Entry) -> bool) -> DataFrame {
+        let row = |entry: Entry| {
+            let is_temporary = entry.table.is_none();
+            let namespace = if is_temporary { "" } else { "default" };
+            Row::new(vec![namespace.into(), entry.name.to_lowercase().into(), is_temporary.into()])
+        };
+        let columns = [
+            ("namespace", DataType::String),
+            (title, DataType::String),
+            ("isTemporary", DataType::Boolean),
+        ];
+        self.dataframe(
+            Schema::new(columns),
+            self.catalog().entries().into_iter().filter(is_wanted).map(row),
+        )
+    }
+
+    fn show_functions(&self, listing: Listing) -> DataFrame {
+        let mut names = vec![];
+        if listing != Listing::SystemFunctions {
+            names.extend(self.catalog().function_names());
+        }
+        if listing != Listing::UserFunctions {
+            let all = builtins().iter().flat_map(|(_, functions)| functions);
+            for function in all.filter(|function| !function.summary.is_empty()) {
+                names.extend(
+                    function.aliases.iter().chain([&&*function.name]).map(|name| name.to_string()),
+                );
+            }
+        }
+        names.sort_unstable();
+        names.dedup();
+        self.listing(["function"], names.into_iter().map(|name| [name]))
+    }
+
+    /// A DataFrame of strings.
+    pub(super) fn listing<const N: usize>(
+        &self,
+        titles: [&str; N],
+        rows: impl IntoIterator<Item = [impl Into<Value>; N]>,
+    ) -> DataFrame {
+        let rows = rows.into_iter().map(|row| Row::new(row.map(Into::into).into()));
+        self.dataframe(Schema::new(titles.map(|title| (title, DataType::String))), rows)
+    }
+}

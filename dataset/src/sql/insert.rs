@@ -1,0 +1,161 @@
+//! `INSERT` and `TRUNCATE`.
+
+use std::sync::Arc;
+
+use firesteel_encoders::{DataType, Error, Origin, Result, Schema, Value};
+use firesteel_formats::SaveMode;
+use firesteel_functions::coercion::is_assignable;
+use firesteel_plan::unresolved::{
+    Expression, ExpressionKind, Name, Relation, RelationKind, SetOperator,
+};
+use firesteel_sql::{ColumnDefinition, Insert, InsertColumns};
+
+use super::table::{StoredTable, schema_of};
+use crate::deferred::unknown_column;
+use crate::session::catalog::Entry;
+use crate::{DataFrame, Dataset, Session};
+
+/// Builds expressions whose errors point at one place in the SQL.
+struct Builder<'a>(&'a Origin);
+
+impl Session {
+    pub(super) fn insert(&self, insert: &Insert, rows: DataFrame) -> Result<()> {
+        let (entry, table) = self.stored_table(&insert.table)?;
+        let build = Builder(&insert.query.origin);
+        let step = |kind| Relation::new(kind, insert.query.origin.clone());
+        let schema = schema_of(&table.columns).unwrap_or_default();
+        let values = build.values(insert, &schema, &rows.schema()?)?;
+        let items =
+            table.columns.iter().zip(values).map(|(column, value)| build.stored(column, value));
+        let mut rows = step(RelationKind::Project(rows.relation(), items.collect()));
+        if insert.overwrite && !insert.partition.is_empty() {
+            let kept =
+                RelationKind::Filter(entry.relation, build.is_outside(&insert.partition, &schema)?);
+            rows = step(RelationKind::SetOperation(SetOperator::UnionAll, vec![step(kept), rows]));
+        }
+        let mode = if insert.overwrite { SaveMode::Overwrite } else { SaveMode::Append };
+        table.write(&Dataset::new(self, rows), mode)?;
+        self.catalog().uncache_readers(&entry.name);
+        Ok(())
+    }
+
+    pub(super) fn truncate(&self, name: &[Name]) -> Result<()> {
+        let (entry, table) = self.stored_table(name)?;
+        let no_rows = self.dataframe(schema_of(&table.columns).unwrap_or_default(), []);
+        table.write(&no_rows, SaveMode::Overwrite)?;
+        self.catalog().uncache_readers(&entry.name);
+        Ok(())
+    }
+
+    fn stored_table(&self, name: &[Name]) -> Result<(Entry, Arc<StoredTable>)> {
+        let entry = self.entry(name)?;
+        let is_view = || {
+            Error::analysis(format_args!("`{}` is a view, so its rows cannot change", entry.name))
+        };
+        let table = entry.table.clone().ok_or_else(is_view)?;
+        Ok((entry, table))
+    }
+}
+
+impl Builder<'_> {
+    /// For each column of the `table`, the value that `insert` gives it from the `query`, if any.
+    fn values(
+        &self,
+        insert: &Insert,
+        table: &Schema,
+        query: &Schema,
+    ) -> Result<Vec<Option<Expression>>> {
+        let mut values = vec![None; table.len()];
+        let mut assign = |index: usize, value| match values[index].replace(value) {
+            Some(_) => {
+                Err(Error::analysis(format_args!("column `{}` is given twice", table[index].name)))
+            }
+            None => Ok(()),
+        };
+        let mut fixed = vec![];
+        for (name, value) in &insert.partition {
+            fixed.push(position(table, name)?);
+            assign(position(table, name)?, value.clone())?;
+        }
+        let targets: Vec<_> = match &insert.columns {
+            InsertColumns::All => (0..table.len()).filter(|index| !fixed.contains(index)).collect(),
+            InsertColumns::Listed(names) => {
+                names.iter().map(|name| position(table, name)).collect::<Result<_>>()?
+            }
+            InsertColumns::ByName => {
+                query.iter().map(|field| position(table, &field.name)).collect::<Result<_>>()?
+            }
+        };
+        if targets.len() != query.len() {
+            let (wanted, given) = (targets.len(), query.len());
+            return Err(Error::analysis(format_args!(
+                "INSERT fills {wanted} columns, but has {given} values a row"
+            )));
+        }
+        for (source, (field, target)) in query.iter().zip(targets).enumerate() {
+            let (from, name, to) =
+                (&field.data_type, &table[target].name, &table[target].data_type);
+            if !is_assignable(from, to) {
+                return Err(Error::analysis(format_args!(
+                    "column `{name}` holds {to}, not {from}; add a cast"
+                )));
+            }
+            assign(target, self.node(ExpressionKind::Position(source)))?;
+        }
+        Ok(values)
+    }
+
+    /// `value` in the type of `column`, checked against what its definition asks.
+    fn stored(&self, column: &ColumnDefinition, value: Option<Expression>) -> Expression {
+        let name = &column.field.name;
+        let null = || self.literal(Value::Null, DataType::Null);
+        let value = value.or_else(|| column.default.clone()).unwrap_or_else(null);
+        let mut value = self.node(ExpressionKind::Cast(value, column.field.data_type.clone()));
+        if let Some(most) = column.max_length {
+            let limit = self.literal(most.into(), DataType::Int32);
+            let length = self.call("length", [self.call("rtrim", [value.clone()])]);
+            let problem = format!("column `{name}` holds at most {most} characters");
+            value = self.unless(self.call(">", [length, limit.clone()]), problem, value);
+            value = self.call(if column.is_padded { "rpad" } else { "left" }, [value, limit]);
+        }
+        if column.not_null {
+            let problem = format!("column `{name}` is NOT NULL, but a value is null");
+            value = self.unless(self.call("isnull", [value.clone()]), problem, value);
+        }
+        self.node(ExpressionKind::Alias(value, vec![name.clone()]))
+    }
+
+    /// The condition that a row of the `table` is not in `partition`.
+    fn is_outside(&self, partition: &[(Name, Expression)], table: &Schema) -> Result<Expression> {
+        let mut is_inside = self.literal(true.into(), DataType::Boolean);
+        for (name, value) in partition {
+            let index = position(table, name)?;
+            let value =
+                self.node(ExpressionKind::Cast(value.clone(), table[index].data_type.clone()));
+            let is_equal = self.call("<=>", [self.node(ExpressionKind::Position(index)), value]);
+            is_inside = self.call("and", [is_inside, is_equal]);
+        }
+        Ok(self.call("not", [is_inside]))
+    }
+
+    fn unless(&self, is_wrong: Expression, problem: String, value: Expression) -> Expression {
+        let failure = self.call("raise_error", [self.literal(problem.into(), DataType::String)]);
+        self.call("if", [is_wrong, failure, value])
+    }
+
+    fn call<const N: usize>(&self, function: &str, arguments: [Expression; N]) -> Expression {
+        Expression::call(function, arguments.into(), self.0.clone())
+    }
+
+    fn literal(&self, value: Value, data_type: DataType) -> Expression {
+        self.node(ExpressionKind::Literal(value, data_type))
+    }
+
+    fn node(&self, kind: ExpressionKind) -> Expression {
+        Expression::new(kind, self.0.clone())
+    }
+}
+
+fn position(table: &Schema, name: &str) -> Result<usize> {
+    table.position(name).ok_or_else(|| unknown_column(table, name))
+}

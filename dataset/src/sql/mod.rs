@@ -1,0 +1,226 @@
+//! SQL: queries become DataFrames, and commands act on the session.
+
+mod describe;
+mod insert;
+mod settings;
+mod table;
+mod view;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use firesteel_encoders::{Error, Result, Schema, same_name};
+use firesteel_plan::unresolved::{Name, Relation, RelationKind};
+use firesteel_sql::{Parameters, Statement, StatementKind, TableName, parse};
+use jiff::tz::TimeZone;
+
+pub(crate) use self::table::StoredTable;
+use crate::session::catalog::Entry;
+use crate::{Column, DataFrame, Dataset, Session};
+
+/// How many notices a session keeps for a program that never asks for them.
+const KEPT_NOTICES: usize = 100;
+
+/// The value of a marker in SQL text: a [`Column`] for the next `?`, or a pair for `:name`.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    name: Option<Name>,
+    value: Column,
+}
+
+/// What commands leave in a session, apart from its catalog.
+#[derive(Default)]
+pub(crate) struct SqlState {
+    settings: Mutex<BTreeMap<String, String>>,
+    /// The time zone that `RESET` brings back.
+    zone_before_set: Mutex<Option<TimeZone>>,
+    notices: Mutex<VecDeque<String>>,
+}
+
+impl Session {
+    /// The rows of one SQL statement. Its names mean the views and tables that they do now.
+    ///
+    /// A command runs at once, but its error arrives at an action, as a query's does. So
+    /// [`execute`](Self::execute) suits commands better.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let session = Session::new();
+    /// session.range(0..10).create_or_replace_temp_view("numbers")?;
+    /// session.sql("select id % 2 as odd, sum(id) from numbers group by odd").show(20)?;
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sql(&self, text: &str) -> DataFrame {
+        self.sql_with(text, Vec::<Parameter>::new())
+    }
+
+    /// As [`sql`](Self::sql), with values for the markers. No value is ever read as SQL.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let session = Session::new();
+    /// let by_name = session.sql_with("select * from range(9) where id > :least", [("least", 5)]);
+    /// let in_turn = session.sql_with("select repeat(?, ?)", [lit("it's "), lit(3)]);
+    /// assert_eq!(by_name.count()? + in_turn.count()?, 4);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sql_with(
+        &self,
+        text: &str,
+        parameters: impl IntoIterator<Item = impl Into<Parameter>>,
+    ) -> DataFrame {
+        match self.run_one(text, parameters.into_iter().map(Into::into).collect()) {
+            Ok(rows) => rows,
+            Err(error) => Dataset::failed(self, error),
+        }
+    }
+
+    /// Runs statements with semicolons between them, up to the first that fails.
+    pub fn execute(&self, script: &str) -> Result<()> {
+        self.sql_script(script)?.try_for_each(|rows| rows?.run())
+    }
+
+    /// The result of each statement of a script, which is first parsed as a whole.
+    ///
+    /// A command runs when the iterator reaches it. Unless it shows something, its result has no
+    /// columns.
+    pub fn sql_script(
+        &self,
+        script: &str,
+    ) -> Result<impl Iterator<Item = Result<DataFrame>> + use<>> {
+        let session = self.clone();
+        Ok(parse(script, &Parameters::default())?
+            .into_iter()
+            .map(move |statement| session.run_statement(statement)))
+    }
+
+    /// What commands have had to say since this was last called, such as that a table is in memory.
+    pub fn take_notices(&self) -> Vec<String> {
+        lock(&self.sql_state().notices).drain(..).collect()
+    }
+
+    fn run_one(&self, text: &str, given: Vec<Parameter>) -> Result<DataFrame> {
+        let mut parameters = Parameters::default();
+        for Parameter { name, value } in given {
+            match name {
+                Some(name) => parameters.named.push((name, value.expression)),
+                None => parameters.positional.push(value.expression),
+            }
+        }
+        match <[_; 1]>::try_from(parse(text, &parameters)?) {
+            Ok([statement]) => self.run_statement(statement),
+            Err(all) => Err(Error::analysis(format_args!(
+                "sql takes one statement, not {}; execute and sql_script take any number",
+                all.len()
+            ))),
+        }
+    }
+
+    fn run_statement(&self, Statement { kind, tables, origin }: Statement) -> Result<DataFrame> {
+        let rows = self.dispatch(kind, &tables).map_err(|error| error.at(&origin))?;
+        Ok(rows.unwrap_or_else(|| self.dataframe(Schema::default(), [])))
+    }
+
+    /// Does what a statement says, and gives its rows if it has any.
+    fn dispatch(
+        &self,
+        statement: StatementKind,
+        tables: &[TableName],
+    ) -> Result<Option<DataFrame>> {
+        use StatementKind as Kind;
+        let frame = |query| Dataset::new(self, self.bind(query, tables));
+        match statement {
+            Kind::Query(query) => return Ok(Some(frame(query))),
+            Kind::Explain(query) => {
+                return Ok(Some(self.listing(["plan"], [[frame(query).explain()?]])));
+            }
+            Kind::Describe(query) => return self.describe(&query).map(Some),
+            Kind::DescribeFunction(name) => return self.describe_function(&name).map(Some),
+            Kind::ShowColumns(table) => return self.show_columns(&table).map(Some),
+            Kind::Show(listing, pattern) => return Ok(Some(self.show(listing, pattern))),
+            Kind::Set(key, value) => return self.set(key, value).map(Some),
+            Kind::SetTimeZone(zone) => return self.set_zone(zone).map(Some),
+            Kind::Reset(key) => self.reset(key.as_deref()),
+            Kind::CreateView(name, if_exists, query) => {
+                self.create_view(&name, if_exists, query, tables)?
+            }
+            Kind::CreateFileView(name, if_exists, columns, storage) => {
+                self.create_file_view(&name, if_exists, &columns, &storage)?;
+            }
+            Kind::CreateTable(mut table) => {
+                let rows = table.query.take().map(frame);
+                self.create_table(table, rows)?;
+            }
+            Kind::Insert(insert) => self.insert(&insert, frame(insert.query.clone()))?,
+            Kind::WriteDirectory(storage, query) => {
+                table::overwrite_directory(&frame(query), &storage)?
+            }
+            Kind::Truncate(name) => self.truncate(&name)?,
+            Kind::Drop { name, is_view, if_exists } => {
+                self.drop_entry(&name, is_view, if_exists)?
+            }
+            Kind::Cache(name, query) => self.cache_table(&name, query, tables)?,
+            Kind::Uncache { name, if_exists } => self.uncache_table(&name, if_exists)?,
+            Kind::ClearCache => self.clear_cache(),
+        }
+        Ok(None)
+    }
+
+    /// Fixes what `tables` stand for in `query`. Files are then looked at once, however often it runs.
+    fn bind(&self, query: Relation, tables: &[TableName]) -> Relation {
+        let find = |name: &TableName| Some((name.clone(), self.find_relation(name)?));
+        let origin = query.origin.clone();
+        Relation::new(RelationKind::Bound(query, tables.iter().filter_map(find).collect()), origin)
+    }
+
+    /// The view or table that a command names.
+    fn entry(&self, name: &[Name]) -> Result<Entry> {
+        let own_name = catalog_name(name)?;
+        self.catalog().get(&own_name).ok_or_else(|| {
+            // The analyzer's error lists the names that there are.
+            let lookup = Relation::new(RelationKind::Named(vec![own_name]), Default::default());
+            self.analyze(&lookup)
+                .err()
+                .unwrap_or_else(|| Error::analysis("the table has just changed"))
+        })
+    }
+
+    fn notify(&self, notice: String) {
+        let mut notices = lock(&self.sql_state().notices);
+        if notices.len() == KEPT_NOTICES {
+            notices.pop_front();
+        }
+        notices.push_back(notice);
+    }
+}
+
+/// What the catalog calls a table. It has the databases `default` and `global_temp`, and no others.
+pub(crate) fn catalog_name(name: &[Name]) -> Result<Name> {
+    match name {
+        [name] => Ok(name.clone()),
+        [database, name] if same_name(database, "default") => Ok(name.clone()),
+        [database, _] if same_name(database, "global_temp") => Ok(name.join(".").into()),
+        [catalog, rest @ ..] if same_name(catalog, "spark_catalog") && rest.len() == 2 => {
+            catalog_name(rest)
+        }
+        _ => Err(Error::unsupported(format_args!("the database of `{}`", name.join(".")))),
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl From<Column> for Parameter {
+    fn from(value: Column) -> Self {
+        Self { name: None, value }
+    }
+}
+
+impl<V: Into<Column>> From<(&str, V)> for Parameter {
+    fn from((name, value): (&str, V)) -> Self {
+        Self { name: Some(name.into()), value: value.into() }
+    }
+}

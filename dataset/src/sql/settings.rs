@@ -1,0 +1,122 @@
+//! `SET` and `RESET`.
+//!
+//! A Spark script may set many things. One that only tunes Spark's engine is harmless, but one
+//! that changes what a query means is refused unless it asks for what Firesteel does anyway.
+
+use firesteel_encoders::{Error, Result};
+use firesteel_functions::temporal::parse_zone;
+use jiff::tz::TimeZone;
+
+use super::lock;
+use crate::{DataFrame, Session};
+
+const TIME_ZONE: &str = "spark.sql.session.timeZone";
+
+/// The settings of meaning, after `spark.sql.`, and the values that Firesteel has.
+const FIXED: [(&str, &str); 15] = [
+    ("ansi.enabled", "true"),
+    ("ansi.doubleQuotedIdentifiers", "false"),
+    ("ansi.enforceReservedKeywords", "false"),
+    ("caseSensitive", "false"),
+    ("crossJoin.enabled", "true"),
+    ("groupByAliases", "true"),
+    ("groupByOrdinal", "true"),
+    ("legacy.ctePrecedencePolicy", "CORRECTED"),
+    ("legacy.timeParserPolicy", "CORRECTED"),
+    ("mapKeyDedupPolicy", "EXCEPTION"),
+    ("orderByOrdinal", "true"),
+    ("parser.escapedStringLiterals", "false"),
+    ("sources.partitionOverwriteMode", "STATIC"),
+    ("storeAssignmentPolicy", "ANSI"),
+    ("timestampType", "TIMESTAMP_LTZ"),
+];
+
+/// How the settings begin, after `spark.sql.`, that only tune Spark's engine.
+const TUNING: [&str; 14] = [
+    "adaptive.",
+    "analyzer.singlePassResolver",
+    "autoBroadcastJoinThreshold",
+    "broadcastTimeout",
+    "cbo.",
+    "codegen.",
+    "execution.",
+    "files.maxPartitionBytes",
+    "inMemoryColumnarStorage.",
+    "join.",
+    "optimizer.",
+    "shuffle.",
+    "statistics.",
+    "windowExec.",
+];
+
+impl Session {
+    /// Changes a setting if there is a value, and shows it, or with no key shows them all.
+    pub(super) fn set(&self, key: Option<String>, value: Option<String>) -> Result<DataFrame> {
+        if let (Some(key), Some(value)) = (&key, value) {
+            self.apply(key, &value)?;
+            lock(&self.sql_state().settings).insert(key.clone(), value);
+        }
+        let mut settings = lock(&self.sql_state().settings).clone();
+        if let Some(name) = self.time_zone().iana_name() {
+            settings.insert(TIME_ZONE.to_owned(), name.to_owned());
+        }
+        let rows: Vec<_> = match key {
+            Some(key) => {
+                let value = settings.remove(&key).or_else(|| Some(fixed_value(&key)?.to_owned()));
+                vec![[key, value.unwrap_or_else(|| "<undefined>".to_owned())]]
+            }
+            None => settings.into_iter().map(Into::into).collect(),
+        };
+        Ok(self.listing(["key", "value"], rows))
+    }
+
+    pub(super) fn set_zone(&self, zone: Option<String>) -> Result<DataFrame> {
+        if zone.is_none() {
+            self.set_time_zone(TimeZone::system());
+        }
+        self.set(Some(TIME_ZONE.to_owned()), zone)
+    }
+
+    /// Takes back one setting, or all.
+    pub(super) fn reset(&self, key: Option<&str>) {
+        let is_reset = |own: &str| key.is_none_or(|key| key == own);
+        lock(&self.sql_state().settings).retain(|own, _| !is_reset(own));
+        if is_reset(TIME_ZONE)
+            && let Some(zone) = lock(&self.sql_state().zone_before_set).take()
+        {
+            self.set_time_zone(zone);
+        }
+    }
+
+    fn apply(&self, key: &str, value: &str) -> Result<()> {
+        if key == TIME_ZONE {
+            let unknown = || {
+                Error::analysis(format_args!(
+                    "'{value}' is not a time zone, such as UTC or Europe/Oslo"
+                ))
+            };
+            let zone = parse_zone(value).ok_or_else(unknown)?;
+            lock(&self.sql_state().zone_before_set).get_or_insert(self.time_zone());
+            self.set_time_zone(zone);
+            return Ok(());
+        }
+        let is_tuning = |name: &str| TUNING.iter().any(|start| name.starts_with(start));
+        match (fixed_value(key), key.strip_prefix("spark.sql.")) {
+            (Some(fixed), _) if fixed.eq_ignore_ascii_case(value) => {}
+            (_, Some(name)) if !is_tuning(name) || name.contains("Legacy") && value != "false" => {
+                return Err(Error::unsupported(format_args!("setting {key} to {value}")));
+            }
+            _ if key.starts_with("spark.") => {
+                self.notify(format!("{key} tunes Spark, and has no effect here"))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn fixed_value(key: &str) -> Option<&'static str> {
+    let name = key.strip_prefix("spark.sql.")?;
+    let listed = FIXED.iter().find(|(own, _)| *own == name).map(|(_, value)| *value);
+    listed.or(name.starts_with("legacy.").then_some("false"))
+}

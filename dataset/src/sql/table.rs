@@ -1,0 +1,196 @@
+//! Tables that SQL creates, whose rows are in files or in the session's memory.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use firesteel_encoders::{Error, Field, Origin, Result, Schema, same_name};
+use firesteel_formats::{FileFormat, SaveMode};
+use firesteel_plan::unresolved::{ExpressionKind, Name, Relation, RelationKind};
+use firesteel_plan::{Scan, ScanSpec, Statistics, Table};
+use firesteel_sql::{ColumnDefinition, CreateTable, IfExists, Storage};
+
+use super::lock;
+use crate::deferred::unknown_column;
+use crate::io::DataWriter;
+use crate::memory::MemoryTable;
+use crate::session::catalog::Entry;
+use crate::{Column, DataFrame, Session};
+
+/// What `INSERT` needs to know of a table.
+#[derive(Debug)]
+pub(crate) struct StoredTable {
+    pub(super) columns: Vec<ColumnDefinition>,
+    place: Place,
+}
+
+#[derive(Debug)]
+enum Place {
+    Memory(Arc<GrowingTable>),
+    /// Files, and the columns that name their folders.
+    Files(Storage, Vec<Name>),
+}
+
+/// Rows in memory. A DataFrame made of them sees later inserts too.
+#[derive(Debug)]
+struct GrowingTable(Mutex<MemoryTable>);
+
+impl Session {
+    pub(super) fn create_table(&self, table: CreateTable, rows: Option<DataFrame>) -> Result<()> {
+        let CreateTable { name, if_exists, columns, partition_by, storage, .. } = table;
+        let Some(name) = self.name_to_create(&name, if_exists, false)? else { return Ok(()) };
+        let is_inferred = rows.is_none() && columns.is_empty();
+        let defined = |schema: Schema| schema.iter().cloned().map(Into::into).collect();
+        let columns = match &rows {
+            Some(rows) if columns.is_empty() => defined(rows.schema()?),
+            Some(_) => {
+                return Err(Error::analysis(
+                    "a table takes its columns from a list or a query, not both",
+                ));
+            }
+            None if is_inferred => {
+                defined(self.analyze(&read_files(self, &storage, None)?)?.schema())
+            }
+            None => columns,
+        };
+        let columns = partition_columns_last(columns, &partition_by)?;
+        let schema = schema_of(&columns).unwrap_or_default();
+        let place = match storage.path {
+            Some(_) => Place::Files(storage, partition_by),
+            None => Place::in_memory(&storage, schema.clone())?,
+        };
+        let table = StoredTable { columns, place };
+        if let Some(rows) = rows {
+            let by_name =
+                |field: &Field| Column::of(ExpressionKind::Column(vec![field.name.clone()]));
+            let mode = if if_exists == IfExists::Replace {
+                SaveMode::Overwrite
+            } else {
+                SaveMode::ErrorIfExists
+            };
+            table.write(&rows.select(schema.iter().map(by_name).collect::<Vec<_>>()), mode)?;
+        } else if !is_inferred {
+            table.write(&self.dataframe(schema.clone(), []), SaveMode::Ignore)?;
+        }
+        let relation = match &table.place {
+            Place::Files(storage, _) => {
+                read_files(self, storage, (!is_inferred).then_some(schema))?
+            }
+            Place::Memory(rows) => {
+                self.notify(format!(
+                    "table `{name}` has no LOCATION, so it is in memory and ends with this session"
+                ));
+                Relation::new(RelationKind::Table(rows.clone()), Origin::Unknown)
+            }
+        };
+        self.catalog()
+            .insert(Entry { table: Some(Arc::new(table)), ..Entry::view(name, relation) });
+        Ok(())
+    }
+}
+
+impl StoredTable {
+    /// Stores `rows`, which have the table's columns. A failure leaves the table as it was.
+    pub(super) fn write(&self, rows: &DataFrame, mode: SaveMode) -> Result<()> {
+        match &self.place {
+            Place::Files(storage, partition_by) => {
+                let folders: Vec<_> = partition_by.iter().map(|name| &**name).collect();
+                writer(rows, storage).mode(mode).partition_by(folders).save(path_of(storage)?)
+            }
+            Place::Memory(table) => {
+                let added = MemoryTable::of_query(rows.session(), &rows.relation())?;
+                if mode == SaveMode::Append {
+                    return lock(&table.0)
+                        .append(added, rows.session().runtime().options().batch_rows);
+                }
+                *lock(&table.0) = added;
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Place {
+    fn in_memory(storage: &Storage, schema: Schema) -> Result<Self> {
+        storage.format.as_deref().map(FileFormat::named).transpose()?;
+        if !storage.options.is_empty() {
+            return Err(Error::analysis("OPTIONS are for files; give the table a LOCATION"));
+        }
+        Ok(Self::Memory(Arc::new(GrowingTable(Mutex::new(MemoryTable::new(schema, vec![]))))))
+    }
+}
+
+pub(super) fn overwrite_directory(rows: &DataFrame, storage: &Storage) -> Result<()> {
+    writer(rows, storage).mode(SaveMode::Overwrite).save(path_of(storage)?)
+}
+
+fn writer(rows: &DataFrame, storage: &Storage) -> DataWriter {
+    let writer = rows.write().options_from(storage.options.clone());
+    storage.format.iter().fold(writer, |writer, format| writer.format(&**format))
+}
+
+/// The rows of some files, which are checked to be there.
+pub(super) fn read_files(
+    session: &Session,
+    storage: &Storage,
+    schema: Option<Schema>,
+) -> Result<Relation> {
+    let reader = session.read().options_from(storage.options.clone());
+    let reader = storage.format.iter().fold(reader, |reader, format| reader.format(&**format));
+    let reader = schema.into_iter().fold(reader, |reader, schema| reader.schema(schema));
+    // Errors belong to the SQL that uses the files, and not to this line.
+    let kind = reader.load(path_of(storage)?).relation().kind.clone();
+    let files = Relation { kind, origin: Origin::Unknown };
+    session.analyze(&files).map(|_| files)
+}
+
+fn path_of(storage: &Storage) -> Result<&str> {
+    let missing = || Error::analysis("this needs a path, in LOCATION or in the option `path`");
+    storage.path.as_deref().ok_or_else(missing)
+}
+
+pub(super) fn schema_of(columns: &[ColumnDefinition]) -> Option<Schema> {
+    (!columns.is_empty()).then(|| columns.iter().map(|column| column.field.clone()).collect())
+}
+
+/// Checks the names, and orders the columns as a reader of the folders finds them.
+fn partition_columns_last(
+    mut columns: Vec<ColumnDefinition>,
+    partition_by: &[Name],
+) -> Result<Vec<ColumnDefinition>> {
+    let schema = schema_of(&columns).unwrap_or_default();
+    let mut names = HashSet::new();
+    if let Some(repeated) = schema.iter().find(|field| !names.insert(field.name.to_lowercase())) {
+        return Err(Error::analysis(format_args!(
+            "the table has two columns called `{}`",
+            repeated.name
+        )));
+    }
+    if let Some(unknown) = partition_by.iter().find(|name| schema.position(name).is_none()) {
+        return Err(unknown_column(&schema, unknown));
+    }
+    columns.sort_by_key(|column| {
+        partition_by.iter().position(|name| same_name(name, &column.field.name))
+    });
+    Ok(columns)
+}
+
+impl Table for GrowingTable {
+    fn schema(&self) -> Result<Schema> {
+        lock(&self.0).schema()
+    }
+
+    fn statistics(&self) -> Statistics {
+        lock(&self.0).statistics()
+    }
+
+    fn scan(&self, scan: &Scan) -> Result<ScanSpec> {
+        lock(&self.0).scan(scan)
+    }
+}
+
+impl fmt::Display for GrowingTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        lock(&self.0).fmt(f)
+    }
+}

@@ -1,0 +1,111 @@
+//! Creating, caching and dropping views.
+
+use firesteel_encoders::{Error, Origin, Result};
+use firesteel_plan::unresolved::{Name, Relation};
+use firesteel_sql::{ColumnDefinition, IfExists, Storage, TableName};
+
+use super::catalog_name;
+use super::table::{read_files, schema_of};
+use crate::Session;
+use crate::memory::MemoryTable;
+use crate::session::catalog::Entry;
+
+impl Session {
+    /// As in Spark, the view looks up the views and tables that it reads each time that it is used.
+    pub(super) fn create_view(
+        &self,
+        name: &[Name],
+        if_exists: IfExists,
+        query: Relation,
+        tables: &[TableName],
+    ) -> Result<()> {
+        let Some(name) = self.name_to_create(name, if_exists, true)? else { return Ok(()) };
+        let reads: Vec<_> = tables.iter().filter_map(|table| catalog_name(table).ok()).collect();
+        let files: Vec<_> =
+            tables.iter().filter(|table| catalog_name(table).is_err()).cloned().collect();
+        let query = self.bind(query, &files);
+        self.analyze(&query)?;
+        if self.catalog().leads_to(reads.clone(), &name) {
+            return Err(Error::analysis(format_args!(
+                "view `{name}` would read itself; give it another name"
+            )));
+        }
+        self.catalog().insert(Entry { reads, ..Entry::view(name, query) });
+        Ok(())
+    }
+
+    pub(super) fn create_file_view(
+        &self,
+        name: &[Name],
+        if_exists: IfExists,
+        columns: &[ColumnDefinition],
+        storage: &Storage,
+    ) -> Result<()> {
+        let Some(name) = self.name_to_create(name, if_exists, true)? else { return Ok(()) };
+        self.catalog().insert(Entry::view(name, read_files(self, storage, schema_of(columns))?));
+        Ok(())
+    }
+
+    /// The catalog's name for a new view or table, unless there is nothing to do.
+    pub(super) fn name_to_create(
+        &self,
+        name: &[Name],
+        if_exists: IfExists,
+        is_view: bool,
+    ) -> Result<Option<Name>> {
+        let name = catalog_name(name)?;
+        let Some(existing) = self.catalog().get(&name) else { return Ok(Some(name)) };
+        let advice = match if_exists {
+            IfExists::Keep => return Ok(None),
+            IfExists::Replace if !is_view || existing.table.is_none() => return Ok(Some(name)),
+            IfExists::Replace => "it is a table, so drop it first",
+            IfExists::Fail => "add OR REPLACE or IF NOT EXISTS",
+        };
+        Err(Error::analysis(format_args!("`{name}` exists already; {advice}")))
+    }
+
+    /// The files of a table stay where they are.
+    pub(super) fn drop_entry(&self, name: &[Name], is_view: bool, if_exists: bool) -> Result<()> {
+        match self.entry(name) {
+            Ok(Entry { name, table: Some(_), .. }) if is_view => {
+                return Err(Error::analysis(format_args!("`{name}` is a table; use DROP TABLE")));
+            }
+            Ok(entry) => _ = self.catalog().remove(&entry.name),
+            Err(_) if if_exists => {}
+            Err(unknown) => return Err(unknown),
+        }
+        Ok(())
+    }
+
+    pub(super) fn cache_table(
+        &self,
+        name: &[Name],
+        query: Option<Relation>,
+        tables: &[TableName],
+    ) -> Result<()> {
+        if let Some(query) = query {
+            self.create_view(name, IfExists::Fail, query, tables)?;
+        }
+        let entry = self.entry(name)?;
+        if entry.cached.is_none() {
+            let rows = MemoryTable::of_query(self, &entry.relation)?.into_relation(Origin::Unknown);
+            self.catalog().set_cached(&entry.name, Some(rows));
+        }
+        Ok(())
+    }
+
+    pub(super) fn uncache_table(&self, name: &[Name], if_exists: bool) -> Result<()> {
+        match self.entry(name) {
+            Ok(entry) => self.catalog().set_cached(&entry.name, None),
+            Err(_) if if_exists => {}
+            Err(unknown) => return Err(unknown),
+        }
+        Ok(())
+    }
+
+    pub(super) fn clear_cache(&self) {
+        for entry in self.catalog().entries() {
+            self.catalog().set_cached(&entry.name, None);
+        }
+    }
+}
