@@ -16,6 +16,7 @@ mod physical;
 mod pipeline;
 mod runtime;
 mod sort;
+mod window;
 
 pub use memory::{batch_bytes, compact, concat};
 pub use physical::PhysicalPlan;

@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::ops::{Bound::Included, Bound::Unbounded, RangeBounds};
 use std::sync::Arc;
 
@@ -51,6 +52,22 @@ pub struct Traits {
     pub volatile: bool,
     /// It is an aggregate whose result depends on the order of the rows, so it gets them in order.
     pub ordered: bool,
+    /// It is an aggregate whose partial states merge by this operation, column by column.
+    pub combine: Option<Combine>,
+}
+
+/// A way to merge partial states that is simple enough for a window to do by itself.
+/// A null state is that of no rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combine {
+    /// Add them. Each is a `bigint`, a `double` or a decimal.
+    Add,
+    /// Keep the one that compares so with the others.
+    Best(Ordering),
+    /// Keep the first.
+    First,
+    /// Keep the last.
+    Last,
 }
 
 impl Call<'_> {
@@ -147,6 +164,13 @@ impl Bound {
     #[must_use]
     pub fn volatile(mut self) -> Self {
         self.traits.volatile = true;
+        self
+    }
+
+    /// Promises [`Traits::combine`].
+    #[must_use]
+    pub fn combines(mut self, combine: Combine) -> Self {
+        self.traits.combine = Some(combine);
         self
     }
 

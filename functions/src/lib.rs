@@ -29,7 +29,7 @@ pub mod temporal;
 pub mod text;
 mod window;
 
-pub use call::{Argument, Bound, Call, Traits};
+pub use call::{Argument, Bound, Call, Combine, Traits};
 pub use function::{Example, Family, Function, Kind, LambdaRule};
 pub use kernel::{
     Accumulator, AggregateKernel, Generated, GeneratorKernel, Groups, Kernel, LazyArguments,

@@ -1,10 +1,12 @@
 //! Spark's order on single values of any type.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use arrow::array::{Array, AsArray};
-use arrow::datatypes::IntervalMonthDayNano;
+use arrow::array::{Array, ArrayRef, AsArray, make_array};
+use arrow::datatypes::{DataType as Arrow, Float32Type, Float64Type, IntervalMonthDayNano};
 use firesteel_encoders::DataType::{self, *};
+use firesteel_encoders::Result;
 
 use crate::number::{Float, storage_type, with_float, with_integer};
 use crate::rows::Input;
@@ -82,4 +84,38 @@ fn by<'a, T: Input<'a, Values: 'a>>(
 
 fn floats<T: Float>(a: &T, b: &T) -> Ordering {
     a.partial_cmp(b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+}
+
+/// The same values with one spelling for zero and one for NaN, at any depth.
+pub fn normalize_floats(array: ArrayRef) -> Result<ArrayRef> {
+    Ok(match array.data_type() {
+        Arrow::Float32 => {
+            let floats = array.as_primitive::<Float32Type>();
+            Arc::new(
+                floats.unary::<_, Float32Type>(|x| if x.is_nan() { f32::NAN } else { x + 0.0 }),
+            )
+        }
+        Arrow::Float64 => {
+            let floats = array.as_primitive::<Float64Type>();
+            Arc::new(
+                floats.unary::<_, Float64Type>(|x| if x.is_nan() { f64::NAN } else { x + 0.0 }),
+            )
+        }
+        nested if nested.is_nested() && has_floats(nested) => {
+            let data = array.to_data();
+            let children = data.child_data().iter().cloned().map(make_array);
+            let children = children.map(|child| Ok(normalize_floats(child)?.to_data()));
+            let children = children.collect::<Result<_>>()?;
+            make_array(data.into_builder().child_data(children).build()?)
+        }
+        _ => array,
+    })
+}
+
+fn has_floats(data_type: &Arrow) -> bool {
+    match data_type {
+        Arrow::List(child) | Arrow::Map(child, _) => has_floats(child.data_type()),
+        Arrow::Struct(members) => members.iter().any(|member| has_floats(member.data_type())),
+        other => other.is_floating(),
+    }
 }

@@ -10,8 +10,8 @@ mod closure;
 mod evaluator;
 mod expr;
 mod logical;
-mod range;
 mod optimizer;
+mod range;
 mod table;
 pub mod unresolved;
 
@@ -24,6 +24,6 @@ pub use expr::{
     Substitution,
 };
 pub use logical::*;
-pub use range::RangeTable;
 pub use optimizer::{optimize, prepare};
+pub use range::RangeTable;
 pub use table::{ColumnStatistics, ScanSpec, Statistics, Table};

@@ -109,7 +109,7 @@ impl Session {
 
     /// The settings of a query that starts now.
     pub(crate) fn settings(&self) -> Settings {
-        Settings::new(self.time_zone())
+        Settings { parse_type: firesteel_sql::parse_type, ..Settings::new(self.time_zone()) }
     }
 }
 

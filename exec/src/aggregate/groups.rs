@@ -1,10 +1,11 @@
 use std::sync::Arc;
 
 use firesteel_encoders::{Batch, Column, DataType, Error, Result};
+use firesteel_functions::order::normalize_floats;
 use firesteel_functions::{Accumulator, AggregateKernel, Kernel};
 use firesteel_plan::CallExpr;
 
-use crate::keys::{Grouper, normalize_floats};
+use crate::keys::Grouper;
 use crate::memory::{batch_bytes, compact, concat};
 
 /// The groups met so far: their keys, and each aggregate's states for them.

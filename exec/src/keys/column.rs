@@ -1,10 +1,9 @@
-use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, MAX_INLINE_VIEW_LEN, make_array};
+use arrow::array::{Array, AsArray, BinaryViewArray, MAX_INLINE_VIEW_LEN};
 use arrow::buffer::{NullBuffer, ScalarBuffer};
-use arrow::datatypes::{ArrowNativeType, DataType as Arrow, Float32Type, Float64Type};
+use arrow::datatypes::{ArrowNativeType, DataType as Arrow};
 use arrow::row::{RowConverter, SortField};
 use firesteel_encoders::{Column, Result};
+use firesteel_functions::order::normalize_floats;
 
 /// A column reduced to numbers or bytes that are equal exactly when its values are.
 pub(crate) struct KeyColumn {
@@ -126,38 +125,4 @@ impl Pairs<'_> {
 fn numbers<T: ArrowNativeType>(array: &dyn Array) -> ScalarBuffer<T> {
     let data = array.to_data();
     ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
-}
-
-/// The same values with one spelling for zero and one for NaN, at any depth.
-pub(crate) fn normalize_floats(array: ArrayRef) -> Result<ArrayRef> {
-    Ok(match array.data_type() {
-        Arrow::Float32 => {
-            let floats = array.as_primitive::<Float32Type>();
-            Arc::new(
-                floats.unary::<_, Float32Type>(|x| if x.is_nan() { f32::NAN } else { x + 0.0 }),
-            )
-        }
-        Arrow::Float64 => {
-            let floats = array.as_primitive::<Float64Type>();
-            Arc::new(
-                floats.unary::<_, Float64Type>(|x| if x.is_nan() { f64::NAN } else { x + 0.0 }),
-            )
-        }
-        nested if nested.is_nested() && has_floats(nested) => {
-            let data = array.to_data();
-            let children = data.child_data().iter().cloned().map(make_array);
-            let children = children.map(|child| Ok(normalize_floats(child)?.to_data()));
-            let children = children.collect::<Result<_>>()?;
-            make_array(data.into_builder().child_data(children).build()?)
-        }
-        _ => array,
-    })
-}
-
-fn has_floats(data_type: &Arrow) -> bool {
-    match data_type {
-        Arrow::List(child) | Arrow::Map(child, _) => has_floats(child.data_type()),
-        Arrow::Struct(members) => members.iter().any(|member| has_floats(member.data_type())),
-        other => other.is_floating(),
-    }
 }

@@ -1,6 +1,6 @@
 //! From a physical plan to running pipelines.
 
-use firesteel_encoders::{Batch, Column, Error, Result, Value};
+use firesteel_encoders::{Batch, Column, Result, Value};
 use firesteel_plan::{Attribute, Expr, Scan, ScanSpec};
 
 use super::{Pipeline, drive, sources};
@@ -11,6 +11,7 @@ use crate::memory::Parked;
 use crate::operators::{Filter, Generate, Project, Sample};
 use crate::physical::Step;
 use crate::sort::{Sort, TopK};
+use crate::window::Window;
 use crate::{PhysicalPlan, Runtime, Source, join};
 
 /// Runs all that must finish before the first row of `plan`, and returns the pipeline that is left.
@@ -80,7 +81,9 @@ fn add_operator(pipeline: Pipeline, plan: &PhysicalPlan, runtime: &Runtime) -> P
         Step::Sort(keys) => pipeline.then(move || Sort::new(&keys, &input, &runtime)),
         Step::TopK(keys, count) => pipeline.then(move || TopK::new(&keys, count, &input, &runtime)),
         Step::Colocate(keys) => pipeline.then(move || Colocate::new(&keys, &input, &runtime)),
-        Step::Window { .. } => pipeline.then_boxed(Box::new(|| Err(Error::unsupported("OVER")))),
+        Step::Window { partition_by, order_by, calls } => {
+            pipeline.then(move || Window::new(&partition_by, &order_by, &calls, &input, &runtime))
+        }
         other => unreachable!("{other} starts a pipeline"),
     }
 }

@@ -5,7 +5,7 @@ use arrow::buffer::NullBuffer;
 use firesteel_encoders::{Column, DataType, Result};
 
 use super::fold::{Natives, Prototype, for_valid_groups};
-use crate::{Accumulator, Bound, Call, Function, Groups};
+use crate::{Accumulator, Bound, Call, Combine, Function, Groups};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -15,9 +15,11 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn count(call: &Call<'_>) -> Result<Bound> {
+pub(super) fn count(call: &Call<'_>) -> Result<Bound> {
     let kernel = Prototype { empty: Counts::default(), state_types: vec![DataType::Int64] };
-    Ok(Bound::aggregate(call.data_types(), DataType::Int64, kernel).infallible())
+    Ok(Bound::aggregate(call.data_types(), DataType::Int64, kernel)
+        .infallible()
+        .combines(Combine::Add))
 }
 
 /// A number of rows for each group.

@@ -9,7 +9,7 @@ use arrow::row::{RowConverter, SortField};
 use firesteel_encoders::{Column, DataType, Result};
 
 use super::fold::{Natives, Prototype, Seen, native_array};
-use crate::{Accumulator, Bound, Call, Function, Groups};
+use crate::{Accumulator, Bound, Call, Combine, Function, Groups};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -28,7 +28,8 @@ fn bind<const MAX: bool>(call: &Call<'_>) -> Result<Bound> {
     if input.contains(&|part| matches!(part, DataType::Map(..) | DataType::CalendarInterval)) {
         return Err(call.mismatch(0, "of a type that has an order"));
     }
-    Ok(match input {
+    let wanted = if MAX { Ordering::Greater } else { Ordering::Less };
+    let bound = match input {
         DataType::Int8 => numbers::<i8, MAX>(input),
         DataType::Int16 => numbers::<i16, MAX>(input),
         DataType::Int32 | DataType::Date | DataType::YearMonthInterval(_) => {
@@ -48,14 +49,14 @@ fn bind<const MAX: bool>(call: &Call<'_>) -> Result<Bound> {
         DataType::Float64 => numbers::<f64, MAX>(input),
         DataType::Decimal { .. } => numbers::<i128, MAX>(input),
         _ => {
-            let wanted = if MAX { Ordering::Greater } else { Ordering::Less };
             let form = ByteForm::of(input)?;
             bound(
                 BestBytes { best: vec![], held: 0, wanted, form, data_type: input.clone() },
                 input,
             )
         }
-    })
+    };
+    Ok(bound.combines(Combine::Best(wanted)))
 }
 
 fn numbers<T: Ranked, const MAX: bool>(input: &DataType) -> Bound {

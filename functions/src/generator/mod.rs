@@ -8,11 +8,12 @@ use std::sync::Arc;
 use firesteel_encoders::{DataType, Flow, Result, Schema};
 
 use self::explode::Explode;
+use crate::scalar::json_tuple;
 use crate::{Bound, Family, Function, Generated, GeneratorKernel, Kernel, Kind};
 
 pub(crate) const FAMILY: Family = Family { title: "Generator", define };
 
-type Emit<'a> = dyn FnMut(Generated<'_>) -> Result<Flow> + 'a;
+pub(crate) type Emit<'a> = dyn FnMut(Generated<'_>) -> Result<Flow> + 'a;
 
 fn define() -> Vec<Function> {
     let explode = |usage, numbers, inlines| {
@@ -34,6 +35,9 @@ fn define() -> Vec<Function> {
         Function::new(Kind::Generator, "stack(rows, value, ...)", stack::bind)
             .summary("The values laid out in so many rows, with nulls to fill the last.")
             .example("stack(2, 'w', 3, 'h')", "w, 3; h, NULL"),
+        Function::new(Kind::Generator, "json_tuple(json, key, ...)", json_tuple)
+            .summary("One row, with the text of each key's value in a JSON object.")
+            .example(r#"json_tuple('{"w": 3, "h": "tall"}', 'h', 'd')"#, "tall, NULL"),
     ]
 }
 

@@ -5,6 +5,7 @@
 mod keys;
 mod node;
 mod parser;
+pub(crate) mod path;
 mod scanner;
 mod shape;
 mod write;

@@ -147,11 +147,17 @@ impl Shape {
 
     /// The row of each element.
     pub fn parents(&self) -> UInt32Array {
-        let mut parents = Vec::with_capacity(self.offsets[self.offsets.len() - 1] as usize);
-        for (row, range) in self.ranges().enumerate() {
-            parents.extend(std::iter::repeat_n(row as u32, range.len()));
-        }
+        let mut parents = Vec::new();
+        self.spread(0.., &mut parents);
         parents.into()
+    }
+
+    /// Appends each row's label once for each of its elements.
+    pub fn spread(&self, labels: impl Iterator<Item = u32>, out: &mut Vec<u32>) {
+        out.reserve((self.offsets[self.offsets.len() - 1] - self.offsets[0]) as usize);
+        for (range, label) in self.ranges().zip(labels) {
+            out.extend(std::iter::repeat_n(label, range.len()));
+        }
     }
 
     /// The arrays of this shape.

@@ -6,10 +6,12 @@ mod collection;
 mod conditional;
 mod conversion;
 mod datetime;
+mod json;
 mod lambda;
 mod predicate;
 mod string;
 
+pub(crate) use self::json::json_tuple;
 use crate::Family;
 
 pub(crate) const FAMILIES: &[Family] = &[
@@ -25,4 +27,5 @@ pub(crate) const FAMILIES: &[Family] = &[
     collection::MAPS,
     collection::STRUCTS,
     lambda::FAMILY,
+    json::FAMILY,
 ];

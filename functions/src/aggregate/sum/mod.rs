@@ -11,11 +11,13 @@ use self::exact::ExactSums;
 use self::float::FloatSums;
 use self::total::{Average, Sum, Sums};
 use super::fold::Prototype;
-use crate::{Bound, Call, Function};
+use crate::{Bound, Call, Combine, Function};
 
 pub(super) fn functions() -> Vec<Function> {
     let define = |usage, goal, on_overflow| {
-        Function::aggregate(usage, move |call| bind(call, goal, on_overflow))
+        Function::aggregate(usage, move |call| {
+            Ok(bind(call, goal, on_overflow)?.combines(Combine::Add))
+        })
     };
     vec![
         define("sum(value)", Goal::Sum, OnOverflow::Fail)

@@ -1,0 +1,59 @@
+//! Any aggregate over any frames.
+
+use arrow::array::{ArrayRef, UInt32Array};
+use arrow::compute::take;
+use firesteel_encoders::{Batch, Column, Result};
+use firesteel_functions::{AggregateKernel, Combine, Groups};
+
+use super::frames::Span;
+use super::slide::combine_states;
+use super::tree::Tree;
+
+/// The aggregate of `arguments` in each of `frames`.
+pub(super) fn compute(
+    kernel: &dyn AggregateKernel,
+    combine: Option<Combine>,
+    arguments: &Batch,
+    mut frames: Vec<Span>,
+) -> Result<ArrayRef> {
+    // Neighbours often share a frame, and it is computed once.
+    let mut number = 0;
+    let later = frames.windows(2).map(|pair| {
+        number += u32::from(pair[0] != pair[1]);
+        number
+    });
+    let numbers = UInt32Array::from_iter_values([0].into_iter().chain(later));
+    frames.dedup();
+    let results = of_distinct_frames(kernel, combine, arguments, &frames)?;
+    Ok(if frames.len() == numbers.len() { results } else { take(&results, &numbers, None)? })
+}
+
+fn of_distinct_frames(
+    kernel: &dyn AggregateKernel,
+    combine: Option<Combine>,
+    arguments: &Batch,
+    frames: &[Span],
+) -> Result<ArrayRef> {
+    let mut results = kernel.accumulator();
+    let ends = frames.iter().try_fold(0, |end, frame| (frame.start == end).then_some(frame.end));
+    if ends == Some(arguments.rows() as u32) {
+        let mut ids = Vec::with_capacity(arguments.rows());
+        frames.iter().zip(0..).for_each(|(frame, id)| ids.resize(frame.end as usize, id));
+        results.update(Groups { ids: &ids, count: frames.len() }, arguments.columns())?;
+        return results.finish(frames.len());
+    }
+    if let Some(combine) = combine {
+        let ids: Vec<u32> = (0..arguments.rows().max(frames.len()) as u32).collect();
+        let alone = |count: usize| Groups { ids: &ids[..count], count };
+        let mut rows = kernel.accumulator();
+        rows.update(alone(arguments.rows()), arguments.columns())?;
+        let states = rows.into_states(arguments.rows())?.into_iter().zip(kernel.state_types());
+        let states =
+            states.map(|(states, data_type)| combine_states(combine, &states, &data_type, frames));
+        if let Some(states) = states.collect::<Result<Option<Vec<Column>>>>()? {
+            results.merge(alone(frames.len()), &states)?;
+            return results.finish(frames.len());
+        }
+    }
+    Tree::new(kernel, arguments, frames)?.fold(frames)
+}

@@ -1,0 +1,59 @@
+//! Values of at most 64 bits as `i64`s, so that one loop serves all their types.
+//!
+//! The words order as the values do, but for `ubigint`, whose bits are kept as they are.
+
+use arrow::array::{ArrayRef, AsArray, downcast_integer_array};
+use arrow::buffer::NullBuffer;
+use arrow::datatypes::DataType as Arrow;
+use firesteel_encoders::{Column, DataType, Result};
+
+use super::fold::Natives;
+use crate::number::{Integer, storage_type, with_integer};
+use crate::rows::{native_array, natives};
+
+pub(super) fn read(column: &Column) -> Result<Natives<i64>> {
+    let array = column.flatten()?;
+    let array = array.as_ref();
+    let values: Vec<i64> = match array.data_type() {
+        Arrow::Boolean => array.as_boolean().values().iter().map(i64::from).collect(),
+        Arrow::Float32 => natives(array).iter().map(|x: &f32| from_float((*x).into())).collect(),
+        Arrow::Float64 => natives(array).iter().map(|x: &f64| from_float(*x)).collect(),
+        Arrow::Date32 | Arrow::Interval(_) => {
+            natives(array).iter().map(|n: &i32| (*n).into()).collect()
+        }
+        other if other.primitive_width() == Some(8) => return Natives::of(column),
+        _ => downcast_integer_array! {
+            array => array.values().iter().map(|n| *n as i64).collect(),
+            other => unreachable!("the type rule let {other} through"),
+        },
+    };
+    Ok(Natives { values: values.into(), nulls: array.nulls().cloned() })
+}
+
+pub(super) fn write(words: Vec<i64>, nulls: Option<NullBuffer>, data_type: &DataType) -> ArrayRef {
+    let words = words.into_iter();
+    match storage_type(data_type) {
+        DataType::Float32 => {
+            native_array(words.map(|w| to_float(w) as f32).collect(), nulls, data_type)
+        }
+        DataType::Float64 => native_array(words.map(to_float).collect(), nulls, data_type),
+        integer => {
+            with_integer!(integer, T => native_array(words.map(T::truncate).collect(), nulls, data_type))
+        }
+    }
+}
+
+#[inline]
+pub(super) fn from_float(number: f64) -> i64 {
+    mirror(if number.is_nan() { f64::NAN } else { number }.to_bits() as i64)
+}
+
+pub(super) fn to_float(word: i64) -> f64 {
+    f64::from_bits(mirror(word) as u64)
+}
+
+/// Turns the order of the negative floats around, and back again.
+#[inline]
+fn mirror(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}

@@ -1,0 +1,48 @@
+//! The functions on JSON text.
+
+mod convert;
+mod search;
+
+use std::borrow::Cow;
+
+use firesteel_encoders::{Error, ErrorKind, Result};
+
+pub(crate) use self::search::json_tuple;
+use crate::Family;
+use crate::cells::Cell;
+
+pub(super) const FAMILY: Family = Family {
+    title: "JSON",
+    define: || search::define().into_iter().chain(convert::define()).collect(),
+};
+
+/// `text` as a scanner takes it: Spark also allows single quotes, and those become double ones.
+fn standard(text: &str) -> Result<Cow<'_, str>> {
+    check_length(text.len() * 2)?;
+    if memchr::memchr(b'\'', text.as_bytes()).is_none() {
+        return Ok(text.into());
+    }
+    let (mut out, mut quote, mut letters) = (String::with_capacity(text.len()), None, text.chars());
+    while let Some(letter) = letters.next() {
+        match (letter, quote) {
+            ('"' | '\'', _) if quote.is_none_or(|open| open == letter) => {
+                quote = quote.xor(Some(letter));
+                out.push('"');
+            }
+            ('"', _) => out.push_str("\\\""),
+            ('\\', Some(_)) => match letters.next() {
+                Some('\'') => out.push('\''),
+                escaped => out.extend(['\\'].into_iter().chain(escaped)),
+            },
+            _ => out.push(letter),
+        }
+    }
+    Ok(out.into())
+}
+
+fn check_length(bytes: usize) -> Result<()> {
+    if bytes < Cell::TEXT_LIMIT {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Limit, "the JSON of one batch must be shorter than 512 MB"))
+}
