@@ -6,6 +6,7 @@ mod dataset;
 mod deferred;
 mod frame;
 pub mod functions;
+mod interchange;
 pub mod io;
 mod keyed;
 mod memory;
@@ -13,8 +14,10 @@ pub mod prelude;
 mod row;
 mod session;
 mod sql;
+pub mod typed;
 mod udf;
 
+pub use arrow;
 pub use closure::{Emitter, OwnedRow};
 pub use column::{
     Column, IntoColumn, IntoColumns, IntoDataType, IntoName, IntoNames, IntoSortOrder,
@@ -25,9 +28,13 @@ pub use firesteel_encoders as encoders;
 pub use firesteel_encoders::{
     BoxError, DataType, Encode, Encoder, Error, ErrorKind, Field, Result, Schema, TimeUnit, Value,
 };
+pub use firesteel_encoders::types::{Adapter, AsDecimal, AsMicros, AsSerde, AsText, Serde};
+pub use firesteel_encoders::{Typed, from_record_batch, to_record_batch};
 pub use firesteel_exec::Cancellation;
 pub use firesteel_functions::text::Style as TextStyle;
 pub use frame::{DataFrame, GroupedFrame, JoinOn, PivotedFrame};
+#[cfg(feature = "polars")]
+pub use interchange::polars;
 pub use keyed::Groups;
 pub use row::{FromValue, Row, RowIndex};
 pub use session::{Session, SessionBuilder};

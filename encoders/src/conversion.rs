@@ -56,8 +56,7 @@ impl Layout {
 
 fn members(fields: &Schema, layout: &Layout, path: &str) -> Result<Vec<Supply>> {
     let members = layout.members();
-    let is_tuple = members.iter().zip(1..).all(|(member, n)| *member.name == format!("_{n}"));
-    if members.is_empty() || !is_tuple || fields.position("_1").is_some() {
+    if !layout.is_tuple() || fields.position("_1").is_some() {
         return members.into_iter().map(|member| supply(fields, member, path)).collect();
     }
     if members.len() != fields.len() {
@@ -125,6 +124,13 @@ impl Conversion {
             (DataType::Map(key, value), DataType::Map(..)) => {
                 Step::Entries([part(key, 0)?, part(value, 1)?].into())
             }
+            // Polars has no maps, and keeps them so.
+            (DataType::Array(entry), DataType::Map(..))
+                if let DataType::Struct(pair) = &**entry
+                    && let [key, value] = &pair[..] =>
+            {
+                Step::Entries([part(&key.data_type, 0)?, part(&value.data_type, 1)?].into())
+            }
             (DataType::Struct(fields), DataType::Struct(_)) => {
                 Step::Members(members(fields, layout, &format!("{name}."))?)
             }
@@ -152,6 +158,11 @@ impl Conversion {
         matches!(self.step, Step::Keep)
     }
 
+    /// Whether it only widens numbers, as a cast would.
+    pub fn is_numeric_cast(&self) -> bool {
+        matches!(self.step, Step::Widen) && self.to.is_numeric()
+    }
+
     /// Converts an array. It fails on a value outside the range of the new type.
     pub fn apply(&self, array: &ArrayRef) -> Result<ArrayRef> {
         let (rows, nulls) = (array.len(), array.nulls().cloned());
@@ -165,8 +176,10 @@ impl Conversion {
                 Arc::new(list_array(offsets, conversion.apply(&elements)?, nulls)?)
             }
             Step::Entries(conversions) => {
-                let (offsets, entries) =
-                    used_part(array.as_map().offsets(), array.as_map().entries());
+                let (offsets, entries) = match array.as_list_opt() {
+                    Some(lists) => used_part(lists.offsets(), lists.values()),
+                    None => used_part(array.as_map().offsets(), array.as_map().entries()),
+                };
                 let [keys, values] =
                     [0, 1].map(|at| conversions[at].apply(entries.as_struct().column(at)));
                 Arc::new(map_array(offsets, keys?, values?, nulls)?)

@@ -172,7 +172,7 @@ impl Column {
 
     /// A column that reports `error` when it is analyzed.
     #[track_caller]
-    fn failed(error: Error) -> Self {
+    pub(crate) fn failed(error: Error) -> Self {
         let function = Function::new(Kind::Scalar, "invalid", move |_| Err(error.clone()));
         Self::call_given(Arc::new(function), vec![])
     }

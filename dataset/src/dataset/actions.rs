@@ -100,7 +100,7 @@ pub struct Rows<T> {
 }
 
 impl<T: 'static> Rows<T> {
-    pub(super) fn new(
+    pub(crate) fn new(
         batches: impl Iterator<Item = Result<Batch>> + Send + 'static,
         mut decode: impl FnMut(&Batch) -> Result<Vec<T>> + Send + 'static,
     ) -> Self {

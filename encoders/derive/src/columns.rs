@@ -19,7 +19,7 @@ pub fn expand(input: &Input<'_>, generics: &Generics) -> TokenStream {
 
         #[automatically_derived]
         impl #parameters __encoders::Typed for #ident #arguments #bounds {
-            type Nullable = ::core::option::Option<Self>;
+            __encoders::usual_typed_items!();
             type Fields<__Kit: __encoders::Kit> = #fields;
 
             fn fields<__Kit: __encoders::Kit>(kit: __Kit) -> Self::Fields<__Kit> {
@@ -51,8 +51,8 @@ fn columns(
         }
         declarations.push(quote!(#visibility #label __Kit::Column<#stored>));
         values.push(match record.newtype_field() {
-            Some(_) => quote!(kit.inner::<#stored>()),
-            None => quote!(#label kit.part::<#stored>(#part)),
+            Some(_) => quote!(kit.column::<#stored>()),
+            None => quote!(#label kit.part(#part).column::<#stored>()),
         });
         part += 1;
     }

@@ -144,6 +144,13 @@ impl Layout {
         }
     }
 
+    /// Whether it has members, and they are called `_1`, `_2` and so on.
+    pub fn is_tuple(&self) -> bool {
+        let is_numbered = |(member, number): (&Member, u32)| *member.name == format!("_{number}");
+        let members = self.members();
+        !members.is_empty() && members.into_iter().zip(1..).all(is_numbered)
+    }
+
     /// The columns of a dataset of such rows: the members of a struct or tuple, or else `value`.
     pub fn schema(&self) -> Schema {
         match &self.data_type {

@@ -200,7 +200,7 @@ macro_rules! pointer {
         }
 
         impl<T: Typed> Typed for $pointer<T> {
-            type Nullable = Option<Self>;
+            crate::usual_typed_items!();
             type Fields<K: Kit> = T::Fields<K>;
 
             fn fields<K: Kit>(kit: K) -> T::Fields<K> {

@@ -47,11 +47,17 @@ impl<T: Encoder> Encoder for Option<T> {
 }
 
 impl<T: Typed> Typed for Option<T> {
-    type Nullable = Self;
+    type Bare = T;
+    type Lift<U: Typed> = Option<U::Bare>;
+    type Columns<K: Kit> = K::Column<Self>;
     type Fields<K: Kit> = T::Fields<K::Optional>;
 
     fn fields<K: Kit>(kit: K) -> Self::Fields<K> {
         T::fields(kit.optional())
+    }
+
+    fn columns<K: Kit>(kit: K) -> K::Column<Self> {
+        kit.column::<Self>()
     }
 }
 

@@ -78,11 +78,17 @@ macro_rules! tuple {
             }
 
             impl<$($T: Typed),*> Typed for ($($T,)*) {
-                type Nullable = Option<Self>;
-                type Fields<Z: Kit> = ($(Z::Column<$T>,)*);
+                type Bare = Self;
+                type Lift<U: Typed> = U;
+                type Fields<Z: Kit> = ($($T::Columns<Z>,)*);
+                type Columns<Z: Kit> = Self::Fields<Z>;
 
                 fn fields<Z: Kit>(kit: Z) -> Self::Fields<Z> {
-                    ($(kit.part::<$T>($at),)*)
+                    ($($T::columns(kit.part($at)),)*)
+                }
+
+                fn columns<Z: Kit>(kit: Z) -> Self::Fields<Z> {
+                    Self::fields(kit)
                 }
             }
         };

@@ -1,0 +1,100 @@
+//! Gives rows the columns that a Rust type has.
+
+use std::sync::Arc;
+
+use firesteel_encoders::{Conversion, Field, Layout, Origin, Result, Schema, Supply, Typed};
+use firesteel_functions::{Bound, Function};
+use firesteel_plan::unresolved::{Relation, RelationKind};
+
+use crate::column::expressions;
+use crate::deferred::deferred;
+use crate::io::with_wanted_schema;
+use crate::{Column, DataFrame, Dataset};
+
+impl<T> Dataset<T> {
+    /// The rows as another type, whose fields are matched to the columns by name.
+    ///
+    /// Other columns are left out, and are never read. A column may be widened, as from `int` to
+    /// `i64`, but anything that could lose data is an error. Straight after a read of CSV or JSON,
+    /// the fields say how to parse the columns, and nothing is inferred.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// #[derive(Encoder, Debug, PartialEq)]
+    /// struct Item { amount: i64 }
+    ///
+    /// let stock = Session::new().dataset([("tea", 3)]).with_column_names(["name", "amount"]);
+    /// assert_eq!(stock.typed::<Item>().collect()?, [Item { amount: 3 }]);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn typed<U: Typed>(&self) -> Dataset<U> {
+        match_columns(&self.to_df(), U::layout()).retype()
+    }
+}
+
+#[track_caller]
+fn match_columns(input: &DataFrame, layout: Result<Layout>) -> DataFrame {
+    let layout = match layout {
+        Ok(layout) => layout,
+        Err(error) => return Dataset::failed(input.session(), error),
+    };
+    let (wanted, relation) = (layout.schema(), input.relation());
+    let goes_by_name = layout.is_spread() && !layout.is_tuple() && !wanted.is_empty();
+    let hinted = goes_by_name.then(|| with_wanted_schema(&relation, &wanted)).flatten();
+    DataFrame::new(input.session(), hinted.unwrap_or(relation)).then_with(
+        move |input, schema, origin| {
+            let supplies = layout.supplies(schema).map_err(|error| error.at(origin))?;
+            let column = |(supply, field): (Supply, &Field)| {
+                supplied(supply, schema).written_at(origin).alias(&field.name).written_at(origin)
+            };
+            let columns: Vec<_> = supplies.into_iter().zip(wanted.iter()).map(column).collect();
+            Ok(RelationKind::Project(input, expressions(columns)))
+        },
+    )
+}
+
+fn supplied(supply: Supply, schema: &Schema) -> Column {
+    match supply {
+        Supply::Default(value, data_type) => Column::literal(value, data_type),
+        Supply::Found(at, conversion) if conversion.is_identity() => Column::at(at),
+        // The optimizer sees through a cast, so filters still reach the scan.
+        Supply::Found(at, conversion) if conversion.is_numeric_cast() => {
+            Column::at(at).cast(conversion.data_type().clone())
+        }
+        Supply::Found(at, conversion) => {
+            let function = converter(conversion, schema[at].name.clone());
+            Column::call_given(Arc::new(function), vec![Column::at(at)])
+        }
+    }
+}
+
+fn converter(conversion: Conversion, name: Arc<str>) -> Function {
+    Function::scalar("convert(value)", move |call| {
+        let (conversion, name) = (conversion.clone(), name.clone());
+        Ok(Bound::scalar(call.data_types(), conversion.data_type().clone(), move |columns, _| {
+            let converted = conversion.apply(&columns[0].flatten()?);
+            let converted =
+                converted.map_err(|error| error.within(format_args!("column `{name}`")));
+            converted.map(firesteel_encoders::Column::Flat)
+        }))
+    })
+}
+
+/// Casts the columns whose SQL type is not quite that of their Rust type, such as a sum of decimals.
+#[track_caller]
+pub(super) fn with_types_of(input: &DataFrame, wanted: Schema) -> DataFrame {
+    let origin = Origin::caller();
+    let relation = deferred(vec![input.relation()], origin.clone(), move |mut inputs, schemas| {
+        let (input, pairs) = (inputs.remove(0), || schemas[0].iter().zip(wanted.iter()));
+        if pairs().all(|(found, wanted)| found.data_type == wanted.data_type) {
+            return Ok(input);
+        }
+        let cast = |(at, (found, wanted)): (usize, (&Field, &Field))| {
+            Column::at(at).cast(wanted.data_type.clone()).written_at(&origin).alias(&found.name)
+        };
+        let columns: Vec<_> = pairs().enumerate().map(cast).collect();
+        Ok(Relation::new(RelationKind::Project(input, expressions(columns)), origin.clone()))
+    });
+    Dataset::new(input.session(), relation)
+}
