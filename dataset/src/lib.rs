@@ -11,6 +11,7 @@ pub mod io;
 mod keyed;
 mod memory;
 pub mod prelude;
+mod rdd;
 mod row;
 mod session;
 mod sql;
@@ -21,7 +22,7 @@ pub use arrow;
 pub use closure::{Emitter, OwnedRow};
 pub use column::{
     Column, IntoColumn, IntoColumns, IntoDataType, IntoName, IntoNames, IntoSortOrder,
-    IntoSortOrders, SortOrder, Window, call, col, lit, when,
+    IntoSortOrders, SortOrder, Window, call, col, expr, lit, when,
 };
 pub use dataset::{Dataset, Rows};
 pub use firesteel_encoders as encoders;
@@ -36,6 +37,7 @@ pub use frame::{DataFrame, GroupedFrame, JoinOn, PivotedFrame};
 #[cfg(feature = "polars")]
 pub use interchange::polars;
 pub use keyed::Groups;
+pub use rdd::{Accumulator, Broadcast, Rdd};
 pub use row::{FromValue, Row, RowIndex};
 pub use session::{Session, SessionBuilder};
 pub use sql::Parameter;

@@ -49,6 +49,16 @@ pub fn lit(value: impl Encode) -> Column {
     value.into()
 }
 
+/// A SQL expression, such as `price * 2 AS doubled`. Never splice outside text into one: [`lit`]
+/// makes a constant of it.
+#[track_caller]
+pub fn expr(sql: &str) -> Column {
+    match firesteel_sql::parse_expression(sql) {
+        Ok(expression) => Column::new(expression),
+        Err(error) => Column::failed(error),
+    }
+}
+
 /// A call of the built-in or registered function `name`.
 #[track_caller]
 pub fn call(name: &str, arguments: impl IntoColumns) -> Column {
@@ -232,5 +242,11 @@ pub trait IntoDataType {
 impl IntoDataType for DataType {
     fn into_data_type(self) -> Result<DataType> {
         Ok(self)
+    }
+}
+
+impl IntoDataType for &str {
+    fn into_data_type(self) -> Result<DataType> {
+        firesteel_sql::parse_type(self)
     }
 }

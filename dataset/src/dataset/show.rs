@@ -1,7 +1,7 @@
 //! Rows and schemas as text.
 
 use std::fmt::Write as _;
-use std::io::{self, Write as _};
+use std::io;
 
 use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, Table, TableStyle};
 use firesteel_encoders::{Batch, DataType, Error, Result, Schema};
@@ -131,10 +131,16 @@ fn branch(tree: &mut String, depth: usize, name: &str, data_type: &DataType) {
     parts.into_iter().for_each(|(name, part)| branch(tree, depth + 1, name, part));
 }
 
-/// Prints, and takes it calmly if the reader has left, as `head` does.
 fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("print", error)),
-        _ => Ok(()),
-    }
+    print_with(|output| output.write_all(text.as_bytes()).map_err(|e| Error::io("print", e)))
+}
+
+/// Writes to standard output, and takes it calmly if the reader has left, as `head` does.
+pub(crate) fn print_with(write: impl FnOnce(&mut dyn io::Write) -> Result<()>) -> Result<()> {
+    let is_closed_pipe = |error: &Error| {
+        let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref());
+        cause.map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
+    };
+    write(&mut io::stdout())
+        .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
 }

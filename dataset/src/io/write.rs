@@ -67,6 +67,11 @@ impl DataWriter {
         write_stream(format, &query.schema, &session.file_context(), &mut batches, output)
     }
 
+    /// Writes the chosen format to standard output. It is no error if the reader leaves early.
+    pub fn print(self) -> Result<()> {
+        crate::dataset::print_with(|output| self.to_writer(output))
+    }
+
     /// Says what to do if the path exists. The default is to fail.
     pub fn mode(mut self, mode: SaveMode) -> Self {
         self.destination.mode = mode;
