@@ -12,6 +12,7 @@ mod prune;
 mod read;
 mod scan;
 mod schema;
+mod snappy;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -124,6 +125,14 @@ impl ParquetCompression {
             _ => return None,
         })
     }
+}
+
+/// A number of up to five bytes that each hold seven bits of it, and how many bytes it has.
+#[inline]
+fn varint(bytes: &[u8]) -> Option<(usize, usize)> {
+    let size = bytes.iter().take(5).position(|&byte| byte < 0x80)? + 1;
+    let number = bytes[..size].iter().rfold(0, |number, byte| number << 7 | usize::from(byte & 0x7f));
+    Some((number, size))
 }
 
 /// Our error, if the crate's only carries one.

@@ -12,7 +12,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::{from_parquet, to_parquet};
+use super::{from_parquet, snappy, to_parquet, varint};
 use crate::OpenFile;
 use crate::columnar::{Pool, corrupt};
 
@@ -72,14 +72,12 @@ impl Pages {
         let (levels, packed) =
             bytes.split_at_checked(levels).ok_or_else(|| corrupt("a page lacks its levels"))?;
         if !packed.is_empty() {
-            let length = snap::raw::decompress_len(packed).map_err(corrupt)?;
-            if length / SNAPPY_MAX_RATIO > packed.len() {
-                return Err(corrupt("a page claims an impossible size"));
-            }
+            let claim = varint(packed).filter(|(length, _)| length / SNAPPY_MAX_RATIO <= packed.len());
+            let (length, size) = claim.ok_or_else(|| corrupt("a page claims an impossible size"))?;
             *bytes = self.pool.fill(levels.len() + length, |buffer| {
                 let (head, rest) = buffer.split_at_mut(levels.len());
                 head.copy_from_slice(levels);
-                snap::raw::Decoder::new().decompress(packed, rest).map(drop).map_err(corrupt)
+                snappy::decompress(&packed[size..], rest).ok_or_else(|| corrupt("a page is not Snappy"))
             })?;
         }
         Ok(page)

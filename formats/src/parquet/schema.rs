@@ -10,9 +10,12 @@ use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::errors::Result;
 use parquet::file::metadata::FileMetaData;
 use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type, TypePtr};
+use serde_json::Value as Json;
 
 use super::to_parquet;
 use crate::columnar::{Stored, TYPES_KEY};
+
+const SPARK_SCHEMA_KEY: &str = "org.apache.spark.sql.parquet.row.metadata";
 
 /// The top-level columns of a file.
 pub(super) struct Columns {
@@ -32,6 +35,7 @@ impl Columns {
         };
         let mut descriptor = file.schema_descr_ptr();
         let mut notes: Vec<_> = value(TYPES_KEY).map(str::to_owned).into_iter().collect();
+        notes.extend(value(SPARK_SCHEMA_KEY).into_iter().flat_map(spark_intervals));
         let leaves = descriptor.columns().iter().enumerate();
         let intervals = leaves.filter(|(_, leaf)| leaf.converted_type() == ConvertedType::INTERVAL);
         let intervals: Vec<_> = intervals.map(|(at, _)| format!("{at}=interval")).collect();
@@ -93,6 +97,21 @@ fn leaves_by_column(descriptor: &SchemaDescriptor) -> Vec<Range<usize>> {
     let leaves: Vec<_> = (0..descriptor.num_columns()).collect();
     let root = |leaf: &usize| descriptor.get_column_root_idx(*leaf);
     leaves.chunk_by(|a, b| root(a) == root(b)).map(|run| run[0]..run[0] + run.len()).collect()
+}
+
+/// Notes on the integers that Spark's schema, which is JSON, says are intervals.
+fn spark_intervals(schema: &str) -> Vec<String> {
+    fn leaves(node: &Json) -> Vec<&str> {
+        let members = node["fields"].as_array().into_iter().flatten().map(|field| &field["type"]);
+        let inner = ["elementType", "keyType", "valueType", "sqlType"].map(|key| node.get(key));
+        let children = members.chain(inner.into_iter().flatten());
+        node.as_str().map_or_else(|| children.flat_map(leaves).collect(), |name| vec![name])
+    }
+    if !schema.contains("interval ") {
+        return Vec::new();
+    }
+    let schema = serde_json::from_str(schema).unwrap_or_default();
+    leaves(&schema).iter().enumerate().map(|(leaf, name)| format!("{leaf}={name}")).collect()
 }
 
 /// Strips the mark from intervals, whose months the crate would drop.

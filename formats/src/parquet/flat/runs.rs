@@ -9,6 +9,7 @@ use firesteel_encoders::Result;
 use super::ends_early;
 use super::unpack::{SLACK, Unpacker};
 use crate::columnar::corrupt;
+use crate::parquet::varint;
 
 pub(super) struct Runs {
     bytes: Bytes,
@@ -94,7 +95,8 @@ impl Runs {
 
     #[inline]
     fn start_run(&mut self) -> Result<()> {
-        let header = self.header()?;
+        let (header, size) = varint(&self.bytes[self.next..]).ok_or_else(ends_early)?;
+        self.next += size;
         let rest = &self.bytes[self.next..];
         if header & 1 == 0 {
             let bytes = rest.get(..self.width.div_ceil(8)).ok_or_else(ends_early)?;
@@ -108,19 +110,5 @@ impl Runs {
             self.next += rest.len().min(header / 2 * self.width);
         }
         Ok(())
-    }
-
-    #[inline]
-    fn header(&mut self) -> Result<usize> {
-        let mut header = 0;
-        for shift in [0, 7, 14, 21, 28] {
-            let byte = *self.bytes.get(self.next).ok_or_else(ends_early)?;
-            self.next += 1;
-            header |= usize::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(header);
-            }
-        }
-        Err(corrupt("a run is too long"))
     }
 }
