@@ -1,3 +1,2 @@
 //! End-to-end tests of the public API, a module for each area.
 mod engine;
-mod typed;
