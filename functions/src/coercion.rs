@@ -111,6 +111,15 @@ pub fn decimal_digits(data_type: &DataType) -> Option<(u8, u8)> {
     })
 }
 
+/// The precision and scale that a value is cast to, where a function wants any decimal.
+pub fn decimal_type(data_type: &DataType) -> (u8, u8) {
+    match data_type {
+        Float32 => (14, 7),
+        Float64 => (30, 15),
+        other => decimal_digits(other).unwrap_or((MAX_PRECISION, 18)),
+    }
+}
+
 /// The least and the greatest value of an integer type.
 pub fn integer_range(data_type: &DataType) -> Option<(i128, i128)> {
     Some(match data_type {

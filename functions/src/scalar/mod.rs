@@ -1,15 +1,21 @@
 //! The scalar functions, a module for each family.
 
 mod arithmetic;
+mod bitwise;
 mod branch;
+mod checks;
 mod collection;
 mod conditional;
 mod conversion;
 mod datetime;
+mod hash;
 mod json;
 mod lambda;
+mod math;
 mod predicate;
+mod random;
 mod string;
+mod url;
 
 pub(crate) use self::json::json_tuple;
 use crate::Family;
@@ -19,13 +25,19 @@ pub(crate) const FAMILIES: &[Family] = &[
     predicate::FAMILY,
     conditional::FAMILY,
     conversion::FAMILY,
+    math::FAMILY,
+    bitwise::FAMILY,
+    random::FAMILY,
     string::STRINGS,
     string::PATTERNS,
     string::FORMATS,
+    hash::FAMILY,
+    url::FAMILY,
     datetime::FAMILY,
     collection::ARRAYS,
     collection::MAPS,
     collection::STRUCTS,
     lambda::FAMILY,
     json::FAMILY,
+    checks::FAMILY,
 ];

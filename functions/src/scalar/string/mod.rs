@@ -3,9 +3,12 @@
 mod assemble;
 mod bytes;
 mod charset;
+mod decimal_format;
 mod extract;
 mod like;
 mod needle;
+mod number_format;
+mod printf;
 mod regexp;
 mod search;
 mod split;
@@ -30,5 +33,8 @@ fn patterns() -> Vec<Function> {
 }
 
 fn formats() -> Vec<Function> {
-    [bytes::define].into_iter().flat_map(|define| define()).collect()
+    [printf::define, decimal_format::define, number_format::define, bytes::define]
+        .into_iter()
+        .flat_map(|define| define())
+        .collect()
 }

@@ -1,0 +1,149 @@
+//! Random values. A seed gives the sequence that it gives in Spark's first partition.
+
+use std::sync::{Mutex, PoisonError};
+
+use firesteel_encoders::DataType::{self, *};
+use firesteel_encoders::{Column, Error, Result, Value};
+
+use super::hash::murmur3;
+use crate::cast::{self, Mode};
+use crate::rows::Rows;
+use crate::{Bound, Call, Family, Function};
+
+pub(super) const FAMILY: Family = Family { title: "Random", define };
+
+const ALPHABET: &[u8; 62] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+fn define() -> Vec<Function> {
+    vec![
+        Function::scalar("rand([seed])", |call| {
+            bind(call, &[], Float64, |rows, random| rows.map_each(|_| random.uniform()))
+        })
+        .alias("random")
+        .summary("A double from 0 up to 1, all equally likely.")
+        .example("rand() < 1", "true"),
+        Function::scalar("randn([seed])", |call| {
+            bind(call, &[], Float64, |rows, random| rows.map_each(|_| random.normal()))
+        })
+        .summary("A double from the standard normal distribution.")
+        .example("round(randn(0), 2)", "1.6"),
+        Function::scalar("uniform(low, high[, seed])", bind_uniform)
+            .summary("A number of the type of the bounds, from `low` up to `high`.")
+            .example("uniform(5, 6)", "5"),
+        Function::scalar("randstr(length[, seed])", bind_string)
+            .summary("A string of ASCII letters and digits.")
+            .example("length(randstr(8))", "8"),
+        Function::scalar("uuid()", |call| {
+            call.takes([]).returns(String, uuids).map(Bound::volatile)
+        })
+        .summary("A version 4 UUID, from the system's source of randomness.")
+        .example("length(uuid())", "36"),
+    ]
+}
+
+/// Binds a function that takes `parameters` and then perhaps a seed, which `kernel` does not see.
+fn bind(
+    call: &Call<'_>,
+    parameters: &[DataType],
+    returns: DataType,
+    kernel: impl Fn(Rows<'_>, &mut XorShift) -> Result<Column> + Send + Sync + 'static,
+) -> Result<Bound> {
+    let count = parameters.len();
+    let seed = match (call.arguments.get(count), call.constant(count)) {
+        (None, _) => getrandom::u64().map_err(no_entropy)? as i64,
+        (_, Some(Value::Null)) => 0,
+        (_, seed) => seed
+            .and_then(Value::as_i64)
+            .ok_or_else(|| call.mismatch(count, "a constant integer"))?,
+    };
+    let random = Mutex::new(XorShift::new(seed));
+    let bound =
+        call.takes(parameters).optional(Int64, 0i64).sees_nulls().returns(returns, move |rows| {
+            kernel(rows.leading(count), &mut random.lock().unwrap_or_else(PoisonError::into_inner))
+        });
+    bound.map(Bound::volatile)
+}
+
+fn bind_uniform(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(2..=3)?;
+    let (low, high) = (call.number_type(0)?, call.number_type(1)?);
+    let own = call.common_type(0..2).ok().filter(DataType::is_numeric).unwrap_or(Float64);
+    let cast = |from, to| cast::bind(from, to, Mode::Ansi, call.settings);
+    let (widen, narrow) = ([cast(&low, &Float64)?, cast(&high, &Float64)?], cast(&Float64, &own)?);
+    bind(call, &[low.clone(), high.clone()], own.clone(), move |rows, random| {
+        let bound = |index: usize| {
+            cast::apply(&widen[index], rows.columns[index].flatten()?).map(Column::Flat)
+        };
+        let bounds = [bound(0)?, bound(1)?];
+        let drawn = Rows::new(&bounds, rows.count, &Float64)
+            .map(|(low, high): (f64, f64)| low + (high - low) * random.uniform())?;
+        cast::apply(&narrow, drawn.flatten()?).map(Column::Flat)
+    })
+}
+
+fn bind_string(call: &Call<'_>) -> Result<Bound> {
+    bind(call, &[Int32], String, |rows, random| {
+        rows.write(|length: i32, out: &mut std::string::String| {
+            if length < 0 {
+                return Err(Error::data(format_args!("a string cannot have the length {length}")));
+            }
+            let mut index =
+                || (random.bits(32) as i32 % ALPHABET.len() as i32).unsigned_abs() as usize;
+            out.extend((0..length).map(|_| char::from(ALPHABET[index()])));
+            Ok(())
+        })
+    })
+}
+
+fn uuids(rows: Rows<'_>) -> Result<Column> {
+    let mut bytes = vec![[0; 16]; rows.count];
+    getrandom::fill(bytes.as_flattened_mut()).map_err(no_entropy)?;
+    rows.write_each(|row, out: &mut std::string::String| {
+        let uuid = uuid::Builder::from_random_bytes(bytes[row]).into_uuid();
+        out.push_str(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()));
+    })
+}
+
+fn no_entropy(error: getrandom::Error) -> Error {
+    Error::io("get random bytes", error.to_string())
+}
+
+/// Spark's generator, with the methods of `java.util.Random`.
+struct XorShift {
+    state: u64,
+    spare_normal: Option<f64>,
+}
+
+impl XorShift {
+    fn new(seed: i64) -> Self {
+        let low = murmur3(0x3c07_4a61, &seed.to_be_bytes());
+        let high = murmur3(low, &seed.to_be_bytes());
+        Self { state: u64::from(high) << 32 | u64::from(low), spare_normal: None }
+    }
+
+    fn bits(&mut self, count: u32) -> u64 {
+        self.state ^= self.state << 21;
+        self.state ^= self.state >> 35;
+        self.state ^= self.state << 4;
+        self.state & ((1 << count) - 1)
+    }
+
+    fn uniform(&mut self) -> f64 {
+        (self.bits(26) << 27 | self.bits(27)) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Marsaglia's polar method, which makes two values at a time.
+    fn normal(&mut self) -> f64 {
+        self.spare_normal.take().unwrap_or_else(|| {
+            loop {
+                let (x, y) = (2.0 * self.uniform() - 1.0, 2.0 * self.uniform() - 1.0);
+                let square = x * x + y * y;
+                if square > 0.0 && square < 1.0 {
+                    let factor = (-2.0 * libm::log(square) / square).sqrt();
+                    self.spare_normal = Some(y * factor);
+                    break x * factor;
+                }
+            }
+        })
+    }
+}
