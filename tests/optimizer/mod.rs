@@ -1,0 +1,28 @@
+//! The optimizer: the plans that its rules make, and that no result depends on them.
+
+mod generator;
+mod random;
+mod rules;
+mod size;
+
+use firesteel::{Result, Session, TextStyle};
+
+/// A session with small tables `t`, `u` and `v` of the ints `a`, `b` and `c`. They have nulls, zeros
+/// and repeated rows.
+fn session(optimizes: bool) -> Session {
+    let session = Session::builder().optimizer(optimizes).threads(2).batch_rows(3).build().unwrap();
+    let mut random = fastrand::Rng::with_seed(3);
+    for (name, rows) in [("t", 7), ("u", 12), ("v", 3)] {
+        let mut cell = || Some(random.i32(-1..4)).filter(|&value| value >= 0);
+        let rows: Vec<_> = (0..rows).map(|_| (cell(), cell(), cell())).collect();
+        let table = session.dataset(rows).to_df().with_column_names(["a", "b", "c"]);
+        table.create_or_replace_temp_view(name).unwrap();
+    }
+    session
+}
+
+fn sorted_rows(session: &Session, query: &str) -> Result<Vec<Vec<String>>> {
+    let mut rows: Vec<_> = session.sql(query).text_rows(TextStyle::Cast)?.collect::<Result<_>>()?;
+    rows.sort();
+    Ok(rows)
+}

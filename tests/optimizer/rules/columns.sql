@@ -1,0 +1,15 @@
+-- prune_columns
+select a from (select a, b + 1 from t union all select b, c from u)
+select a from (select a, b from t group by a, b)
+-- remove_identity_projection
+select a, b, c from t
+select b, a, c from t
+-- inline_projection
+select sum(x * x) as s from (select a + b as x from t)
+select x - x as d from (select rand(1) as x from t)
+-- share_equal_aggregates
+select sum(x) as s, sum(y) as r from (select a as x, a as y from t)
+select sum(a) as s, sum(a) filter (where b > 1) as r from t
+-- expand_distinct_aggregates, with one set of arguments and with more
+select a, count(distinct b) as n, sum(distinct b) as s from t group by a
+select count(distinct a) as n, count(distinct b) filter (where c > 1) as m, count(*) as k from t

@@ -1,0 +1,30 @@
+-- narrow_outer_join
+select t.a from t left join v on t.a = v.a where v.b > 1
+select t.a from t left join v on t.a = v.a where coalesce(v.b, 2) > 1
+-- push_filter_into_join
+select t.a from t left join v on t.a = v.a where t.b > 1
+select t.a from t join (select * from v where a > 0) w on t.a = w.a where 6 div t.a > 1
+-- push_join_condition
+select t.a from t left join v on t.a = v.a and v.b > 1
+select t.a from t left join v on t.a = v.a and t.b > 1
+-- derive_filters_from_or
+select t.a from t, v where (t.a = 1 and v.a = 2) or (t.a = 2 and v.a = 1)
+select t.a from t, v where t.a = 1 or v.a = 2
+-- copy_filters_across_keys
+select t.b from t left join v on t.a = v.a where t.a > 1
+select t.b from t left join v on t.a = v.a and v.a > 1
+-- order_joins
+select count(*) as n from range(10) s, range(100) m, range(1000) l where s.id = l.id % 10 and m.id = l.id
+select count(*) as n from range(10) s join range(1000) l on s.id < l.id * rand(1)
+-- reduce_aggregates
+select n from range(100) s join (select id % 100 as k, count(*) as n from range(999) group by k) on s.id = k where s.id like '%7'
+select n from range(100) s join (select id % 100 as k, count(*) as n from range(999) group by k) on s.id = k
+-- sink_semi_join
+select u.b from u join t on u.a = t.a where t.b in (select b from v)
+select u.b from u join t on u.a = t.a where (t.b, u.b) in (select b, c from v)
+-- hold_smaller_side
+select a from v where a in (select a from u)
+select a from u where a in (select a from v)
+-- pull_projection_above_join
+select x from (select a as x, b from t) p join v on p.b = v.b
+select x from u left join (select a as x, b from v) p on p.b = u.b
