@@ -1,0 +1,68 @@
+//! The options that set up a session.
+
+use clap::Args;
+use firesteel::{Result, Session};
+
+#[derive(Args)]
+pub struct SessionOptions {
+    /// Name a file, folder, glob or URL as a table; the extension gives the format (repeatable)
+    #[arg(long = "table", value_name = "NAME=PATH", value_parser = parse_table)]
+    tables: Vec<(String, String)>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+    /// How much memory a query may take, such as 256MB or 8GB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<usize>,
+}
+
+impl SessionOptions {
+    pub fn start(&self) -> Result<Session> {
+        let mut builder = Session::builder();
+        if let Some(threads) = self.threads {
+            builder = builder.threads(threads.into());
+        }
+        if let Some(bytes) = self.memory {
+            builder = builder.memory(bytes);
+        }
+        let session = builder.build()?;
+        for (name, path) in &self.tables {
+            let table = session.read().load(path.as_str());
+            table.create_or_replace_temp_view(name).map_err(|error| {
+                // The place to point at is the option, and not this line of Rust.
+                firesteel::Error::new(error.kind(), error.message()).within(format_args!("--table {name}"))
+            })?;
+        }
+        Ok(session)
+    }
+}
+
+fn parse_table(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+    parts.map(|(name, path)| (name.into(), path.into())).ok_or("write it as in `orders=orders.csv`")
+}
+
+/// Reads a size such as `256MB` or `1.5g`. As in Spark, each unit is 1024 times the one before.
+fn parse_size(text: &str) -> Result<usize, &'static str> {
+    const HINT: &str = "write a number and a unit, as in 256MB or 8GB";
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).ok_or(HINT)?);
+    let power = match &*unit.to_lowercase() {
+        "b" => 0,
+        "k" | "kb" | "kib" => 1,
+        "m" | "mb" | "mib" => 2,
+        "g" | "gb" | "gib" => 3,
+        "t" | "tb" | "tib" => 4,
+        _ => return Err(HINT),
+    };
+    let bytes = number.trim().parse::<f64>().map_err(|_| HINT)? * 1024f64.powi(power);
+    if bytes >= 1.0 { Ok(bytes as usize) } else { Err(HINT) }
+}
+
+#[test]
+fn sizes() {
+    assert_eq!(parse_size("256MB"), Ok(256 << 20));
+    assert_eq!(parse_size("1.5 g"), Ok(3 << 29));
+    for wrong in ["256", "MB", "0GB", "-1GB", "2 parsecs"] {
+        assert!(parse_size(wrong).is_err(), "{wrong}");
+    }
+}
