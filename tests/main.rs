@@ -1,2 +1,3 @@
 //! End-to-end tests of the public API, a module for each area.
 mod engine;
+mod optimizer;

@@ -1,0 +1,30 @@
+"""The 22 queries of TPC-H at scale 1, from Snappy Parquet and from memory."""
+
+from ..bench import RELEASE, Bench, output_of
+from ..compare import compare
+from ..engines import Query, Table
+from ..tpch_polars import QUERIES
+
+# Each table, and its string columns with few values.
+CATEGORIES = {
+    "region": [],
+    "nation": [],
+    "supplier": [],
+    "customer": ["c_mktsegment"],
+    "part": ["p_brand", "p_container"],
+    "partsupp": [],
+    "orders": ["o_orderstatus", "o_orderpriority"],
+    "lineitem": ["l_returnflag", "l_linestatus", "l_shipinstruct", "l_shipmode"],
+}
+
+
+def run(bench: Bench) -> None:
+    folder = bench.input("tpch", lambda path: output_of(RELEASE / "tpch", 1, "--write", path))
+    queries = []
+    for polars in QUERIES:
+        sql = (folder / f"{polars.__name__}.sql").read_text()
+        dialects = {"ClickHouse": f"{sql} SETTINGS join_use_nulls = 1"}
+        queries.append(Query(polars.__name__, sql, polars, dialects))
+    for title, cached in [("TPC-H from Parquet", False), ("TPC-H, cached", True)]:
+        tables = [Table(n, folder / f"{n}.parquet", cached, few) for n, few in CATEGORIES.items()]
+        compare(bench, title, tables, queries)
