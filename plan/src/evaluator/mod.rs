@@ -8,6 +8,8 @@ mod dictionary;
 mod frame;
 mod predicate;
 mod program;
+#[cfg(test)]
+mod tests;
 
 use firesteel_encoders::{Batch, Column, Result};
 
