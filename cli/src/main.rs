@@ -5,6 +5,7 @@ mod session;
 mod sql;
 
 use std::error::Error;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -38,6 +39,6 @@ fn is_closed_pipe(error: &firesteel::Error) -> bool {
 }
 
 /// Writes a line to standard error. If that is closed too, there is nobody left to tell.
-fn note(line: std::fmt::Arguments<'_>) {
+fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }

@@ -46,6 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let (start, dropped_before) = (Instant::now(), session.dropped_records());
         let Some(result) = results.next() else { return Ok(()) };
         arguments.deliver(&result?, results.len() == 0)?;
+        session.take_notices().iter().for_each(note);
         if let dropped @ 1.. = session.dropped_records() - dropped_before {
             note(format_args!("malformed records dropped: {dropped}"));
         }

@@ -41,7 +41,7 @@ fn write_all(session: &Session, scale: f64, folder: &Path) -> Result<(), BoxErro
     std::fs::create_dir_all(folder)?;
     for (name, table) in tables::generate(session, scale) {
         let path = folder.join(format!("{name}.parquet"));
-        table.write().option("compression", "snappy").save(&*path.to_string_lossy())?;
+        table.write().option("compression", "snappy").save(path)?;
     }
     for number in queries::NUMBERS {
         std::fs::write(folder.join(format!("q{number:02}.sql")), queries::text(number, scale))?;

@@ -89,7 +89,7 @@ impl Session {
     pub fn sql_script(
         &self,
         script: &str,
-    ) -> Result<impl Iterator<Item = Result<DataFrame>> + use<>> {
+    ) -> Result<impl ExactSizeIterator<Item = Result<DataFrame>> + use<>> {
         let session = self.clone();
         Ok(parse(script, &Parameters::default())?
             .into_iter()
