@@ -27,7 +27,9 @@ impl Format {
     pub fn print(self, result: &DataFrame) -> Result<()> {
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match self {
-            Self::Table => output.write_all(result.to_table(TABLE_ROWS)?.as_bytes()).map_err(failed)?,
+            Self::Table => {
+                output.write_all(result.to_table(TABLE_ROWS)?.as_bytes()).map_err(failed)?
+            }
             Self::Csv => result.write().format("csv").to_writer(&mut output)?,
             Self::Json => result.write().format("json").to_writer(&mut output)?,
             Self::Tsv => {

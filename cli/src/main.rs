@@ -35,7 +35,9 @@ fn main() -> ExitCode {
 /// Whether the reader of the results has had enough, as `head` does.
 fn is_closed_pipe(error: &firesteel::Error) -> bool {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    causes.filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+    causes
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Writes a line to standard error. If that is closed too, there is nobody left to tell.

@@ -30,7 +30,8 @@ impl SessionOptions {
             let table = session.read().load(path.as_str());
             table.create_or_replace_temp_view(name).map_err(|error| {
                 // The place to point at is the option, and not this line of Rust.
-                firesteel::Error::new(error.kind(), error.message()).within(format_args!("--table {name}"))
+                firesteel::Error::new(error.kind(), error.message())
+                    .within(format_args!("--table {name}"))
             })?;
         }
         Ok(session)

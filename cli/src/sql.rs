@@ -59,15 +59,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 impl Arguments {
     fn script(&self) -> Result<String> {
         let Some(path) = &self.file else { return Ok(self.statements.clone().unwrap_or_default()) };
-        let text = if path == "-" { io::read_to_string(io::stdin()) } else { fs::read_to_string(path) };
-        let text = text.map_err(|cause| Error::io(format_args!("read {}", path.display()), cause))?;
+        let text =
+            if path == "-" { io::read_to_string(io::stdin()) } else { fs::read_to_string(path) };
+        let text =
+            text.map_err(|cause| Error::io(format_args!("read {}", path.display()), cause))?;
         Ok(text.trim_start_matches('\u{feff}').to_owned())
     }
 
     fn deliver(&self, result: &DataFrame, is_last: bool) -> Result<()> {
         let is_command = result.schema()?.is_empty();
         match self.output.as_ref().filter(|_| is_last) {
-            Some(_) if is_command => Err(Error::analysis("--output needs the last statement to be a query")),
+            Some(_) if is_command => {
+                Err(Error::analysis("--output needs the last statement to be a query"))
+            }
             Some(path) => result.write().mode(self.mode.unwrap_or_default()).save(path),
             None if is_command => Ok(()),
             None => self.format.print(result),

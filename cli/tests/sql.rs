@@ -34,7 +34,8 @@ impl Folder {
 
     fn run(&self, arguments: &[&str]) -> Outcome {
         let output = self.command(arguments).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Outcome { status: output.status.code().unwrap(), out, err }
     }
 }
@@ -44,7 +45,9 @@ fn prints_each_format() {
     let print = |format| Folder::new().run(&["--format", format, "select * from teas"]).out;
     assert_eq!(print("csv"), "name,grams\n\"oolong, dark\",50\nmate,\n");
     assert_eq!(print("tsv"), "oolong, dark\t50\nmate\tNULL\n");
-    assert!(print("json").starts_with("{\"name\":\"oolong, dark\",\"grams\":50}\n{\"name\":\"mate\""));
+    assert!(
+        print("json").starts_with("{\"name\":\"oolong, dark\",\"grams\":50}\n{\"name\":\"mate\"")
+    );
     assert!(print("table").contains("| oolong, dark |    50 |\n"));
     assert_eq!(print("null"), "");
 }
@@ -52,16 +55,24 @@ fn prints_each_format() {
 #[test]
 fn runs_a_file_of_statements_and_times_each() {
     let folder = Folder::new();
-    folder.write("job.sql", "\u{feff}create temp view v as select ';';\r\n-- two\r\nselect * from v;\r\n");
-    let Outcome { status, out, err } = folder.run(&["-f", "job.sql", "--format", "tsv", "--timing"]);
+    folder.write(
+        "job.sql",
+        "\u{feff}create temp view v as select ';';\r\n-- two\r\nselect * from v;\r\n",
+    );
+    let Outcome { status, out, err } =
+        folder.run(&["-f", "job.sql", "--format", "tsv", "--timing"]);
     assert_eq!((status, &*out), (0, ";\n"));
-    assert_eq!(err.lines().filter(|line| line.starts_with("time: 0.") && line.ends_with(" s")).count(), 2);
+    assert_eq!(
+        err.lines().filter(|line| line.starts_with("time: 0.") && line.ends_with(" s")).count(),
+        2
+    );
 }
 
 #[test]
 fn writes_the_last_result_and_replaces_it_only_when_asked() {
     let folder = Folder::new();
-    let write = |more: &[&str]| folder.run(&[&["--format", "tsv", "--output", "o.parquet"], more].concat());
+    let write =
+        |more: &[&str]| folder.run(&[&["--format", "tsv", "--output", "o.parquet"], more].concat());
     assert_eq!(write(&["select 1; select 2 as n"]).out, "1\n");
     assert_eq!(write(&["select 3 as n"]).status, 1);
     assert_eq!(write(&["--mode", "overwrite", "select 4 as n"]).status, 0);
@@ -78,7 +89,8 @@ fn stops_at_a_failed_query_with_status_1() {
 
 #[test]
 fn names_a_missing_file_and_no_line_of_rust() {
-    let Outcome { status, err, .. } = Folder::new().run(&["--table", "t=gone.csv", "select * from t"]);
+    let Outcome { status, err, .. } =
+        Folder::new().run(&["--table", "t=gone.csv", "select * from t"]);
     assert_eq!(status, 1);
     assert!(err.contains("gone.csv") && !err.contains(".rs"), "{err}");
 }
@@ -87,7 +99,8 @@ fn names_a_missing_file_and_no_line_of_rust() {
 fn refuses_a_wrong_call_with_status_2() {
     let folder = Folder::new();
     assert_eq!(folder.run(&[]).status, 2);
-    for wrong in [["--threads", "0"], ["--memory", "lots"], ["--table", "t"], ["--mode", "append"]] {
+    for wrong in [["--threads", "0"], ["--memory", "lots"], ["--table", "t"], ["--mode", "append"]]
+    {
         assert_eq!(folder.run(&[wrong[0], wrong[1], "select 1"]).status, 2, "{wrong:?}");
     }
 }
@@ -96,7 +109,8 @@ fn refuses_a_wrong_call_with_status_2() {
 fn ends_quietly_when_the_reader_leaves() {
     let folder = Folder::new();
     for format in ["csv", "tsv"] {
-        let mut command = folder.command(&["--format", format, "select * from range(1000000000000)"]);
+        let mut command =
+            folder.command(&["--format", format, "select * from range(1000000000000)"]);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().take(3).count(), 3);
         let output = child.wait_with_output().unwrap();

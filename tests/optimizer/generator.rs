@@ -38,7 +38,8 @@ impl Generator {
                 format!("select {a} as a, {b} as b, {c} as c from {from}")
             }
             10 => {
-                let operator = self.pick(&["union all", "union all", "union", "intersect", "except"]);
+                let operator =
+                    self.pick(&["union all", "union all", "union", "intersect", "except"]);
                 format!("select * from {from} {operator} ({})", self.query(depth, outer))
             }
             11 => {
@@ -56,10 +57,19 @@ impl Generator {
     fn join(&mut self, depth: u32, outer: Scope, left: &str, x: &str) -> String {
         let with_left = &[outer, &[x.to_owned()]].concat();
         let kind = self.pick(&[
-            "join", "join", "join", "left join", "right join", "full join", "semi join", "anti join",
-            "join lateral", "left join lateral",
+            "join",
+            "join",
+            "join",
+            "left join",
+            "right join",
+            "full join",
+            "semi join",
+            "anti join",
+            "join lateral",
+            "left join lateral",
         ]);
-        let (right, y) = self.relation(depth, if kind.ends_with("lateral") { with_left } else { outer });
+        let (right, y) =
+            self.relation(depth, if kind.ends_with("lateral") { with_left } else { outer });
         let both = &[with_left, std::slice::from_ref(&y)].concat();
         let key = format!("{} = {}", self.column(&[x.to_owned()]), self.column(&[y]));
         let other = self.condition(if kind == "full join" { 0 } else { depth }, both);
@@ -141,7 +151,11 @@ impl Generator {
         let [x, y] = [(); 2].map(|()| self.column(&[alias.to_owned()]));
         let function = self.pick(&["count", "count", "sum", "min", "max"]);
         let distinct = self.pick(&["", "", "distinct "]);
-        let filter = if self.random.u32(0..5) == 0 { format!(" filter (where {y} > 1)") } else { String::new() };
+        let filter = if self.random.u32(0..5) == 0 {
+            format!(" filter (where {y} > 1)")
+        } else {
+            String::new()
+        };
         format!("{function}({distinct}{x}){filter}")
     }
 

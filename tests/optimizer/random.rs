@@ -38,12 +38,15 @@ fn a_correlated_subquery_equals_a_run_for_each_outer_row() {
             0 => generator.scalar(depth, &scope),
             _ => generator.membership(depth, &scope),
         };
-        let run = |query: String| sorted_rows(&session, &query).unwrap_or_else(|e| panic!("{query}\n{e}"));
+        let run = |query: String| {
+            sorted_rows(&session, &query).unwrap_or_else(|e| panic!("{query}\n{e}"))
+        };
         let for_row = |row: &Vec<String>| {
             let columns = ["o.a", "o.b", "o.c"].into_iter().zip(row);
-            let select = columns.fold(format!("select o.a, o.b, o.c, {asked}"), |text, (name, value)| {
-                text.replace(name, &format!("cast({value} as int)"))
-            });
+            let select = columns
+                .fold(format!("select o.a, o.b, o.c, {asked}"), |text, (name, value)| {
+                    text.replace(name, &format!("cast({value} as int)"))
+                });
             run(select).remove(0)
         };
         let expected: Vec<_> = outer_rows.iter().map(for_row).collect();

@@ -17,8 +17,12 @@ fn check(name: &str, lines: &str) {
             continue;
         }
         writeln!(plans, "{}", optimized(&optimizing.sql(line))).unwrap();
-        let [found, expected] = [&optimizing, &plain].map(|session| sorted_rows(session, line).unwrap());
-        assert!(found == expected || line.contains("rand("), "{line}: {found:?} is not {expected:?}");
+        let [found, expected] =
+            [&optimizing, &plain].map(|session| sorted_rows(session, line).unwrap());
+        assert!(
+            found == expected || line.contains("rand("),
+            "{line}: {found:?} is not {expected:?}"
+        );
     }
     insta::with_settings!({ snapshot_path => "rules", prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!(name, plans);

@@ -17,7 +17,10 @@ fn ten_thousand_alternatives() {
 #[test]
 fn a_thousand_unions() {
     let inputs: Vec<_> = (0..1000).map(|n| format!("select id + {n} as n from range(2)")).collect();
-    assert_eq!(count(&format!("select * from ({}) where n < 10", inputs.join(" union all "))), "19");
+    assert_eq!(
+        count(&format!("select * from ({}) where n < 10", inputs.join(" union all "))),
+        "19"
+    );
 }
 
 #[test]
@@ -34,5 +37,8 @@ fn steps_that_each_use_the_last_column_twice() {
         frame = frame.with_column("id", (col("id") + col("id") + 1) % 7).filter_by(col("id").lt(7));
     }
     let ids: Vec<i64> = frame.collect().unwrap().iter().map(|row| row.get(0)).collect();
-    assert_eq!(ids, (0..4).map(|id| (0..200).fold(id, |id, _| (id + id + 1) % 7)).collect::<Vec<_>>());
+    assert_eq!(
+        ids,
+        (0..4).map(|id| (0..200).fold(id, |id, _| (id + id + 1) % 7)).collect::<Vec<_>>()
+    );
 }

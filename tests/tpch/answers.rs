@@ -25,7 +25,9 @@ pub fn check(number: i32, rows: &[Vec<String>]) -> Result<(), String> {
 
 fn agree(found: &str, wanted: &str) -> bool {
     match (found.parse::<f64>(), wanted.parse::<f64>()) {
-        (Ok(found), Ok(wanted)) => (found - wanted).abs() <= TOLERANCE.min(0.005 + wanted.abs() * 1e-6),
+        (Ok(found), Ok(wanted)) => {
+            (found - wanted).abs() <= TOLERANCE.min(0.005 + wanted.abs() * 1e-6)
+        }
         _ => found == wanted,
     }
 }

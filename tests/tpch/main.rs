@@ -53,7 +53,8 @@ fn write_all(session: &Session, scale: f64, folder: &Path) -> Result<(), BoxErro
 fn report(session: &Session, scale: f64, number: i32) -> bool {
     let start = Instant::now();
     let rows = session.sql(&queries::text(number, scale)).text_rows(TextStyle::Cast);
-    let rows = rows.and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(|error| error.to_string());
+    let rows =
+        rows.and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(|error| error.to_string());
     let seconds = start.elapsed().as_secs_f64();
     let outcome = rows.and_then(|rows| match scale {
         1.0 => answers::check(number, &rows).map(|()| "right"),
