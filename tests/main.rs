@@ -1,3 +1,5 @@
 //! End-to-end tests of the public API, a module for each area.
 mod engine;
 mod optimizer;
+
+mod files;

@@ -58,10 +58,10 @@ fn awkward_statistics_hide_no_rows() {
     ] {
         let stored = session().read().load(folder.join(format!("{name}.parquet")));
         let cached = stored.cache().unwrap();
-        for (at, column) in stored.columns().unwrap().iter().enumerate() {
-            for row in cached.take(12).unwrap() {
-                let (column, value) = (col(column), lit(row.values()[at].clone()));
-                for condition in [column.clone().eq(value.clone()), column.gt(value)] {
+        for Field { name: column, data_type } in stored.schema().unwrap().iter() {
+            for text in rows(&cached.select(&**column).limit(12)) {
+                let value = lit(text).try_cast(data_type.clone());
+                for condition in [col(column).eq(&value), col(column).gt(&value)] {
                     let [found, expected] = [&stored, &cached].map(|it| it.filter_by(&condition).count());
                     assert_eq!(found.unwrap(), expected.unwrap(), "{name}: {condition:?}");
                 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use firesteel_encoders::{Error, Result};
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataOptions, ParquetStatisticsPolicy, ParquetMetaDataReader, RowGroupMetaData};
 
 use super::from_parquet;
 use super::schema::Columns;
@@ -42,7 +42,10 @@ impl Footer {
             tail = read_tail(length as u64)?;
         }
         let encoded = &tail[tail.len() - length..tail.len() - 8];
-        let metadata = ParquetMetaDataReader::decode_metadata(encoded).map_err(corrupt)?;
+        // These go unused, and old files of Dremio's have something else in their place.
+        let options = ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(encoded, Some(&options));
+        let metadata = metadata.map_err(corrupt)?;
         if !metadata.row_groups().iter().all(is_plausible) {
             return Err(corrupt("the footer has impossible row counts"));
         }
