@@ -1,5 +1,4 @@
 //! End-to-end tests of the public API, a module for each area.
 mod engine;
-mod optimizer;
-
 mod files;
+mod optimizer;

@@ -39,9 +39,11 @@ fn a_path_can_be_overwritten_with_its_own_rows() {
 
 #[test]
 fn a_failed_query_changes_nothing() {
-    for (name, mode) in
-        [("out", SaveMode::Overwrite), ("out", SaveMode::Append), ("out.parquet", SaveMode::Overwrite)]
-    {
+    for (name, mode) in [
+        ("out", SaveMode::Overwrite),
+        ("out", SaveMode::Append),
+        ("out.parquet", SaveMode::Overwrite),
+    ] {
         let (sandbox, path) = with_old_rows(name);
         assert_fails(write_with(&path, mode, || panic!("on purpose")), &["on purpose"]);
         assert_eq!(numbers(&path), [3, 6, 9]);

@@ -5,7 +5,8 @@ use super::*;
 const NAMES: [&str; 2] = ["data.parquet", "data.arrow"];
 
 fn intact(sandbox: &Sandbox, name: &str) -> Vec<u8> {
-    let query = "select id, if(id % 3 = 0, null, 'name ' || id % 4) as s, array(id) as a from range(40)";
+    let query =
+        "select id, if(id % 3 = 0, null, 'name ' || id % 4) as s, array(id) as a from range(40)";
     session().sql(query).write().save(sandbox.path(name)).unwrap();
     fs::read(sandbox.path(name)).unwrap()
 }

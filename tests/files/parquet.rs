@@ -19,12 +19,32 @@ fn filters_in_the_scan_agree_with_filters_in_memory() {
     table.write().options(options).save(sandbox.path("t.parquet")).unwrap();
     let stored = session.read().load(sandbox.path("t.parquet"));
     for condition in [
-        "id = 499", "id < 100", "100 >= id", "id > 899", "n != 3", "n in (2, 9, null)", "n = 4L",
-        "id between 99 and 100", "id < 5 or id > 995", "not (id < 998)", "gaps is null",
-        "gaps is not null and gaps < 1", "x > 5000", "x = double('nan')", "x != 1", "x = 0",
-        "x < double('nan')", "long = repeat('é', 40) || '0123'", "long > repeat('é', 40) || '0990'",
-        "code = 'k1' and id % 50 = 0", "d >= 124.875", "d < 1", "day = date'2024-02-29'",
-        "gaps != 0 and 14 / gaps = 7", "a[0] = 17", "id = null",
+        "id = 499",
+        "id < 100",
+        "100 >= id",
+        "id > 899",
+        "n != 3",
+        "n in (2, 9, null)",
+        "n = 4L",
+        "id between 99 and 100",
+        "id < 5 or id > 995",
+        "not (id < 998)",
+        "gaps is null",
+        "gaps is not null and gaps < 1",
+        "x > 5000",
+        "x = double('nan')",
+        "x != 1",
+        "x = 0",
+        "x < double('nan')",
+        "long = repeat('é', 40) || '0123'",
+        "long > repeat('é', 40) || '0990'",
+        "code = 'k1' and id % 50 = 0",
+        "d >= 124.875",
+        "d < 1",
+        "day = date'2024-02-29'",
+        "gaps != 0 and 14 / gaps = 7",
+        "a[0] = 17",
+        "id = null",
     ] {
         let [found, expected] = [&stored, &table].map(|it| rows(&it.filter_by(expr(condition))));
         assert_eq!(found, expected, "{condition}");
@@ -35,8 +55,10 @@ fn filters_in_the_scan_agree_with_filters_in_memory() {
 fn with_a_bad_row(sandbox: &Sandbox) -> DataFrame {
     let session = session();
     let path = sandbox.path("t.parquet");
-    let table = session.sql("select id, repeat('x', 60) || lpad(id, 6, '0') as s from range(100000)");
-    let options = ParquetOptions::new().row_group_rows(50_000).compression(ParquetCompression::None);
+    let table =
+        session.sql("select id, repeat('x', 60) || lpad(id, 6, '0') as s from range(100000)");
+    let options =
+        ParquetOptions::new().row_group_rows(50_000).compression(ParquetCompression::None);
     table.write().options(options).save(&path).unwrap();
     let mut bytes = std::fs::read(&path).unwrap();
     let at = bytes.windows(7).position(|window| window == b"x025000").unwrap();

@@ -47,7 +47,10 @@ fn files_that_a_filter_rules_out_are_not_read() {
     let table = session().read().load(sandbox.path(""));
     assert_fails(table.run(), &["y=2"]);
     assert_eq!(rows(&table.filter_by(expr("y = 1 and value > 'a'"))), ["b|1|1", "c|1|2"]);
-    assert_eq!(rows(&table.filter_by(expr("y < 2 and (m = 2 or value = 'a')"))), ["a|1|1", "c|1|2"]);
+    assert_eq!(
+        rows(&table.filter_by(expr("y < 2 and (m = 2 or value = 'a')"))),
+        ["a|1|1", "c|1|2"]
+    );
     assert_eq!(table.filter_by(expr("y = 3")).count().unwrap(), 0);
 }
 
@@ -73,7 +76,10 @@ fn unlike_folders_are_an_error_with_a_way_out() {
     let sandbox = Sandbox::with(&[("y=1/a.txt", "a"), ("z.txt", "z")]);
     let reader = session().read();
     assert_fails(reader.clone().load(sandbox.path("")).count(), &["z.txt", "recursiveFileLookup"]);
-    assert_eq!(rows(&reader.option("recursiveFileLookup", true).load(sandbox.path(""))), ["a", "z"]);
+    assert_eq!(
+        rows(&reader.option("recursiveFileLookup", true).load(sandbox.path(""))),
+        ["a", "z"]
+    );
 }
 
 #[test]

@@ -40,7 +40,11 @@ fn samples_match_their_expected_values() {
     ] {
         let found = session().read().load(folder.join(format!("{name}.parquet")));
         let text = session().read().option("inferSchema", false);
-        assert_eq!(rows(&found), rows(&text.load(folder.join(format!("{name}_expect.csv")))), "{name}");
+        assert_eq!(
+            rows(&found),
+            rows(&text.load(folder.join(format!("{name}_expect.csv")))),
+            "{name}"
+        );
     }
 }
 
@@ -62,7 +66,8 @@ fn awkward_statistics_hide_no_rows() {
             for text in rows(&cached.select(&**column).limit(12)) {
                 let value = lit(text).try_cast(data_type.clone());
                 for condition in [col(column).eq(&value), col(column).gt(&value)] {
-                    let [found, expected] = [&stored, &cached].map(|it| it.filter_by(&condition).count());
+                    let [found, expected] =
+                        [&stored, &cached].map(|it| it.filter_by(&condition).count());
                     assert_eq!(found.unwrap(), expected.unwrap(), "{name}: {condition:?}");
                 }
             }
@@ -74,5 +79,8 @@ fn awkward_statistics_hide_no_rows() {
 fn sparks_old_timestamps_reach_beyond_nanoseconds() {
     let Some(folder) = folder() else { return };
     let found = rows(&session().read().load(folder.join("int96_from_spark.parquet")));
-    assert_eq!(found[..3], ["2024-01-01 20:34:56.123456", "2024-01-01 01:00:00", "9999-12-31 03:00:00"]);
+    assert_eq!(
+        found[..3],
+        ["2024-01-01 20:34:56.123456", "2024-01-01 01:00:00", "9999-12-31 03:00:00"]
+    );
 }

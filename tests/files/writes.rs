@@ -52,7 +52,11 @@ fn chosen_partitions_are_the_parts() {
 fn no_rows_still_leave_the_columns() {
     let (session, sandbox) = (session(), Sandbox::new());
     for name in ["folder", "one.parquet", "one.arrow"] {
-        session.sql("select 1 as n, 'a' as s where false").write().save(sandbox.path(name)).unwrap();
+        session
+            .sql("select 1 as n, 'a' as s where false")
+            .write()
+            .save(sandbox.path(name))
+            .unwrap();
         let read = session.read().load(sandbox.path(name));
         assert_eq!((columns(&read), read.count().unwrap()), ("struct<n:int,s:string>".into(), 0));
     }
@@ -106,7 +110,10 @@ fn overwriting_spares_what_is_not_a_dataset() {
         let sandbox = Sandbox::new();
         save(&[1], &sandbox.path("out"), SaveMode::default()).unwrap();
         sandbox.put(&format!("out/{foreign}"), "mine");
-        assert_fails(save(&[2], &sandbox.path("out"), SaveMode::Overwrite), &["not part of a dataset"]);
+        assert_fails(
+            save(&[2], &sandbox.path("out"), SaveMode::Overwrite),
+            &["not part of a dataset"],
+        );
         assert!(sandbox.path("out").join(foreign).exists());
     }
     let sandbox = Sandbox::with(&[("thesis", "mine")]);

@@ -30,7 +30,10 @@ fn each_format_comes_back() {
     for name in ["a.parquet", "a.arrow", "a.csv", "a.json.gz", "folder", "with space/ü.parquet"] {
         let url = format!("s3://test/formats/{name}");
         write("select id, 'name ' || id as name from range(30000)").save(&url).unwrap();
-        assert_eq!(ids(&read().load(&url).select(col("id").cast(DataType::Int64).alias("id"))), Vec::from_iter(0..30_000));
+        assert_eq!(
+            ids(&read().load(&url).select(col("id").cast(DataType::Int64).alias("id"))),
+            Vec::from_iter(0..30_000)
+        );
     }
 }
 
@@ -51,7 +54,10 @@ fn modes_work_as_on_a_disk() {
     write("select 5L as id").mode(SaveMode::Overwrite).save(url).unwrap();
     write("select 6L as id").mode(SaveMode::Append).save(url).unwrap();
     write("select 7L as id").mode(SaveMode::Ignore).save(url).unwrap();
-    write("select 1 div (id - 1) as id from range(2)").mode(SaveMode::Overwrite).save(url).unwrap_err();
+    write("select 1 div (id - 1) as id from range(2)")
+        .mode(SaveMode::Overwrite)
+        .save(url)
+        .unwrap_err();
     assert_eq!(ids(&read().load(url)), [5, 6]);
     assert_eq!(ids(&read().load("s3://test/modes-neighbour")), [9]);
     assert_eq!(read().text("s3://test/modes/_SUCCESS").count().unwrap(), 0);
@@ -64,7 +70,8 @@ fn modes_work_as_on_a_disk() {
 #[test]
 fn overwriting_spares_what_is_not_a_dataset() {
     write("select 'mine'").save("s3://test/foreign/notes.txt").unwrap();
-    let refusal = write("select 1").mode(SaveMode::Overwrite).save("s3://test/foreign").unwrap_err();
+    let refusal =
+        write("select 1").mode(SaveMode::Overwrite).save("s3://test/foreign").unwrap_err();
     assert!(refusal.message().contains("notes.txt"), "{refusal}");
 }
 
@@ -86,7 +93,10 @@ fn errors_name_the_place_and_keep_the_secret() {
     let reader = read().option("fs.s3a.secret.key", "wrong-secret");
     assert!(!format!("{reader:?}").contains("wrong-secret"));
     let refused = reader.load("s3://test/any.parquet").count().unwrap_err().to_string();
-    assert!(refused.contains("s3://test/any.parquet") && !refused.contains("wrong-secret"), "{refused}");
+    assert!(
+        refused.contains("s3://test/any.parquet") && !refused.contains("wrong-secret"),
+        "{refused}"
+    );
 }
 
 #[test]

@@ -59,7 +59,9 @@ def read_ipc(bench: Bench, tables: list[Table]) -> None:
         us.execute(f"CREATE TEMPORARY VIEW {table.name} AS SELECT * FROM ipc.`{path}`")
         clickhouse.load(Table(table.name, path, cached=False))
         polars.frames[table.name] = pl.scan_ipc(path)
-        datafusion.context.sql(f"CREATE EXTERNAL TABLE {table.name} STORED AS ARROW LOCATION '{path}'")
+        datafusion.context.sql(
+            f"CREATE EXTERNAL TABLE {table.name} STORED AS ARROW LOCATION '{path}'"
+        )
         engines, query = [us, clickhouse, polars, datafusion], all_maxima(table)
         check(query, engines)
         results[query.name] = bench.race({e.name: partial(e.time, query) for e in engines})

@@ -1,7 +1,10 @@
 use std::sync::Arc;
 
 use firesteel_encoders::{Error, Result};
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataOptions, ParquetStatisticsPolicy, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::{
+    ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+    RowGroupMetaData,
+};
 
 use super::from_parquet;
 use super::schema::Columns;
@@ -43,7 +46,8 @@ impl Footer {
         }
         let encoded = &tail[tail.len() - length..tail.len() - 8];
         // These go unused, and old files of Dremio's have something else in their place.
-        let options = ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let options =
+            ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
         let metadata = ParquetMetaDataReader::decode_metadata_with_options(encoded, Some(&options));
         let metadata = metadata.map_err(corrupt)?;
         if !metadata.row_groups().iter().all(is_plausible) {

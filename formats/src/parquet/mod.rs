@@ -131,7 +131,8 @@ impl ParquetCompression {
 #[inline]
 fn varint(bytes: &[u8]) -> Option<(usize, usize)> {
     let size = bytes.iter().take(5).position(|&byte| byte < 0x80)? + 1;
-    let number = bytes[..size].iter().rfold(0, |number, byte| number << 7 | usize::from(byte & 0x7f));
+    let number =
+        bytes[..size].iter().rfold(0, |number, byte| number << 7 | usize::from(byte & 0x7f));
     Some((number, size))
 }
 

@@ -72,12 +72,15 @@ impl Pages {
         let (levels, packed) =
             bytes.split_at_checked(levels).ok_or_else(|| corrupt("a page lacks its levels"))?;
         if !packed.is_empty() {
-            let claim = varint(packed).filter(|(length, _)| length / SNAPPY_MAX_RATIO <= packed.len());
-            let (length, size) = claim.ok_or_else(|| corrupt("a page claims an impossible size"))?;
+            let claim =
+                varint(packed).filter(|(length, _)| length / SNAPPY_MAX_RATIO <= packed.len());
+            let (length, size) =
+                claim.ok_or_else(|| corrupt("a page claims an impossible size"))?;
             *bytes = self.pool.fill(levels.len() + length, |buffer| {
                 let (head, rest) = buffer.split_at_mut(levels.len());
                 head.copy_from_slice(levels);
-                snappy::decompress(&packed[size..], rest).ok_or_else(|| corrupt("a page is not Snappy"))
+                snappy::decompress(&packed[size..], rest)
+                    .ok_or_else(|| corrupt("a page is not Snappy"))
             })?;
         }
         Ok(page)
