@@ -167,6 +167,7 @@ fn title_rows(grid: Grid<'_>, records: &[Record]) -> usize {
         let has_numbers = |row: &Vec<String>| row.len() == names.len() && row.iter().any(is_number);
         filled(names) >= (names.len() - 1).max(2)
             && !names.iter().any(|name| name.parse::<f64>().is_ok())
+            && below.iter().find(|row| filled(row) > 0).is_none_or(|row| row.len() == names.len())
             && above.iter().all(is_title)
             && (above.iter().all(is_remark)
                 || above.last().is_some_and(|row| filled(row) == 0)

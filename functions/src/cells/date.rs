@@ -41,7 +41,7 @@ pub(super) fn respell<'a>(
     if !time.is_empty() {
         let time = time.strip_prefix(',').unwrap_or(time).strip_prefix(' ')?;
         out.push(' ');
-        match parse_time(time.as_bytes()) {
+        match parse_time(time.as_bytes()).filter(|_| time.ends_with(['M', 'm'])) {
             Some(nanos) => write_time(out, nanos),
             None => out.push_str(time),
         }

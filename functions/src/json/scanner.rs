@@ -3,7 +3,7 @@ use std::fmt;
 use crate::cells::{Cell, leading_digits};
 
 /// How deeply arrays and objects may nest.
-pub const MAX_DEPTH: usize = 256;
+pub const MAX_DEPTH: usize = 128;
 
 /// Why text is not JSON. The [`Scanner`] stays where it found that out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

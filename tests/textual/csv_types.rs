@@ -1,0 +1,151 @@
+//! Inference never changes a value, and what is ambiguous stays text.
+
+use firesteel::prelude::*;
+
+use super::{Sample, csv};
+
+/// A column of `values` between semicolons. Rows follow, so that the quick parsers get them too.
+fn column(values: &[&str]) -> Sample {
+    let rows: String =
+        values.iter().map(|value| format!("{value};{}\n", "x".repeat(210))).collect();
+    csv(format!("v;filler\n{rows}"))
+}
+
+#[track_caller]
+fn check(sample: Sample, data_type: &str, expected: &[&str]) {
+    let table = sample.read();
+    let values: Vec<_> = table.rows.iter().map(|row| row.split('|').next().unwrap()).collect();
+    assert_eq!(
+        (table.schema.split(", ").next().unwrap(), &values[..]),
+        (&*format!("v {data_type}"), expected)
+    );
+}
+
+#[test]
+fn numbers_get_the_narrowest_type_that_keeps_them() {
+    for (values, data_type) in [
+        (["2147483647", "-2147483648"], "int"),
+        (["1", "2147483648"], "bigint"),
+        (["-9223372036854775808", "123456789012345"], "bigint"),
+        (["1", "9223372036854775808"], "decimal(19,0)"),
+        (["0.30000000000000004", "-1.5"], "double"),
+        (["NaN", "-Infinity"], "double"),
+        (["1.7976931348623157E308", "4.9E-5"], "double"),
+        (["0.25", "99999999999999.99"], "decimal(16,2)"),
+    ] {
+        check(column(&values), data_type, &values);
+    }
+    check(
+        column(&["1", "", "2.5", "1e3", "+.5"]),
+        "double",
+        &["1.0", "NULL", "2.5", "1000.0", "0.5"],
+    );
+    check(column(&["0.5", "9007199254740993"]), "decimal(17,1)", &["0.5", "9007199254740993.0"]);
+    check(column(&["TRUE", "false"]), "boolean", &["true", "false"]);
+}
+
+#[test]
+fn what_a_type_would_change_stays_text() {
+    for values in [
+        ["0042", "42"],
+        ["1", "+4930123456"],
+        ["1", "123456789012345678901234567890123456789"],
+        ["1.5", "1e999"],
+        ["1.5", "1e-999"],
+        ["1", "n/a"],
+        ["1", "true"],
+        ["1,234", "5,678"],
+        ["1.5", "2,5"],
+        ["10.200.100.100", "192.168.100.200"],
+        ["555 123 456", "1"],
+        ["01/02/2024", "03/04/2024"],
+        ["13/02/2024", "02/13/2024"],
+        ["2024-01-31", "2024-02-30"],
+        ["2024-01-31", "2024-01-31 5"],
+        ["2024-01-31 10:00:00", "2024-01-31 10:00:00Z"],
+        ["2024-01-31 10:00:00.1234567891", "2024-01-31"],
+    ] {
+        check(column(&values), "string", &values);
+    }
+}
+
+#[test]
+fn one_clear_number_settles_the_marks_of_its_column() {
+    check(column(&["1,234", "5,678.5"]), "double", &["1234.0", "5678.5"]);
+    check(column(&["1,234", "1,000,000"]), "int", &["1234", "1000000"]);
+    check(
+        column(&["1.234", "0,5", "2\u{a0}000,25", "1,125"]),
+        "double",
+        &["1234.0", "0.5", "2000.25", "1.125"],
+    );
+    check(column(&["1,234"]).option("decimalSeparator", ','), "double", &["1.234"]);
+    csv("a;b\n1.234;0,5\n").gives("a string, b double", &["1.234|0.5"]);
+    csv("a,b\n\"1,2\",x\n").gives("a string, b string", &["1,2|x"]);
+}
+
+#[test]
+fn dates_are_found_in_their_usual_spellings() {
+    for values in [
+        ["2024-01-31", "2024-02-01"],
+        ["2024/1/31", "2024/02/01"],
+        ["31/01/2024", "01/02/2024"],
+        ["31.01.2024", "1.2.2024"],
+        ["1/31/2024", "2/1/2024"],
+        ["31 Jan 2024", "1-FEB-2024"],
+        ["January 31, 2024", "Feb 1 2024"],
+    ] {
+        check(column(&values), "date", &["2024-01-31", "2024-02-01"]);
+    }
+    check(
+        column(&["1/31/2024 2:05 PM", "2024-02-01"]),
+        "timestamp_ntz",
+        &["2024-01-31 14:05:00", "2024-02-01 00:00:00"],
+    );
+    check(column(&["2024-01-31T10:00:00+02:00"]), "timestamp", &["2024-01-31 08:00:00"]);
+    check(
+        column(&["2024-01-31 10:00:00.123456789"]),
+        "timestamp_ntz(9)",
+        &["2024-01-31 10:00:00.123456789"],
+    );
+    check(column(&["01/02/2024"]).option("dateFormat", "dd/MM/yyyy"), "date", &["2024-02-01"]);
+}
+
+#[test]
+fn a_value_that_is_not_of_the_given_type_names_the_option_that_helps() {
+    let read = |value, data_type| column(&["", value]).schema([("v", data_type)]);
+    read("01/02/2024", DataType::Date).fails_with(&[
+        "line 3:",
+        "column `v`",
+        "'01/02/2024'",
+        "`dateFormat`",
+    ]);
+    read("1,234", DataType::Float64).fails_with(&["`decimalSeparator`"]);
+    read("NA", DataType::Int32).fails_with(&["`nullValue`"]);
+    read("2.5", DataType::Int32).fails_with(&["cannot read '2.5' as int"]);
+    read("128", DataType::Int8).fails_with(&["cannot read '128' as tinyint"]);
+    read("-1", DataType::UInt64).fails_with(&["cannot read '-1' as ubigint"]);
+}
+
+#[test]
+fn a_late_fraction_widens_the_column() {
+    let sample = csv(format!("v\n{}2.5\n", "7\n".repeat(1_000_000)));
+    let total = sample.frame(1 << 20).select(call("sum", [col("v")])).collect().unwrap();
+    assert_eq!(total[0].get::<f64>(0), 7_000_002.5);
+}
+
+#[test]
+fn a_value_that_a_sample_missed_is_an_error() {
+    // Of a second file, a sample takes only the first block.
+    let usual = format!("1,{}\n", "x".repeat(1000)).repeat(300);
+    for late in ["0042", "2.5"] {
+        let sample = csv("v,w\n1,x\n")
+            .and("late.csv", format!("v,w\n{usual}{late},x\n"))
+            .and("z.csv", "v,w\n1,x\n");
+        let error =
+            sample.option("samplingRatio", 0.1).read_in_splits(1 << 20).unwrap_err().to_string();
+        assert!(
+            error.contains("line 302: column `v`") && error.contains("`samplingRatio`"),
+            "{error}"
+        );
+    }
+}
