@@ -6,7 +6,7 @@ use firesteel_encoders::{Column, IntervalField, IntervalFields, Result, TimeUnit
 use jiff::tz::TimeZone;
 
 use super::calendar::{SECOND, join_day, split_day};
-use super::interval::{Units, field_size, parse_qualified, resolution};
+use super::interval::{Units, field_size, parse_duration, parse_qualified, resolution};
 use super::{
     Shift, Zone, join_ticks, parse_date, parse_time, parse_timestamp, parse_timestamp_ntz,
     split_ticks,
@@ -82,10 +82,7 @@ fn parse_interval(rows: Rows<'_>, from: &DataType, _: &mut Zone) -> Result<Colum
         DayTimeInterval(fields) => {
             convert(rows, from, |text: &str| parse_qualified(text.as_bytes(), fields))
         }
-        Duration => convert(rows, from, |text: &str| {
-            let fields = IntervalFields { start: IntervalField::Day, end: IntervalField::Second };
-            parse_qualified(text.as_bytes(), fields)?.checked_mul(1000)
-        }),
+        Duration => convert(rows, from, |text: &str| parse_duration(text.as_bytes())),
         _ => convert(rows, from, |text: &str| {
             let Units { months, days, micros, .. } = Units::parse(text.as_bytes())?;
             IntervalMonthDayNano::try_from(Shift {

@@ -6,24 +6,39 @@ use super::{FIELDS, field_size, separator};
 
 /// The months or microseconds of text such as `-1-6` or `2 10:30`, which has just these `fields`.
 pub(crate) fn parse_fields(text: &[u8], fields: IntervalFields) -> Option<i64> {
-    let mut text = Cursor::trimmed(text);
-    signed_fields(&mut text, fields)?.try_into().ok().filter(|_| text.is_done())
+    (bare(text, fields)? / 1000).try_into().ok()
 }
 
 /// Like [`parse_fields`], but the text may also be a literal, as in `INTERVAL '1-6' YEAR TO MONTH`.
 pub(crate) fn parse_qualified(text: &[u8], fields: IntervalFields) -> Option<i64> {
+    (qualified(text, fields)? / 1000).try_into().ok()
+}
+
+/// Like [`parse_qualified`] from days to seconds, in nanoseconds.
+pub(crate) fn parse_duration(text: &[u8]) -> Option<i64> {
+    let fields = IntervalFields { start: IntervalField::Day, end: IntervalField::Second };
+    qualified(text, fields)?.try_into().ok()
+}
+
+fn bare(text: &[u8], fields: IntervalFields) -> Option<i128> {
+    let mut text = Cursor::trimmed(text);
+    signed_fields(&mut text, fields).filter(|_| text.is_done())
+}
+
+fn qualified(text: &[u8], fields: IntervalFields) -> Option<i128> {
     let mut literal = Cursor::trimmed(text);
     if !(literal.eat_word("interval") && literal.spaces()) {
-        return parse_fields(text, fields);
+        return bare(text, fields);
     }
     let sign = literal.sign().unwrap_or(1);
     literal.expect(b'\'')?;
     let total = signed_fields(&mut literal, fields)? * i128::from(sign);
     literal.expect(b'\'')?;
     let is_named = fields.to_string().split(' ').all(|w| literal.spaces() && literal.eat_word(w));
-    total.try_into().ok().filter(|_| is_named && literal.is_done())
+    (is_named && literal.is_done()).then_some(total)
 }
 
+/// In thousandths of a month or of a microsecond.
 fn signed_fields(text: &mut Cursor<'_>, fields: IntervalFields) -> Option<i128> {
     let sign = text.sign().unwrap_or(1);
     let mut total = text.long_number()? * i128::from(field_size(fields.start));
@@ -32,8 +47,9 @@ fn signed_fields(text: &mut Cursor<'_>, fields: IntervalFields) -> Option<i128> 
         let part = text.number(1..=2)? * field_size(pair[1]);
         total += i128::from(Some(part).filter(|part| *part < field_size(pair[0]))?);
     }
+    total *= 1000;
     if fields.end == IntervalField::Second && text.eat(b'.') {
-        total += i128::from(text.fraction(1..=9)? / 1000);
+        total += i128::from(text.fraction(1..=9)?);
     }
     Some(total * i128::from(sign))
 }
