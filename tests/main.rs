@@ -1,4 +1,6 @@
 //! End-to-end tests of the public API, a module for each area.
+
+mod api;
 mod engine;
 mod files;
 mod optimizer;

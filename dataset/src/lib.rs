@@ -26,10 +26,10 @@ pub use column::{
 };
 pub use dataset::{Dataset, Rows};
 pub use firesteel_encoders as encoders;
+pub use firesteel_encoders::types::{Adapter, AsDecimal, AsMicros, AsSerde, AsText, Serde};
 pub use firesteel_encoders::{
     BoxError, DataType, Encode, Encoder, Error, ErrorKind, Field, Result, Schema, TimeUnit, Value,
 };
-pub use firesteel_encoders::types::{Adapter, AsDecimal, AsMicros, AsSerde, AsText, Serde};
 pub use firesteel_encoders::{Typed, from_record_batch, to_record_batch};
 pub use firesteel_exec::Cancellation;
 pub use firesteel_functions::text::Style as TextStyle;

@@ -12,7 +12,7 @@ pub use self::group::{GroupedFrame, PivotedFrame};
 pub use self::join::JoinOn;
 use crate::column::{expressions, positions};
 use crate::deferred::positions_of;
-use crate::{Column, Dataset, IntoColumn, IntoColumns, IntoNames, Row, col};
+use crate::{Column, Dataset, IntoColumn, IntoColumns, IntoNames, Row, Window, col};
 
 /// A dataset whose schema is a value, and whose columns go by name.
 ///
@@ -101,7 +101,7 @@ impl<T> Dataset<T> {
     /// Adds a last column that numbers the rows in their order, from zero.
     #[track_caller]
     pub fn with_row_index(&self, name: &str) -> DataFrame {
-        let number = Column::call("row_number", vec![]).over(&crate::Window::new());
+        let number = Column::call("count", vec![]).over(&Window::new().rows_between(..=0));
         self.to_df().select([col("*"), (number - 1i64).alias(name)])
     }
 }

@@ -23,6 +23,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use firesteel_plan::unresolved::{ExpressionKind, Name};
 
 pub use self::generated::*;
+pub use crate::typed::{avg, count, count_distinct, count_of, max, min, sum};
 use crate::{Column, IntoColumn, IntoColumns};
 
 /// A column, the name of one, or a constant number or `bool`.
@@ -49,12 +50,6 @@ macro_rules! constants {
 }
 
 constants!(bool, i32, i64, u32, u64, usize, f64);
-
-/// How many distinct combinations of values `columns` have, apart from those with a null.
-#[track_caller]
-pub fn count_distinct(columns: impl IntoColumns) -> Column {
-    Column::call("count", columns.into_columns()).distinct()
-}
 
 /// As [`explode`], but a null or empty collection gives one row of nulls.
 #[track_caller]

@@ -1,0 +1,100 @@
+use firesteel::prelude::*;
+
+use super::{session, sorted};
+
+#[test]
+fn neighbouring_closures_fuse() {
+    let numbers =
+        session().range(0..10).filter(|n| n % 2 == 0).map(|n| n * 3).flat_map(|n| [*n, 1]);
+    let plans = numbers.explain().unwrap();
+    assert!(plans.contains("decode -> filter -> map -> flat_map -> encode"), "{plans}");
+    assert_eq!(numbers.take(5).unwrap(), [0, 1, 6, 1, 12]);
+}
+
+#[test]
+fn a_filter_alone_keeps_the_columns() {
+    let even = session().range(0..5).filter(|n| n % 2 == 0);
+    assert!(even.explain().unwrap().contains("decode -> filter -> mask"));
+    assert_eq!(even.columns().unwrap(), ["id"]);
+}
+
+#[test]
+fn a_long_chain_of_closures_runs() {
+    let numbers = (0..500).fold(session().range(0..3), |numbers, _| numbers.map(|n| n + 1));
+    assert_eq!(numbers.collect().unwrap(), [500, 501, 502]);
+}
+
+#[test]
+fn an_endless_closure_stops_once_there_are_enough_rows() {
+    let one = session().range(0..1);
+    assert_eq!(one.flat_map(|n| *n..).map(|n| n * 2).take(3).unwrap(), [0, 2, 4]);
+    assert_eq!(one.flat_map_into(|n, out| out.extend(*n..)).take(3).unwrap(), [0, 1, 2]);
+    let streamed = one.flat_map(|n| *n..).stream().unwrap().nth(100);
+    assert_eq!(streamed.unwrap().unwrap(), 100);
+}
+
+#[test]
+fn reduce_keeps_order_and_tells_none_from_no_rows() {
+    let session = session();
+    let letters = session.dataset(["a", "b", "c", "d", "e", "f", "g"]);
+    assert_eq!(letters.reduce(|a, b| a + &b).unwrap().unwrap(), "abcdefg");
+    assert_eq!(letters.limit(0).reduce(|a, _| a).unwrap(), None);
+    assert_eq!(session.dataset([None::<i32>; 3]).reduce(Option::or).unwrap(), Some(None));
+}
+
+#[test]
+fn reduce_by_key_sees_values_that_are_none() {
+    let pairs = session().dataset([(1, None), (2, None), (1, Some(5)), (2, None), (1, None)]);
+    assert_eq!(sorted(pairs.reduce_by_key(Option::or).collect()), [(1, Some(5)), (2, None)]);
+}
+
+#[test]
+fn map_partitions_sees_each_partition_once() {
+    let sizes = session()
+        .range(0..9)
+        .repartition(3)
+        .map_partitions_with_index(|at, rows| [(at, rows.len())]);
+    assert_eq!(sizes.collect().unwrap(), [(0, 3), (1, 3), (2, 3)]);
+}
+
+#[test]
+fn groups_by_a_struct_of_keys() {
+    let groups = session().range(0..7).group_by_key(|n| (n % 2 == 0, *n > 3));
+    let counts = [((false, false), 2), ((false, true), 1), ((true, false), 2), ((true, true), 2)];
+    assert_eq!(sorted(groups.count().collect()), counts);
+    assert_eq!(sorted(groups.keys().collect()), counts.map(|(key, _)| key));
+    assert_eq!(
+        sorted(groups.flat_map_groups(|_, values| values.last().copied()).collect()),
+        [2, 3, 5, 6]
+    );
+}
+
+#[test]
+fn cogroup_has_the_keys_of_both_sides() {
+    let session = session();
+    let words = session.dataset(["a", "bb", "c"]).group_by_key(|word| word.len());
+    let numbers = session.dataset([2usize, 3]).group_by_key(|n| *n);
+    let both =
+        words.cogroup(&numbers, |key, words, numbers| [(key, words.concat(), numbers.len())]);
+    assert_eq!(
+        sorted(both.collect()),
+        [(1, "ac".into(), 0), (2, "bb".into(), 1), (3, String::new(), 1)]
+    );
+}
+
+#[test]
+fn rows_pass_through_closures_under_a_schema() {
+    let schema = Schema::new([("n", DataType::Int64), ("label", DataType::String)]);
+    let rows = session().range(0..3).map_rows(schema, |n| row![7, (*n != 1).then_some("x")]);
+    let labelled = rows.filter(|row| row.get::<Option<&str>>("LABEL").is_some());
+    assert_eq!(labelled.collect().unwrap(), [row![7i64, "x"], row![7i64, "x"]]);
+    assert_eq!(rows.map(|row| row["label"].is_null()).collect().unwrap(), [false, true, false]);
+}
+
+#[test]
+fn a_closure_may_run_a_query_of_its_own() {
+    let session = session();
+    let inner = session.clone();
+    let counts = session.range(0..9).try_map(move |n| Ok(inner.range(0..*n).count()?));
+    assert_eq!(counts.collect().unwrap(), Vec::from_iter(0..9));
+}

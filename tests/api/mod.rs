@@ -1,0 +1,22 @@
+//! Datasets, DataFrames and RDDs, judged by plain collections.
+
+mod cache;
+mod chains;
+mod closures;
+mod errors;
+mod frames;
+mod rdds;
+mod udfs;
+
+use firesteel::prelude::*;
+
+/// A session that cuts even a few rows into several batches and partitions.
+fn session() -> Session {
+    Session::builder().threads(3).batch_rows(2).time_zone("UTC").build().unwrap()
+}
+
+fn sorted<T: PartialOrd>(rows: firesteel::Result<Vec<T>>) -> Vec<T> {
+    let mut rows = rows.unwrap();
+    rows.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    rows
+}

@@ -1,0 +1,94 @@
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use firesteel::ErrorKind;
+use firesteel::prelude::*;
+
+use super::{session, sorted};
+
+#[test]
+fn only_an_option_parameter_sees_nulls() {
+    let rows =
+        session().dataset([(Some("a"), Some(2)), (None, Some(1)), (Some("b"), None)]).to_df();
+    let repeat = udf("repeat", |text: &str, times: Option<usize>| text.repeat(times.unwrap_or(1)));
+    let repeated = rows.select(repeat.call(["_1", "_2"])).collect().unwrap();
+    assert_eq!(repeated, [row!["aa"], row![None::<&str>], row!["b"]]);
+}
+
+#[test]
+fn a_registered_function_hides_a_built_in_one() {
+    fn upper(numbers: Vec<i64>) -> Option<(i64, usize)> {
+        numbers.iter().max().map(|most| (*most, numbers.len()))
+    }
+    let session = session();
+    session.register(&udf("Upper", upper));
+    let result =
+        session.dataset([vec![1, 5], vec![]]).to_df().select(call("UPPER", "value").get("_1"));
+    assert_eq!(result.collect().unwrap(), [row![5i64], row![None::<i64>]]);
+}
+
+#[test]
+fn an_argument_never_loses_its_value_silently() {
+    let (double, one) = (udf("double", |n: u8| n * 2), session().range(0..1).to_df());
+    let kind = |argument: Column| one.select(double.call(argument)).collect().unwrap_err().kind();
+    assert_eq!(kind(lit(1.5)), ErrorKind::Analysis);
+    assert_eq!(kind(lit("1")), ErrorKind::Analysis);
+    assert_eq!(kind(lit(300)), ErrorKind::Data);
+    assert_eq!(one.select(double.call(())).schema().unwrap_err().kind(), ErrorKind::Analysis);
+}
+
+#[test]
+fn a_failing_function_is_named() {
+    let parse = try_udf("parse", |text: &str| text.parse::<i32>());
+    let texts = session().dataset(["1", "x"]).to_df();
+    let error = texts.select(parse.call("value")).run().unwrap_err();
+    assert!(error.message().contains("`parse` failed: invalid digit"), "{error}");
+    let guarded = texts.filter_by(col("value").ne("x")).filter_by(parse.call("value").eq(1));
+    assert_eq!(guarded.count().unwrap(), 1);
+}
+
+#[test]
+fn a_nondeterministic_function_runs_for_each_row() {
+    let next = AtomicI64::new(0);
+    let ticket = udf("ticket", move || next.fetch_add(1, Ordering::Relaxed)).nondeterministic();
+    let tickets =
+        session().range(0..5).to_df().select(ticket.call(())).map(|row| row.get::<i64>(0));
+    assert_eq!(sorted(tickets.collect()), [0, 1, 2, 3, 4]);
+}
+
+struct TotalLength;
+
+impl Aggregator for TotalLength {
+    type Input = String;
+    type State = usize;
+    type Output = i64;
+
+    fn zero(&self) -> usize {
+        0
+    }
+
+    fn add(&self, total: &mut usize, text: &str) {
+        *total += text.len();
+    }
+
+    fn merge(&self, first: usize, second: usize) -> usize {
+        first + second
+    }
+
+    fn finish(&self, total: usize) -> i64 {
+        total as i64
+    }
+}
+
+#[test]
+fn an_aggregator_serves_groups_frames_and_windows() {
+    let words = session().dataset(["oak", "ash", "olive", "alder", "o"]);
+    let by_initial = words.group_by_key(|word| word.chars().next()).agg(TotalLength);
+    assert_eq!(sorted(by_initial.collect()), [(Some('a'), 8), (Some('o'), 9)]);
+
+    let total = udaf("total_length", TotalLength).call("value");
+    let frame = session().dataset([Some("oak"), None, Some("o")]).to_df();
+    assert_eq!(frame.agg(&total).collect().unwrap(), [row![4i64]]);
+    assert_eq!(frame.limit(0).agg(&total).collect().unwrap(), [row![0i64]]);
+    let running = frame.select(total.over(&Window::new().rows_between(..=0)));
+    assert_eq!(running.collect().unwrap(), [row![3i64], row![3i64], row![4i64]]);
+}
