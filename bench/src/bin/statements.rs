@@ -1,0 +1,24 @@
+//! Runs SQL for the harness. Each line of input is a path, a tab and a statement, and is answered
+//! with the seconds that it took. The result goes to the path or, if that is empty, into memory.
+
+use std::time::Instant;
+
+use firesteel::prelude::*;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let session = Session::new();
+    for line in std::io::stdin().lines() {
+        let line = line?;
+        let (path, statement) = line.split_once('\t').ok_or("expected a path and a statement")?;
+        let start = Instant::now();
+        let result = session.execute(statement)?;
+        let batches = match path {
+            "" => result.to_record_batches()?,
+            _ => result.write().save(path).map(|()| vec![])?,
+        };
+        let seconds = start.elapsed().as_secs_f64();
+        drop(batches);
+        println!("{seconds}");
+    }
+    Ok(())
+}
