@@ -1,4 +1,40 @@
 //! Spark's typed Dataset, DataFrame, RDD and SQL for Rust programs, on a columnar engine.
+//!
+//! ```
+//! use firesteel::prelude::*;
+//!
+//! #[derive(Encoder)]
+//! struct Order {
+//!     city: String,
+//!     price: f64,
+//! }
+//!
+//! fn main() -> firesteel::Result<()> {
+//!     let session = Session::new();
+//!     let order = |city: &str, price| Order { city: city.into(), price };
+//!     let orders = session.dataset([order("Oslo", 12.0), order("Lima", 3.0), order("Oslo", 20.0)]);
+//!
+//!     // A closure takes your own struct. Typed columns are checked by the compiler.
+//!     let totals = orders
+//!         .filter(|order| order.price > 10.0)
+//!         .group_by(|order| order.city)
+//!         .agg(|order| (sum(order.price), count()));
+//!     assert_eq!(totals.collect()?, [("Oslo".to_owned(), 32.0, 2)]);
+//!
+//!     // SQL sees the same rows.
+//!     orders.create_or_replace_temp_view("orders")?;
+//!     session.sql("select city, max(price) from orders group by city").show(20)
+//! }
+//! ```
+//!
+//! | to work with | start at |
+//! | --- | --- |
+//! | threads, memory, views and SQL | [`Session`] |
+//! | rows of your own type | [`Dataset`] and [`Encoder`](trait@Encoder) |
+//! | columns by name | [`DataFrame`], [`Column`] and [`functions`] |
+//! | Spark's RDD operations | [`Rdd`] |
+//! | files | [`Session::read`] and [`Dataset::write`] |
+//! | your own functions | [`udf()`] and [`Aggregator`] |
 
 mod closure;
 mod column;
