@@ -5,3 +5,4 @@ mod engine;
 mod files;
 mod optimizer;
 mod textual;
+mod typed;

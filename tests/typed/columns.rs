@@ -59,7 +59,7 @@ fn strings_and_options() {
         )
     );
     check!(["7", "x"], |text| text.try_cast::<i8>(), text.parse().ok());
-    check!([None, Some(None), Some(Some(1))], |n| n.unwrap_or(Some(5)), n.unwrap_or(Some(5)));
+    check!([None, Some(None), Some(Some(1i32))], |n| n.unwrap_or(Some(5)), n.unwrap_or(Some(5)));
 }
 
 #[test]

@@ -30,8 +30,8 @@ fn every_kind() {
 #[test]
 fn a_missing_row_is_none_and_not_a_row_of_nulls() {
     let session = Session::new();
-    let left = session.dataset([4, 5]);
-    assert_rows(&left.left_join(&session.dataset([5]), |a, b| a.eq(b)), [(4, None), (5, Some(5))]);
+    let left = session.dataset([4i32, 5]);
+    assert_rows(&left.left_join(&session.dataset([5i32]), |a, b| a.eq(b)), [(4, None), (5, Some(5))]);
     let blanks = left.left_join(&session.dataset([(None::<i32>,)]), |a, _| a.eq(5));
     assert_rows(&blanks, [(4, None), (5, Some((None,)))]);
     let nones = left.left_join(&session.dataset([None::<i32>]), |a, _| a.eq(5));

@@ -34,8 +34,8 @@ impl<T: Typed> Dataset<T> {
         /// ```
         /// # use firesteel::prelude::*;
         /// let session = Session::new();
-        /// let people = session.dataset([(1, "Ada"), (2, "Bo")]);
-        /// let pets = session.dataset([("Rex", 1)]);
+        /// let people = session.dataset([(1i32, "Ada"), (2, "Bo")]);
+        /// let pets = session.dataset([("Rex", 1i32)]);
         /// let owners = people.join(&pets, |(id, _), (_, owner)| id.eq(owner));
         /// let names = owners.select(|((_, person), (pet, _))| person.concat(" has ").concat(pet));
         /// assert_eq!(names.collect()?, ["Ada has Rex"]);
