@@ -4,6 +4,8 @@ mod columns;
 mod interchange;
 mod joins;
 mod plans;
+#[cfg(feature = "polars")]
+mod polars;
 mod reading;
 
 use std::fmt::Debug;

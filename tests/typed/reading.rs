@@ -109,6 +109,7 @@ fn awkward_types_survive_our_own_files() {
         let path = folder.path().join(name);
         let numbered = session.dataset(rows.iter().map(|lamp| Shelf { lamp: lamp.clone() }));
         numbered.write().save(&path).unwrap();
+        println!("{name}");
         assert_rows(&session.read().load(&path).typed::<Shelf>().select(|shelf| shelf.lamp), rows.clone());
     }
 

@@ -5,7 +5,7 @@ use firesteel_plan::JoinKind;
 use firesteel_plan::unresolved::{JoinCondition, Relation, RelationKind};
 
 use super::col::columns;
-use super::node::{Node, only_if, structure};
+use super::node::{Node, structure};
 use super::scope::Scope;
 use super::{Columns, Condition};
 use crate::column::{expressions, positions};
@@ -138,6 +138,6 @@ impl Side {
         if self.row.layout.is_nullable() {
             value = structure([(Layout::VALUE, value)].into_iter());
         }
-        only_if(marker.clone(), value)
+        Column::call("matched_row", vec![marker.clone(), value])
     }
 }

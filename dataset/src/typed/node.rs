@@ -85,7 +85,7 @@ impl Node {
             Form::Members(members, present) => {
                 let fields = self.layout.schema();
                 let whole = structure(fields.iter().map(|field| &*field.name).zip(members.clone()));
-                present.iter().fold(whole, |whole, present| only_if(present.clone(), whole))
+                present.iter().fold(whole, |whole, present| Column::call("if", vec![present.clone(), whole, null()]))
             }
         }
     }
@@ -95,10 +95,6 @@ impl Node {
 pub(super) fn structure<'a>(members: impl Iterator<Item = (&'a str, Column)>) -> Column {
     let arguments: Vec<_> = members.flat_map(|(name, member)| [name.into(), member]).collect();
     if arguments.is_empty() { null() } else { Column::call("named_struct", arguments) }
-}
-
-pub(super) fn only_if(condition: Column, value: Column) -> Column {
-    Column::call("if", vec![condition, value, null()])
 }
 
 fn null() -> Column {

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, StructArray};
+use arrow::compute::{is_null, nullif};
 use firesteel_encoders::{Column, DataType, Field, Result, Schema, Value};
 
 use crate::lists::{Shape, member};
@@ -21,7 +22,19 @@ pub(super) fn define() -> Vec<Function> {
             .summary("A struct whose members have the given names.")
             .example("named_struct('w', 3, 'h', 4).h", "4"),
         Function::scalar("get_field(struct, ordinal)", get_field),
+        Function::scalar("matched_row(marker, row)", matched_row),
     ]
+}
+
+/// One side of an outer join as a struct, which is null where `marker` is. Its members are null
+/// there already, so the optimizer can take one out with no test, as it cannot from an `if`.
+fn matched_row(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(2..=2)?;
+    let bound = Bound::scalar(call.data_types(), call.data_type(1).clone(), |columns, _| {
+        let is_missing = is_null(&columns[0].flatten()?)?;
+        Ok(Column::Flat(nullif(&columns[1].flatten()?, &is_missing)?))
+    });
+    Ok(bound.infallible().strict())
 }
 
 fn named_struct(call: &Call<'_>) -> Result<Bound> {

@@ -9,6 +9,7 @@ pub(super) fn take_member(expr: &Expr) -> Simpler {
     let Some(ordinal) = ordinal.as_literal().and_then(|ordinal| ordinal.as_i64()) else {
         return Ok(None);
     };
+    let whole = if let Some([_, row]) = whole.as_call("matched_row") { row } else { whole };
     let (condition, whole) = as_optional(whole);
     let member = members(whole).and_then(|mut members| members.nth(ordinal as usize));
     match (condition, member.cloned()) {
@@ -25,6 +26,10 @@ pub(super) fn test_made_struct(expr: &Expr) -> Simpler {
     let Some([whole]) = expr.as_call("isnull").or_else(|| expr.as_call("isnotnull")) else {
         return Ok(None);
     };
+    if let Some([marker, _]) = whole.as_call("matched_row") {
+        let test = if expr.as_call("isnull").is_some() { "isnull" } else { "isnotnull" };
+        return Expr::operator(test, [marker.clone()]).map(Some);
+    }
     let (condition, whole) = as_optional(whole);
     if members(whole).is_none() {
         return Ok(None);
