@@ -45,6 +45,19 @@ fn word_rows_shows_the_same_table_twice() {
 }
 
 #[test]
+fn sales_report_adds_up_paid_orders() {
+    let expected = "\
+north    2026 Q1    2 paid      63.20
+north    2026 Q2    1 paid     149.00
+south    2026 Q1    1 paid     249.00
+south    2026 Q2    1 paid     498.00
+unknown  2026 Q2    1 paid      49.00
+bought nothing: Dogwood Ltd, Elm Supply
+";
+    assert_eq!(output("sales_report", Path::new("data/sales"), &[]), expected);
+}
+
+#[test]
 fn letter_count_counts_each_frequent_word_once() {
     for (path, text) in inputs("../LICENSE", "text") {
         let words = tally(text.lines().flat_map(|line| line.split(' ')));

@@ -29,15 +29,43 @@ fn filters_and_sorts() {
 fn numbers() {
     check!(
         orders(),
-        |o| (o.id * 2 - 1, o.id / 4, -(o.id % 3), 1.0 - o.price, (o.price / 2.0).round(0), o.price.powf(2.0)),
-        (o.id * 2 - 1, o.id as f64 / 4.0, -(o.id % 3), 1.0 - o.price, (o.price / 2.0).round(), o.price * o.price)
+        |o| (
+            o.id * 2 - 1,
+            o.id / 4,
+            -(o.id % 3),
+            1.0 - o.price,
+            (o.price / 2.0).round(0),
+            o.price.powf(2.0)
+        ),
+        (
+            o.id * 2 - 1,
+            o.id as f64 / 4.0,
+            -(o.id % 3),
+            1.0 - o.price,
+            (o.price / 2.0).round(),
+            o.price * o.price
+        )
     );
     check!(
         orders(),
-        |o| (o.customer.cast::<f64>() * o.price, o.customer.is_in([1, 4]), (o.id - 9).abs(), o.price.sqrt()),
-        (f64::from(o.customer) * o.price, [1, 4].contains(&o.customer), (o.id - 9).abs(), o.price.sqrt())
+        |o| (
+            o.customer.cast::<f64>() * o.price,
+            o.customer.is_in([1, 4]),
+            (o.id - 9).abs(),
+            o.price.sqrt()
+        ),
+        (
+            f64::from(o.customer) * o.price,
+            [1, 4].contains(&o.customer),
+            (o.id - 9).abs(),
+            o.price.sqrt()
+        )
     );
-    check!([(200u8, 1.5f32, 7usize)], |n| (n.0 - 1, n.1 * 2.0, n.2 + 1), (n.0 - 1, n.1 * 2.0, n.2 + 1));
+    check!(
+        [(200u8, 1.5f32, 7usize)],
+        |n| (n.0 - 1, n.1 * 2.0, n.2 + 1),
+        (n.0 - 1, n.1 * 2.0, n.2 + 1)
+    );
     assert!(Session::new().dataset([200u8]).select(|n| n + n).collect().is_err());
 }
 
@@ -45,12 +73,27 @@ fn numbers() {
 fn strings_and_options() {
     check!(
         customers(),
-        |c| (c.name.to_uppercase().concat("!"), c.name.char_count(), c.name.like("_d%"), c.name.substring(2, 1)),
-        (c.name.to_uppercase() + "!", c.name.len() as i32, c.name == "Ada", c.name[1..2].to_owned())
+        |c| (
+            c.name.to_uppercase().concat("!"),
+            c.name.char_count(),
+            c.name.like("_d%"),
+            c.name.substring(2, 1)
+        ),
+        (
+            c.name.to_uppercase() + "!",
+            c.name.len() as i32,
+            c.name == "Ada",
+            c.name[1..2].to_owned()
+        )
     );
     check!(
         orders(),
-        |o| (o.note.ends_with("2"), o.note.is_none(), o.note.split(" "), o.note.unwrap_or("-").replace("o", "0")),
+        |o| (
+            o.note.ends_with("2"),
+            o.note.is_none(),
+            o.note.split(" "),
+            o.note.unwrap_or("-").replace("o", "0")
+        ),
         (
             o.note.as_ref().map(|note| note.ends_with('2')),
             o.note.is_none(),
@@ -67,15 +110,36 @@ fn dates_lists_and_choices() {
     let first = date(2026, 1, 1);
     check!(
         orders(),
-        |o| (o.day.year(), o.day.month(), o.day.weekday(), o.day.add_days(1), o.day.days_since(first)),
-        (2026, o.day.month().into(), o.day.weekday().to_monday_zero_offset().into(), o.day.tomorrow().unwrap(), i32::from(o.day.day_of_year()) - 1)
+        |o| (
+            o.day.year(),
+            o.day.month(),
+            o.day.weekday(),
+            o.day.add_days(1),
+            o.day.days_since(first)
+        ),
+        (
+            2026,
+            o.day.month().into(),
+            o.day.weekday().to_monday_zero_offset().into(),
+            o.day.tomorrow().unwrap(),
+            i32::from(o.day.day_of_year()) - 1
+        )
     );
     check!(
         orders(),
         |o| (o.tags.len(), o.tags.get(1), o.tags.has("t0"), o.tags.is_empty().if_else(o.id, 0)),
-        (o.tags.len() as i32, o.tags.get(1).cloned(), !o.tags.is_empty(), if o.tags.is_empty() { o.id } else { 0 })
+        (
+            o.tags.len() as i32,
+            o.tags.get(1).cloned(),
+            !o.tags.is_empty(),
+            if o.tags.is_empty() { o.id } else { 0 }
+        )
     );
-    check!(orders(), |o| (Col::constant("x"), o.id.apply::<i16>(|id| id + 1)), ("x".to_owned(), o.id as i16 + 1));
+    check!(
+        orders(),
+        |o| (Col::constant("x"), o.id.apply::<i16>(|id| id + 1)),
+        ("x".to_owned(), o.id as i16 + 1)
+    );
 }
 
 #[test]
@@ -101,7 +165,11 @@ fn flattened_fields_and_newtypes() {
 
     let shop = Shop { address: Address { city: "Oslo".into(), floor: None }, id: Id(4) };
     check!([shop.clone()], |s| (s.address, s.id.0 + 1, s.id.eq(Id(4))), (s.address, 5, true));
-    check!([None, Some(shop.clone())], |s| (s.address, s.id.0), s.map(|s| (s.address, s.id.0)).unzip());
+    check!(
+        [None, Some(shop.clone())],
+        |s| (s.address, s.id.0),
+        s.map(|s| (s.address, s.id.0)).unzip()
+    );
 }
 
 #[test]
@@ -113,11 +181,17 @@ fn columns_of_another_precision() {
         #[encoder(with = AsMicros)]
         until: DateTime,
     }
-    let fee = |cents, year| Fee { amount: Decimal::new(cents, 2), until: date(year, 1, 1).at(7, 0, 0, 0) };
+    let fee = |cents, year| Fee {
+        amount: Decimal::new(cents, 2),
+        until: date(year, 1, 1).at(7, 0, 0, 0),
+    };
     let fees = Session::new().dataset([fee(150, 2026), fee(25, 9999)]);
     let early = fees.filter_by(|f| f.until.lt(date(9000, 1, 1).at(0, 0, 0, 0)));
     let expected = (Decimal::new(1875, 4), date(2026, 1, 1).at(7, 0, 0, 0), 7);
-    assert_rows(&early.select(|f| (f.amount * Decimal::new(125, 3), f.until, f.until.hour())), [expected]);
+    assert_rows(
+        &early.select(|f| (f.amount * Decimal::new(125, 3), f.until, f.until.hour())),
+        [expected],
+    );
     let totals = fees.agg(|f| (sum(f.amount), avg(f.amount)));
     assert_rows(&totals, [(Some(Decimal::new(175, 2)), Some(Decimal::new(875, 3)))]);
 }
@@ -128,7 +202,9 @@ fn groups() {
     let found = dataset.group_by(|o| (o.status, o.id.lt(10))).agg(|o| {
         (sum(o.customer), avg(o.price), min(o.day), max(o.note), count(), count_of(o.note))
     });
-    let keys = [Status::Open, Status::Paid].into_iter().flat_map(|status| [(status, false), (status, true)]);
+    let keys = [Status::Open, Status::Paid]
+        .into_iter()
+        .flat_map(|status| [(status, false), (status, true)]);
     let expected = keys.map(|(status, is_early)| {
         let group = || rows.iter().filter(|o| o.status == status && (o.id < 10) == is_early);
         let (count, notes) = (group().count() as i64, || group().filter_map(|o| o.note.clone()));
@@ -145,7 +221,8 @@ fn groups() {
 
 #[test]
 fn aggregates_of_no_rows_are_none() {
-    let totals = |orders: Dataset<super::Order>| orders.agg(|o| (sum(o.id), count_distinct(o.customer)));
+    let totals =
+        |orders: Dataset<super::Order>| orders.agg(|o| (sum(o.id), count_distinct(o.customer)));
     let orders = Session::new().dataset(orders());
     assert_rows(&totals(orders.limit(0)), [(None, 0)]);
     assert_rows(&totals(orders), [(Some(276), 5)]);
@@ -153,7 +230,8 @@ fn aggregates_of_no_rows_are_none() {
 
 #[test]
 fn the_same_aggregates_take_names() {
-    let totals = Session::new().dataset(orders()).to_df().agg((sum("id"), max(col("customer")), count()));
+    let totals =
+        Session::new().dataset(orders()).to_df().agg((sum("id"), max(col("customer")), count()));
     assert_eq!(totals.collect().unwrap(), [row![276i64, 4, 24i64]]);
 }
 

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use firesteel::arrow::array::{ArrayRef, AsArray, DictionaryArray, Int32Array, RecordBatch, StructArray};
+use firesteel::arrow::array::{
+    ArrayRef, AsArray, DictionaryArray, Int32Array, RecordBatch, StructArray,
+};
 use firesteel::arrow::datatypes::{DataType as Arrow, Field, Int8Type, Int64Type};
 use firesteel::prelude::*;
 use firesteel::{from_record_batch, to_record_batch};
@@ -23,7 +25,8 @@ fn batches_go_in_and_out() {
 fn buffers_are_shared() {
     let batch = to_record_batch(&[1i64, 2, 3]).unwrap();
     let mut back = Session::new().record_batches([batch.clone()]).stream_record_batches().unwrap();
-    let address = |batch: &RecordBatch| batch.column(0).as_primitive::<Int64Type>().values().as_ptr();
+    let address =
+        |batch: &RecordBatch| batch.column(0).as_primitive::<Int64Type>().values().as_ptr();
     assert_eq!(address(&back.next().unwrap().unwrap()), address(&batch));
 }
 
@@ -33,9 +36,15 @@ fn foreign_columns_can_be_queried() {
     let hidden = vec![Arc::new(Int32Array::from(vec![1, 22])) as ArrayRef];
     let fields = vec![Field::new("a", Arrow::Int32, false)];
     let structs = StructArray::new(fields.into(), hidden, Some(vec![true, false].into()));
-    let batch = RecordBatch::try_from_iter([("city", Arc::new(cities) as ArrayRef), ("s", Arc::new(structs))]);
+    let batch = RecordBatch::try_from_iter([
+        ("city", Arc::new(cities) as ArrayRef),
+        ("s", Arc::new(structs)),
+    ]);
     let frame = Session::new().record_batches([batch.unwrap()]).select(["city", "s.a"]);
-    assert_rows(&frame.typed::<(Option<String>, Option<i32>)>(), [(Some("Oslo".into()), Some(1)), (None, None)]);
+    assert_rows(
+        &frame.typed::<(Option<String>, Option<i32>)>(),
+        [(Some("Oslo".into()), Some(1)), (None, None)],
+    );
 }
 
 #[test]

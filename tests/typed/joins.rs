@@ -31,12 +31,18 @@ fn every_kind() {
 fn a_missing_row_is_none_and_not_a_row_of_nulls() {
     let session = Session::new();
     let left = session.dataset([4i32, 5]);
-    assert_rows(&left.left_join(&session.dataset([5i32]), |a, b| a.eq(b)), [(4, None), (5, Some(5))]);
+    assert_rows(
+        &left.left_join(&session.dataset([5i32]), |a, b| a.eq(b)),
+        [(4, None), (5, Some(5))],
+    );
     let blanks = left.left_join(&session.dataset([(None::<i32>,)]), |a, _| a.eq(5));
     assert_rows(&blanks, [(4, None), (5, Some((None,)))]);
     let nones = left.left_join(&session.dataset([None::<i32>]), |a, _| a.eq(5));
     assert_rows(&nones, [(4, None), (5, Some(None))]);
-    assert_rows(&left.left_join(&session.dataset([()]), |a, _| a.eq(5)), [(4, None), (5, Some(()))]);
+    assert_rows(
+        &left.left_join(&session.dataset([()]), |a, _| a.eq(5)),
+        [(4, None), (5, Some(()))],
+    );
 }
 
 #[test]
@@ -56,5 +62,8 @@ fn joins_chain_and_take_the_same_dataset_twice() {
         .filter_by(|o| o.id.eq(1))
         .join(&c, |o, c| o.customer.eq(c.id))
         .join(&c, |(_, a), b| a.address.city.eq(b.address.city) & a.id.ne(b.id));
-    assert_rows(&neighbours.select(|((o, a), b)| (o.id, a.name, b.name)), [(1, "Ada".into(), "Cy".into())]);
+    assert_rows(
+        &neighbours.select(|((o, a), b)| (o.id, a.name, b.name)),
+        [(1, "Ada".into(), "Cy".into())],
+    );
 }

@@ -59,7 +59,12 @@ fn orders() -> Vec<Order> {
 
 fn customers() -> Vec<Customer> {
     let address = |city: &str, floor| Some(Address { city: city.into(), floor });
-    let rows = [(1, "Ada", address("Oslo", Some(2))), (2, "Bo", None), (3, "Cy", address("Oslo", None)), (7, "Di", address("Rome", None))];
+    let rows = [
+        (1, "Ada", address("Oslo", Some(2))),
+        (2, "Bo", None),
+        (3, "Cy", address("Oslo", None)),
+        (7, "Di", address("Rome", None)),
+    ];
     rows.map(|(id, name, address)| Customer { id, name: name.into(), address }).into()
 }
 

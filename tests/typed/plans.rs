@@ -23,8 +23,15 @@ fn assert_same_plan<T>(typed: &Dataset<T>, sql: &str) {
 
 #[test]
 fn a_filter_and_groups() {
-    let totals = tables().0.filter_by(|o| o.price.gt(5.0)).group_by(|o| o.customer).agg(|o| (sum(o.price), count()));
-    assert_same_plan(&totals, "select customer, sum(price), count(*) count from o where price > 5.0D group by customer");
+    let totals = tables()
+        .0
+        .filter_by(|o| o.price.gt(5.0))
+        .group_by(|o| o.customer)
+        .agg(|o| (sum(o.price), count()));
+    assert_same_plan(
+        &totals,
+        "select customer, sum(price), count(*) count from o where price > 5.0D group by customer",
+    );
 }
 
 #[test]
@@ -45,6 +52,7 @@ fn a_join_and_a_top() {
 #[test]
 fn an_outer_join() {
     let (o, c) = tables();
-    let names = o.left_join(&c, |o, c| o.customer.eq(c.id)).select(|(o, c)| (o.id, c.name));
-    assert_same_plan(&names, "select o.id, name from o left join c on customer = c.id");
+    let joined = o.left_join(&c, |o, c| o.customer.eq(c.id));
+    let sql = "select name, max(o.id) from o left join c on customer = c.id group by name";
+    assert_same_plan(&joined.group_by(|(_, c)| c.name).agg(|(o, _)| max(o.id)), sql);
 }

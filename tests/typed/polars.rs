@@ -20,7 +20,8 @@ fn rows_come_back_from_chunked_sliced_and_empty_frames() {
 #[test]
 fn every_kind_of_column_crosses() {
     let numbers = (1i8, 2u16, u64::MAX, Decimal::new(-15, 1), true, ());
-    let times = (jiff::Timestamp::constant(9, 1), date(2026, 1, 2).at(3, 0, 0, 1), time(4, 5, 6, 7));
+    let times =
+        (jiff::Timestamp::constant(9, 1), date(2026, 1, 2).at(3, 0, 0, 1), time(4, 5, 6, 7));
     let map = BTreeMap::from([("longer than twelve bytes".to_owned(), Some(1.5f32))]);
     let rows = [(numbers, times, Duration::new(1, 1), vec![0u8, 255], map)];
     let mut back = from_frame(&to_frame(&rows).unwrap()).unwrap();

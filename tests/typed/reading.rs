@@ -23,7 +23,11 @@ fn takes_a_subset_widens_and_fills_in() {
     let (session, path) = (Session::new(), folder.path().join("orders.parquet"));
     session.dataset(orders()).write().parquet(&path).unwrap();
     let briefs = session.read().parquet(&path).typed::<Brief>();
-    let brief = |o: super::Order| Brief { note: o.note.unwrap_or_default(), customer: o.customer.into(), rank: 0 };
+    let brief = |o: super::Order| Brief {
+        note: o.note.unwrap_or_default(),
+        customer: o.customer.into(),
+        rank: 0,
+    };
     assert_rows(&briefs, orders().into_iter().map(brief));
     let plan = briefs.explain().unwrap();
     assert!(!plan.split_once("== Optimized").unwrap().1.contains("price"), "{plan}");
@@ -44,7 +48,14 @@ fn a_mismatch_names_the_column_both_types_and_the_line() {
 #[test]
 fn a_null_needs_an_option() {
     let numbers = Session::new().sql("select * from values (8), (null) as t(n)");
-    assert!(numbers.typed::<i32>().collect().unwrap_err().message().starts_with("column `value`: found a null"));
+    assert!(
+        numbers
+            .typed::<i32>()
+            .collect()
+            .unwrap_err()
+            .message()
+            .starts_with("column `value`: found a null")
+    );
     assert_eq!(numbers.typed::<Option<i32>>().collect().unwrap(), [Some(8), None]);
 }
 
@@ -61,17 +72,29 @@ fn text_files_are_parsed_as_the_fields_say() {
     }
     let files = [
         ("a.csv", "Size,code,other,cost,day\n7,42,x,0.1,2026-02-03\n8,43,y,2,\n"),
-        ("a.json", r#"{"size":7,"code":"42","other":[],"cost":0.1,"day":"2026-02-03"}
-                      {"size":8,"code":"43","cost":2}"#),
+        (
+            "a.json",
+            r#"{"size":7,"code":"42","other":[],"cost":0.1,"day":"2026-02-03"}
+                      {"size":8,"code":"43","cost":2}"#,
+        ),
     ];
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         fs::write(folder.path().join(name), text).unwrap();
         let expected = [
-            Entry { code: "42".into(), size: 7, cost: Decimal::new(1, 1), day: Some(date(2026, 2, 3)), absent: 0 },
+            Entry {
+                code: "42".into(),
+                size: 7,
+                cost: Decimal::new(1, 1),
+                day: Some(date(2026, 2, 3)),
+                absent: 0,
+            },
             Entry { code: "43".into(), size: 8, cost: Decimal::TWO, day: None, absent: 0 },
         ];
-        assert_rows(&Session::new().read().load(folder.path().join(name)).typed::<Entry>(), expected);
+        assert_rows(
+            &Session::new().read().load(folder.path().join(name)).typed::<Entry>(),
+            expected,
+        );
     }
 }
 
@@ -109,8 +132,10 @@ fn awkward_types_survive_our_own_files() {
         let path = folder.path().join(name);
         let numbered = session.dataset(rows.iter().map(|lamp| Shelf { lamp: lamp.clone() }));
         numbered.write().save(&path).unwrap();
-        println!("{name}");
-        assert_rows(&session.read().load(&path).typed::<Shelf>().select(|shelf| shelf.lamp), rows.clone());
+        assert_rows(
+            &session.read().load(&path).typed::<Shelf>().select(|shelf| shelf.lamp),
+            rows.clone(),
+        );
     }
 
     #[derive(Encoder)]

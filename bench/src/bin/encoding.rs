@@ -80,7 +80,8 @@ where
 fn typed_columns(repeats: u32) -> Result<()> {
     let session = Session::new();
     let orders = session.dataset((0..5 * ROWS).map(flat)).cache()?;
-    let regions = session.dataset((0..CUSTOMERS as i32).step_by(2).map(|id| (id, id % 50))).cache()?;
+    let regions =
+        session.dataset((0..CUSTOMERS as i32).step_by(2).map(|id| (id, id % 50))).cache()?;
     orders.create_or_replace_temp_view("orders")?;
     regions.create_or_replace_temp_view("regions")?;
 
@@ -94,7 +95,12 @@ fn typed_columns(repeats: u32) -> Result<()> {
     against_sql("outer join and group", repeats, &by_region, sql)
 }
 
-fn against_sql<T: firesteel::Typed + Ord + Debug>(job: &str, repeats: u32, typed: &Dataset<T>, sql: &str) -> Result<()> {
+fn against_sql<T: firesteel::Typed + Ord + Debug>(
+    job: &str,
+    repeats: u32,
+    typed: &Dataset<T>,
+    sql: &str,
+) -> Result<()> {
     let (mut ours, mut theirs) = race(
         &format!("typed\t{job}"),
         repeats,
@@ -108,7 +114,12 @@ fn against_sql<T: firesteel::Typed + Ord + Debug>(job: &str, repeats: u32, typed
 }
 
 /// Prints the best times of two that take turns, and returns a result of each.
-fn race<R>(job: &str, repeats: u32, ours: impl Fn() -> Result<R>, theirs: impl Fn() -> Result<R>) -> Result<(R, R)> {
+fn race<R>(
+    job: &str,
+    repeats: u32,
+    ours: impl Fn() -> Result<R>,
+    theirs: impl Fn() -> Result<R>,
+) -> Result<(R, R)> {
     let seconds = |work: &dyn Fn() -> Result<R>| {
         let start = Instant::now();
         work().map(|_freed_later| start.elapsed().as_secs_f64())

@@ -85,7 +85,9 @@ impl Node {
             Form::Members(members, present) => {
                 let fields = self.layout.schema();
                 let whole = structure(fields.iter().map(|field| &*field.name).zip(members.clone()));
-                present.iter().fold(whole, |whole, present| Column::call("if", vec![present.clone(), whole, null()]))
+                present.iter().fold(whole, |whole, present| {
+                    Column::call("if", vec![present.clone(), whole, null()])
+                })
             }
         }
     }
