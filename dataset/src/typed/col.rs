@@ -191,8 +191,14 @@ pub trait Operand<T> {
     fn into_operand(self, beside: &DataType) -> Column;
 }
 
+/// `B` or `Option<B>`. A bound on `Typed::Bare` would do, but for the compiler's message.
+pub trait Holds<B> {}
+
+impl<B> Holds<B> for B {}
+impl<B> Holds<B> for Option<B> {}
+
 #[diagnostic::do_not_recommend]
-impl<T: Typed> Operand<T::Bare> for Col<T> {
+impl<T: Typed + Holds<B>, B> Operand<B> for Col<T> {
     type Lift<U: Typed> = T::Lift<U>;
 
     fn into_operand(self, _: &DataType) -> Column {
