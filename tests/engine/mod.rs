@@ -4,6 +4,8 @@
 mod aggregate;
 mod join;
 mod sort;
+mod statistics;
+mod window;
 
 use std::cmp::Ordering;
 
