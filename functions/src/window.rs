@@ -31,8 +31,11 @@ pub enum WindowFunction {
 fn define() -> Vec<Function> {
     let ranking = |usage, function, returns: DataType| {
         Function::new(Kind::Window, usage, move |call| {
-            call.expect_count(0..=0)?;
-            Ok(bind([], returns.clone(), function))
+            // Spark lets the ranks name their sort keys, and takes no notice of them.
+            if matches!(function, WindowFunction::RowNumber | WindowFunction::CumeDist) {
+                call.expect_count(0..=0)?;
+            }
+            Ok(bind(call.data_types(), returns.clone(), function))
         })
     };
     vec![

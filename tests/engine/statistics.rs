@@ -15,14 +15,18 @@ fn groups() -> impl Iterator<Item = Vec<(i64, i64)>> {
 }
 
 fn run(session: &Session, calls: &str) -> Vec<Vec<Value>> {
-    let rows = format!("SELECT id, if(id % 5 = 0, NULL, 1000000 + id * id % 101) AS x FROM range({ROWS})");
-    collect(&session.sql(&format!("SELECT {calls} FROM ({rows}) GROUP BY id % {GROUPS} ORDER BY id % {GROUPS}")))
+    let rows =
+        format!("SELECT id, if(id % 5 = 0, NULL, 1000000 + id * id % 101) AS x FROM range({ROWS})");
+    collect(&session.sql(&format!(
+        "SELECT {calls} FROM ({rows}) GROUP BY id % {GROUPS} ORDER BY id % {GROUPS}"
+    )))
 }
 
 #[test]
 fn moments_match_two_passes() {
     for session in sessions() {
-        let found = run(&session, "var_pop(x), skewness(x), kurtosis(x), corr(id, x), regr_slope(id, x)");
+        let found =
+            run(&session, "var_pop(x), skewness(x), kurtosis(x), corr(id, x), regr_slope(id, x)");
         for (found, rows) in found.iter().zip(groups()) {
             let mean = |f: &dyn Fn(f64, f64) -> f64| {
                 rows.iter().map(|&(id, x)| f(id as f64, x as f64)).sum::<f64>() / rows.len() as f64

@@ -30,7 +30,12 @@ fn readings() -> Vec<Reading> {
 
 /// Runs `calls` over `window`, and compares each row with what `expected` makes of its partition,
 /// in order, and its place there.
-fn check(calls: &[&str], order: &str, frame: &str, expected: impl Fn(&[Reading], usize) -> Vec<Value>) {
+fn check(
+    calls: &[&str],
+    order: &str,
+    frame: &str,
+    expected: impl Fn(&[Reading], usize) -> Vec<Value>,
+) {
     let mut sorted = readings();
     let direction = if order.contains("DESC") { -1 } else { 1 };
     let null = if order.contains("FIRST") { i64::MIN } else { i64::MAX };
@@ -82,12 +87,21 @@ fn aggregates<'a>(frame: impl Iterator<Item = &'a Reading>) -> Vec<Value> {
 }
 
 const UNBOUNDED: i64 = 1 << 40;
-const EXTENTS: [(i64, i64); 8] =
-    [(-UNBOUNDED, UNBOUNDED), (-UNBOUNDED, 0), (0, UNBOUNDED), (-1, 1), (-20, 17), (-12, -2), (3, 50), (0, 0)];
+const EXTENTS: [(i64, i64); 8] = [
+    (-UNBOUNDED, UNBOUNDED),
+    (-UNBOUNDED, 0),
+    (0, UNBOUNDED),
+    (-1, 1),
+    (-20, 17),
+    (-12, -2),
+    (3, 50),
+    (0, 0),
+];
 
 fn between(start: i64, end: i64) -> String {
     let bound = |offset: i64| {
-        let distance = if offset.abs() == UNBOUNDED { "UNBOUNDED".into() } else { offset.abs().to_string() };
+        let distance =
+            if offset.abs() == UNBOUNDED { "UNBOUNDED".into() } else { offset.abs().to_string() };
         match offset {
             0 => "CURRENT ROW".to_owned(),
             _ => format!("{distance} {}", if offset < 0 { "PRECEDING" } else { "FOLLOWING" }),
@@ -99,21 +113,39 @@ fn between(start: i64, end: i64) -> String {
 #[test]
 fn row_frames() {
     for (start, end) in EXTENTS {
-        check(&AGGREGATES, "NULLS FIRST", &format!("ROWS {}", between(start, end)), |rows, place| {
-            let distances = (-(place as i64)..).zip(rows);
-            aggregates(distances.filter(|(away, _)| (start..=end).contains(away)).map(|(_, row)| row))
-        });
+        check(
+            &AGGREGATES,
+            "NULLS FIRST",
+            &format!("ROWS {}", between(start, end)),
+            |rows, place| {
+                let distances = (-(place as i64)..).zip(rows);
+                aggregates(
+                    distances.filter(|(away, _)| (start..=end).contains(away)).map(|(_, row)| row),
+                )
+            },
+        );
     }
 }
 
 #[test]
 fn range_frames() {
-    let orders = [("NULLS FIRST", 1, -1), ("NULLS LAST", 1, 1), ("DESC NULLS FIRST", -1, -1), ("DESC NULLS LAST", -1, 1)];
+    let orders = [
+        ("NULLS FIRST", 1, -1),
+        ("NULLS LAST", 1, 1),
+        ("DESC NULLS FIRST", -1, -1),
+        ("DESC NULLS LAST", -1, 1),
+    ];
     for ((start, end), (order, direction, nulls)) in EXTENTS.into_iter().zip(orders.repeat(2)) {
         // Nulls are so far from every key that only an unbounded frame reaches across.
         let position = |row: &Reading| row.key.map_or(nulls << 20, |key| key * direction);
         check(&AGGREGATES, order, &format!("RANGE {}", between(start, end)), |rows, place| {
-            let is_near = |row: &&Reading| (start..=end).contains(&(position(row) - position(&rows[place])));
+            // Any distance from a null key leads to its peers.
+            let reach = |offset: i64| match rows[place].key {
+                None if offset.abs() < UNBOUNDED => 0,
+                _ => offset,
+            };
+            let (extent, own) = (reach(start)..=reach(end), position(&rows[place]));
+            let is_near = |row: &&Reading| extent.contains(&(position(row) - own));
             aggregates(rows.iter().filter(is_near))
         });
     }

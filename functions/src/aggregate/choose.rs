@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, UInt32Array};
-use arrow::buffer::OffsetBuffer;
 use arrow::compute::{SortOptions, take};
 use firesteel_encoders::{Column, DataType, Result, Value};
 
@@ -12,8 +11,9 @@ use super::collect::{self, Keep};
 use super::flag;
 use super::fold::Prototype;
 use super::slots::Slots;
-use crate::lists::{Shape, validity};
+use crate::lists::validity;
 use crate::order::normalize_floats;
+use crate::rows::nulls_of;
 use crate::{Accumulator, Bound, Call, Combine, Function, Groups};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -47,7 +47,7 @@ fn by_place(call: &Call<'_>, rule: Rule) -> Result<Bound> {
 fn by_key(call: &Call<'_>, descending: bool) -> Result<Bound> {
     call.expect_count(2..=3)?;
     let (key, options) =
-        (call.orderable(call.data_type(1).clone())?, SortOptions::new(descending, true));
+        (call.orderable(call.data_type(1).clone())?, SortOptions::new(descending, !descending));
     if call.arguments.len() == 2 {
         return bind(call, Rule::LeastKey(Codec::ordered([(&key, options)])?), false);
     }
@@ -57,11 +57,8 @@ fn by_key(call: &Call<'_>, descending: bool) -> Result<Bound> {
     let keep = Keep { required: 1, order_by: vec![(1, options)] };
     let array = DataType::array(call.data_type(0).clone());
     collect::bind(call.data_types(), keep, array, move |shape, values| {
-        let heads = shape.ranges().map(|range| range.take(count as usize));
-        let positions = UInt32Array::from_iter_values(heads.clone().flatten().map(|at| at as u32));
-        let nulls = Some(heads.clone().map(|head| head.len() > 0).collect());
-        let offsets = OffsetBuffer::from_lengths(heads.map(|head| head.len()));
-        Shape { offsets, nulls }.arrays(take(&values, &positions, None)?)?.flatten()
+        let (shape, heads) = shape.heads(count as usize);
+        shape.null_if_empty().arrays(take(&values, &heads, None)?)?.flatten()
     })
 }
 
@@ -140,7 +137,7 @@ impl Accumulator for Chosen {
                 self.winners(groups, counts, |row| keys.row(row).data())
             }
             _ => {
-                let nulls = crate::rows::nulls_of(&arguments[0]).filter(|_| self.ignores_nulls);
+                let nulls = nulls_of(&arguments[0]).filter(|_| self.ignores_nulls);
                 self.winners(groups, |row| nulls.as_ref().is_none_or(|n| n.is_valid(row)), |_| &[])
             }
         };

@@ -55,9 +55,9 @@ fn bind(call: &Call<'_>) -> Result<Bound> {
             vec![centres, Arc::new(Float64Array::from(heights))],
             None,
         )?;
-        let nulls = Some(groups.iter().map(|bins| !bins.is_empty()).collect());
+
         let offsets = OffsetBuffer::from_lengths(groups.iter().map(Vec::len));
-        Shape { offsets, nulls }.arrays(Arc::new(bins))?.flatten()
+        Shape { offsets, nulls: None }.null_if_empty().arrays(Arc::new(bins))?.flatten()
     };
     let number: fn(i64) -> f64 =
         if arguments[0].is_float() { words::to_float } else { |n| n as f64 };

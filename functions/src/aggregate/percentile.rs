@@ -99,8 +99,11 @@ impl Fractions {
                 let rank = ((fraction * count as f64).ceil() as usize).saturating_sub(1);
                 return (if self.is_descending { last - rank } else { rank }, 0.0);
             }
-            let position = last as f64 * if self.is_descending { 1.0 - fraction } else { fraction };
-            (position as usize, position.fract())
+            let position = last as f64 * fraction;
+            match self.is_descending {
+                true => (last - position.ceil() as usize, position.ceil() - position),
+                false => (position as usize, position.fract()),
+            }
         })
     }
 

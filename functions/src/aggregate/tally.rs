@@ -1,9 +1,11 @@
 //! Aggregates of the distinct values of a group, and of how often each occurs.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, UInt32Array, UInt64Array};
-use firesteel_encoders::{Column, DataType, Error, Result};
+use arrow::array::{ArrayRef, StructArray, UInt32Array, UInt64Array};
+use arrow::datatypes::Int64Type;
+use firesteel_encoders::{Column, DataType, Error, Result, Schema};
 use hashbrown::HashTable;
 
 use super::codec::{Codec, Entries, for_each_entry};
@@ -28,7 +30,30 @@ pub(super) fn functions() -> Vec<Function> {
         Function::aggregate("mode(value[, deterministic])", mode)
             .summary("The most frequent value, and the least of those that tie.")
             .example("mode(x) FROM VALUES 5, 4, 5 AS t(x)", "5"),
+        Function::aggregate("approx_top_k(value[, k[, tracked]])", top_k)
+            .summary("The `k` most frequent values, five by default, with their exact counts.")
+            .example("approx_top_k(x, 1) FROM VALUES 5, 4, 5 AS t(x)", r#"[{"item":5,"count":2}]"#),
     ]
+}
+
+fn top_k(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(1..=3)?;
+    let k = call.arguments.get(1).map_or(Some(5), |_| call.constant(1)?.as_i64());
+    let Some(k @ 1..) = k else { return Err(call.mismatch(1, "a constant integer above 0")) };
+    let entry = Schema::new([("item", call.data_type(0).clone()), ("count", DataType::Int64)]);
+    let (fields, returns) = (entry.to_arrow(), DataType::array(DataType::Struct(entry)));
+    Tally::bind(call.data_types(), None, returns, move |shape, values, counts| {
+        let mut order: Vec<u32> = (0..counts.len() as u32).collect();
+        shape
+            .ranges()
+            .for_each(|range| order[range].sort_by_key(|at| Reverse(counts[*at as usize])));
+        let (shape, heads) = shape.heads(k as usize);
+        let top =
+            UInt32Array::from_iter_values(heads.values().iter().map(|at| order[*at as usize]));
+        let counts = top.unary::<_, Int64Type>(|at| counts[at as usize] as i64);
+        let members = vec![fetch(&values, &top)?, Arc::new(counts)];
+        shape.arrays(Arc::new(StructArray::try_new(fields.clone(), members, None)?))?.flatten()
+    })
 }
 
 /// A third argument says that the order of `WITHIN GROUP` is descending.
@@ -36,7 +61,7 @@ fn mode(call: &Call<'_>) -> Result<Bound> {
     call.expect_count(1..=3)?;
     flag(call, 1)?;
     let is_descending = flag(call, 2)?;
-    let returns = call.orderable(call.data_type(0).clone())?;
+    let returns = call.data_type(0).clone();
     Tally::bind(call.data_types(), None, returns, move |shape, values, counts| {
         let winners = shape.ranges().map(|range| match is_descending {
             true => range.max_by_key(|at| counts[*at]),

@@ -102,6 +102,9 @@ pub struct Spelling {
     /// Whether the type was inferred from only some of the values, so that each of the others must
     /// be checked for being one that the type would change.
     pub is_sampled: bool,
+    /// Whether JSON is read as `from_json` does: keys match only in their own letter case, and a
+    /// misfit in an array or a map makes all of that null.
+    pub is_exacting: bool,
 }
 
 impl Spelling {
@@ -115,6 +118,7 @@ impl Spelling {
             day_order: None,
             decimal_mark: None,
             is_sampled: false,
+            is_exacting: false,
         }
     }
 }

@@ -191,7 +191,14 @@ impl<'a> Run<'a> {
         let form =
             spelling.timestamp_ntz.as_ref().filter(|_| is_local).or(spelling.timestamp.as_ref());
         let mut zone = Zone::new(&spelling.time_zone);
-        self.moments::<T>(|_| None, form.is_some(), &mut |text| match (form, is_local) {
+        // Only `from_json` lets a number through, which counts seconds.
+        let text = self.text;
+        let seconds = |cell: Cell| {
+            let is_number = spelling.is_exacting && !text[..cell.range().start].ends_with('"');
+            let seconds = is_number.then(|| text[cell.range()].parse::<i64>().ok())??;
+            seconds.checked_mul(unit.per_second())
+        };
+        self.moments::<T>(seconds, form.is_some(), &mut |text| match (form, is_local) {
             (Some(form), true) => form.parse_timestamp_ntz(text, unit),
             (Some(form), false) => form.parse_timestamp(text, unit, &mut zone),
             (None, true) => temporal::parse_timestamp_ntz(text, unit),

@@ -27,6 +27,7 @@ pub(super) struct Node {
     /// For each row, where its value is. Rows without one are only added when a later row has one.
     cells: Vec<Cell>,
     content: Content,
+    is_exacting: bool,
 }
 
 enum Content {
@@ -54,6 +55,7 @@ struct Members {
     kept: Fields,
     keys: Keys<Target>,
     is_sampled: bool,
+    is_exacting: bool,
 }
 
 /// What becomes of the value of a key.
@@ -86,7 +88,14 @@ impl Node {
         };
         let tokens =
             tokens(data_type, spelling).iter().fold(0, |bits, token| bits | 1 << *token as u8);
-        Ok(Self { path, data_type: data_type.clone(), tokens, cells: Vec::new(), content })
+        Ok(Self {
+            path,
+            data_type: data_type.clone(),
+            tokens,
+            cells: Vec::new(),
+            content,
+            is_exacting: spelling.is_exacting,
+        })
     }
 
     /// Steps over the next value, and makes it that of `row`, which no row follows yet.
@@ -123,7 +132,7 @@ impl Node {
             return Ok(());
         }
         self.cells.push(Cell::new(start..start));
-        match &mut self.content {
+        let outcome = match &mut self.content {
             Content::Array(items) => {
                 items.starts.push(items.count as i32);
                 scanner.elements(|scanner| items.read(scanner, misfits))
@@ -137,7 +146,9 @@ impl Node {
             }
             Content::Struct(members) => members.read(scanner, row, misfits),
             Content::Scalar(_) => unreachable!("`read` takes scalars"),
-        }
+        };
+        self.cells[row] = Cell::new(start..scanner.at);
+        outcome
     }
 
     #[inline(always)]
@@ -170,8 +181,20 @@ impl Node {
         misfits: &mut Vec<Misfit>,
     ) -> Result<ArrayRef> {
         self.resize(rows);
-        let nulls = || {
-            let valid = BooleanBuffer::collect_bool(rows, |row| !self.cells[row].is_null());
+        let nulls = |misfits: &[Misfit]| {
+            let spoils = |misfit: &&Misfit| {
+                let is_item = |(path, item): &(_, _)| *path == self.path && *item != self.data_type;
+                self.is_exacting && misfit.column.as_ref().is_some_and(is_item)
+            };
+            let spoilers = misfits.iter().filter(spoils).map(|misfit| misfit.range.start);
+            let mut spoilers: Vec<_> = spoilers.collect();
+            spoilers.sort_unstable();
+            let is_spoilt = |cell: Cell| {
+                let next = spoilers.get(spoilers.partition_point(|at| *at < cell.range().start));
+                next.is_some_and(|at| cell.range().contains(at))
+            };
+            let is_valid = |row: usize| !self.cells[row].is_null() && !is_spoilt(self.cells[row]);
+            let valid = BooleanBuffer::collect_bool(rows, is_valid);
             Some(NullBuffer::new(valid)).filter(|nulls| nulls.null_count() > 0)
         };
         let array: ArrayRef = match &mut self.content {
@@ -182,7 +205,7 @@ impl Node {
             }
             Content::Array(items) => {
                 let (offsets, values) = items.finish(text, misfits)?;
-                Arc::new(list_array(offsets, values, nulls())?)
+                Arc::new(list_array(offsets, values, nulls(misfits))?)
             }
             Content::Map(items, keys) => {
                 let earlier = misfits.len();
@@ -191,9 +214,11 @@ impl Node {
                     return Err(Error::data(misfit.describe(text)));
                 }
                 let (offsets, values) = items.finish(text, misfits)?;
-                Arc::new(map_array(offsets, keys, values, nulls())?)
+                Arc::new(map_array(offsets, keys, values, nulls(misfits))?)
             }
-            Content::Struct(members) => Arc::new(members.finish(text, rows, nulls(), misfits)?),
+            Content::Struct(members) => {
+                Arc::new(members.finish(text, rows, nulls(&[]), misfits)?)
+            }
         };
         self.cells.clear();
         Ok(array)
@@ -214,6 +239,7 @@ fn tokens(data_type: &DataType, spelling: &Spelling) -> &'static [Token] {
         DataType::String => &[Null, Boolean, Number, String, Array, Object],
         DataType::Boolean => &[Null, Boolean],
         _ if data_type.is_integer() || spelling.is_sampled => &[Null, Number],
+        DataType::Timestamp(_) if spelling.is_exacting => &[Null, Number, String],
         _ if data_type.is_numeric() => &[Null, Number, String],
         _ => &[Null, String],
     }
@@ -267,17 +293,25 @@ impl Members {
             nodes.push(Node::new(path, &field.data_type, None, spelling)?);
         }
         let (keys, is_sampled) = (Keys::default(), spelling.is_sampled);
-        Ok(Self { fields: fields.clone(), places, nodes, kept, keys, is_sampled })
+        Ok(Self {
+            fields: fields.clone(),
+            places,
+            nodes,
+            kept,
+            keys,
+            is_sampled,
+            is_exacting: spelling.is_exacting,
+        })
     }
 
     fn read(&mut self, scanner: &mut Scanner<'_>, row: usize, misfits: &mut Vec<Misfit>) -> Scan {
-        let Self { fields, places, nodes, keys, is_sampled, .. } = self;
+        let Self { fields, places, nodes, keys, is_sampled, is_exacting, .. } = self;
         let target =
             |key: &str| match fields.position(key).map(|at| (*fields[at].name == *key, places[at]))
             {
                 Some((true, Some(place))) => Target::Node(place),
                 None | Some((false, _)) if *is_sampled => Target::Unforeseen,
-                Some((false, Some(place))) => Target::NodeIfVacant(place),
+                Some((false, Some(place))) if !*is_exacting => Target::NodeIfVacant(place),
                 _ => Target::Skipped,
             };
         keys.members(

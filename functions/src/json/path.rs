@@ -37,7 +37,7 @@ impl Path {
                 let (index, rest) = rest.split_once(']')?;
                 (Step::Index(index.parse().ok()?), rest)
             } else {
-                let rest = rest.strip_prefix('.')?;
+                let rest = rest.strip_prefix('.')?.trim_start();
                 let (key, rest) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
                 (Step::Key(Some(key).filter(|key| !key.is_empty())?.into()), rest)
             };

@@ -5,21 +5,21 @@
 
 mod gather;
 mod repeats;
+mod types;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, MapArray, UInt32Array};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, MapArray, UInt32Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::compute::take;
+use arrow::compute::{nullif, take};
 use firesteel_encoders::{Column, DataType, Error, Result, list_array, map_array};
 
 pub(crate) use gather::{MOST_ELEMENTS, Picks, fetch, gather, pick, too_many_elements};
 pub(crate) use repeats::Repeats;
 
-use crate::Call;
-use crate::coercion::is_orderable;
 use crate::rows::{Input, natives};
+use crate::text::describe;
 
 impl<'a> Input<'a> for Range<usize> {
     type Values = &'a [i32];
@@ -68,8 +68,8 @@ pub(crate) fn member(structs: &dyn Array, ordinal: usize) -> Result<ArrayRef> {
     let member = structs.as_struct().column(ordinal);
     match structs.nulls().filter(|nulls| nulls.null_count() > 0) {
         Some(nulls) => {
-            let is_null = arrow::array::BooleanArray::new(!nulls.inner(), None);
-            Ok(arrow::compute::nullif(member, &is_null)?)
+            let is_null = BooleanArray::new(!nulls.inner(), None);
+            Ok(nullif(member, &is_null)?)
         }
         None => Ok(member.clone()),
     }
@@ -160,6 +160,19 @@ impl Shape {
         }
     }
 
+    /// The shape of at most the first `count` elements of each row, and their positions.
+    pub fn heads(&self, count: usize) -> (Self, UInt32Array) {
+        let heads = self.ranges().map(|range| range.take(count));
+        let offsets = OffsetBuffer::from_lengths(heads.clone().map(|head| head.len()));
+        let positions = UInt32Array::from_iter_values(heads.flatten().map(|at| at as u32));
+        (Self { offsets, nulls: self.nulls.clone() }, positions)
+    }
+
+    /// The same shape with just the empty rows null.
+    pub fn null_if_empty(self) -> Self {
+        Self { nulls: Some(self.ranges().map(|range| !range.is_empty()).collect()), ..self }
+    }
+
     /// The arrays of this shape.
     pub fn arrays(self, elements: ArrayRef) -> Result<Column> {
         Ok(Column::flat(list_array(self.offsets, elements, self.nulls)?))
@@ -176,49 +189,11 @@ impl Shape {
         for range in self.ranges() {
             let mut firsts = range.clone().zip(repeats.firsts(range));
             if let Some((at, _)) = firsts.find(|(at, first)| at != *first && keys.is_valid(*at)) {
-                let key = crate::text::describe(&keys, key, at);
+                let key = describe(&keys, key, at);
                 return Err(Error::data(format_args!("a map cannot have the key {key} twice")));
             }
         }
         drop(repeats);
         self.maps(keys, values)
-    }
-}
-
-impl Call<'_> {
-    /// The element type of argument `index`, which must be an array or a null.
-    pub(crate) fn element_type(&self, index: usize) -> Result<DataType> {
-        match self.data_type(index) {
-            DataType::Array(element) => Ok((**element).clone()),
-            DataType::Null => Ok(DataType::Null),
-            _ => Err(self.mismatch(index, "an array")),
-        }
-    }
-
-    /// The key and value types of argument `index`, which must be a map or a null.
-    pub(crate) fn entry_types(&self, index: usize) -> Result<[DataType; 2]> {
-        match self.data_type(index) {
-            DataType::Map(key, value) => Ok([(**key).clone(), (**value).clone()]),
-            DataType::Null => Ok([DataType::Null, DataType::Null]),
-            _ => Err(self.mismatch(index, "a map")),
-        }
-    }
-
-    /// The type in which an element meets another value. Strings meet only strings here.
-    pub(crate) fn element_with(&self, a: &DataType, b: &DataType) -> Result<DataType> {
-        let is_text = |data_type: &DataType| *data_type == DataType::String;
-        let is_null = *a == DataType::Null || *b == DataType::Null;
-        crate::coercion::comparison_type(a, b)
-            .filter(|_| is_null || a.contains(&is_text) == b.contains(&is_text))
-            .ok_or_else(|| self.no_common_type(&[a, b]))
-    }
-
-    /// Refuses a type whose values cannot be compared.
-    pub(crate) fn orderable(&self, data_type: DataType) -> Result<DataType> {
-        if is_orderable(&data_type) {
-            return Ok(data_type);
-        }
-        let name = &self.function.name;
-        Err(Error::analysis(format_args!("`{name}` cannot compare values of {data_type}")))
     }
 }

@@ -76,7 +76,9 @@ fn difference(call: &Call<'_>, left: &DataType, right: &DataType) -> Option<Oper
             })
         }
         Timestamp(_) | TimestampNtz(_) => {
-            let (timestamp, rules) = clock(&common, call.settings);
+            // Beside a reading of the clock, an instant is taken for one too.
+            let local = [left, right].into_iter().find(|side| matches!(side, TimestampNtz(_)));
+            let (timestamp, rules) = clock(local.unwrap_or(&common), call.settings);
             operation([&timestamp, &timestamp], &DataType::DAY_TO_SECOND, move |rows| {
                 let (mut left, mut right) = (Zone::new(&rules), Zone::new(&rules));
                 rows.map(|(a, b)| in_range(left.local(a).checked_sub(right.local(b))))

@@ -2,7 +2,7 @@
 
 use arrow::datatypes::IntervalMonthDayNano;
 use firesteel_encoders::DataType::{self, *};
-use firesteel_encoders::{Column, IntervalField, IntervalFields, Result, TimeUnit};
+use firesteel_encoders::{Column, IntervalField, Result, TimeUnit};
 use jiff::tz::TimeZone;
 
 use super::calendar::{SECOND, join_day, split_day};
@@ -83,7 +83,8 @@ fn parse_interval(rows: Rows<'_>, from: &DataType, _: &mut Zone) -> Result<Colum
             convert(rows, from, |text: &str| parse_qualified(text.as_bytes(), fields))
         }
         Duration => convert(rows, from, |text: &str| parse_duration(text.as_bytes())),
-        _ => convert(rows, from, |text: &str| {
+        // Spark gives null for a malformed calendar interval even in ANSI mode.
+        _ => rows.map(|text: &str| {
             let Units { months, days, micros, .. } = Units::parse(text.as_bytes())?;
             IntervalMonthDayNano::try_from(Shift {
                 months: months.into(),

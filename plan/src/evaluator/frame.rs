@@ -171,7 +171,8 @@ impl LazyArguments for Arguments<'_> {
     fn apply(&mut self, index: usize, rows: &UInt32Array, values: &[Column]) -> Result<Column> {
         let lambda = &self.frame.program[self.arguments[index]].operation;
         let Operation::Lambda { parameters, body } = lambda else {
-            return Err(Error::analysis(format_args!("argument {} must be a lambda", index + 1)));
+            // A plain expression is a lambda that uses no parameter.
+            return self.at(index, rows);
         };
         let frame = self.frame.at(rows);
         frame.known.borrow_mut().extend(parameters.iter().copied().zip(values.iter().cloned()));

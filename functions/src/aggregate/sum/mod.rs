@@ -56,7 +56,14 @@ fn bind(call: &Call<'_>, goal: Goal, on_overflow: OnOverflow) -> Result<Bound> {
         scale: scale.min(38),
     };
     let returns = match (input, goal) {
-        (DataType::Null | DataType::String | DataType::Float32 | DataType::Float64, _) => {
+        (
+            DataType::Null
+            | DataType::String
+            | DataType::Float32
+            | DataType::Float64
+            | DataType::Timestamp(_),
+            _,
+        ) => {
             let bound = kernel(FloatSums::default(), goal, &DataType::Float64, DataType::Float64);
             return Ok(bound.infallible());
         }

@@ -84,6 +84,9 @@ fn subscript(call: &Call<'_>, distance: Distance, mode: Mode) -> Result<Bound> {
         DataType::Map(..) => return lookup(call),
         _ => return Err(call.mismatch(0, "an array or a map")),
     };
+    if !call.data_type(1).is_integer() && *call.data_type(1) != DataType::Null {
+        return Err(call.mismatch(1, "an integer"));
+    }
     call.takes([call.data_type(0).clone(), Int32]).returns(element, move |rows| {
         pick(rows, elements(&rows.columns[0]), |(range, index): (Range<usize>, i32)| {
             let length = range.len();

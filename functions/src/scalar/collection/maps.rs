@@ -3,13 +3,13 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StructArray};
 use firesteel_encoders::DataType::{self, Boolean};
-use firesteel_encoders::{Column, Error, Result, Schema};
+use firesteel_encoders::{Column, Error, Result, Schema, Value};
 
 use super::build::row_by_row;
 use super::sets::joined;
 use crate::lists::{Shape, elements, entries, gather, member, pick, validity};
 use crate::order::comparator;
-use crate::rows::Rows;
+use crate::rows::{Mode, Rows};
 use crate::{Bound, Call, Function};
 
 pub(super) fn define() -> Vec<Function> {
@@ -104,14 +104,18 @@ fn map_from_entries(call: &Call<'_>) -> Result<Bound> {
 fn map_concat(call: &Call<'_>) -> Result<Bound> {
     let count = call.arguments.len();
     if count == 0 {
-        return map(call);
+        let empty = DataType::map(DataType::String, DataType::String);
+        let value = Value::Map(Vec::new()).to_array(&empty)?;
+        return Ok(Bound::scalar([], empty, move |_, rows| {
+            Ok(Column::Constant { value: value.clone(), rows })
+        }));
     }
     let common = call.common_type(0..count)?;
     let DataType::Map(key, _) = common.clone() else { return Err(call.mismatch(0, "a map")) };
-    call.takes(vec![common.clone(); count]).returns(common, move |rows| {
+    Ok(Bound::rows(vec![common.clone(); count], common, Mode::Ansi, move |rows| {
         let (shape, children) = joined(rows)?;
         shape.checked_maps(children[0].clone(), children[1].clone(), &key)
-    })
+    }))
 }
 
 /// Binds a function that gives an array with an `element` for each entry of a map.

@@ -10,7 +10,7 @@ use super::access::from_one;
 use super::sets::joined;
 use crate::lists::{Picks, elements, gather, validity};
 use crate::order::comparator;
-use crate::rows::{Input, Inputs, Outcome, Rows};
+use crate::rows::{Input, Inputs, Mode, Outcome, Rows};
 use crate::{Bound, Call, Function, Signature};
 
 pub(super) fn define() -> Vec<Function> {
@@ -130,10 +130,10 @@ pub(crate) fn reverse(call: &Call<'_>) -> Result<Bound> {
 /// The type rule of `concat` for arrays.
 pub(crate) fn concat(call: &Call<'_>) -> Result<Bound> {
     let array = call.common_type(0..call.arguments.len())?;
-    call.takes(vec![array.clone(); call.arguments.len()]).returns(array, |rows| {
+    Ok(Bound::rows(vec![array.clone(); call.arguments.len()], array, Mode::Ansi, |rows| {
         let (shape, mut children) = joined(rows)?;
         shape.arrays(children.remove(0))
-    })
+    }))
 }
 
 fn flatten(call: &Call<'_>) -> Result<Bound> {

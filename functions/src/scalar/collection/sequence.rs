@@ -1,7 +1,9 @@
 //! Arrays of evenly spaced numbers, dates or timestamps.
 
 use firesteel_encoders::DataType::{self, *};
-use firesteel_encoders::{Error, Result};
+use firesteel_encoders::{Column, Error, Result};
+
+use jiff::tz::TimeZone;
 
 use crate::lists::{MOST_ELEMENTS, Shape, too_many_elements};
 use crate::rows::{Input, Mode, Rows, native_array};
@@ -26,23 +28,27 @@ fn integers(call: &Call<'_>) -> Result<Bound> {
     if !element.is_integer() {
         return Err(call.mismatch(count - 1, "an integer"));
     }
+    let widen = cast::bind(&element, &Int64, Mode::Ansi, call.settings)?;
     let narrow = cast::bind(&Int64, &element, Mode::Ansi, call.settings)?;
-    call.takes(vec![Int64; count]).returns(DataType::array(element), move |rows| {
-        let (shape, values) = collect::<i64, i64>(rows, |start, stop, step, values| {
-            let step = step.unwrap_or(if start <= stop { 1 } else { -1 });
-            let length = steps_between(start, stop, step.into())? + 1;
-            values.extend((0..length as i64).map(|n| start.wrapping_add(n.wrapping_mul(step))));
-            Ok(())
-        })?;
+    call.takes(vec![element.clone(); count]).returns(DataType::array(element), move |rows| {
+        let wide = |column: &Column| cast::apply(&widen, column.flatten()?).map(Column::Flat);
+        let columns = &rows.columns.iter().map(wide).collect::<Result<Vec<_>>>()?;
+        let (shape, values) =
+            collect::<i64, i64>(Rows { columns, ..rows }, |start, stop, step, values| {
+                let step = step.unwrap_or(if start <= stop { 1 } else { -1 });
+                let length = steps_between(start, stop, step.into())? + 1;
+                values.extend((0..length as i64).map(|n| start.wrapping_add(n.wrapping_mul(step))));
+                Ok(())
+            })?;
         shape.arrays(cast::apply(&narrow, native_array(values, None, &Int64))?)
     })
 }
 
 fn moments(call: &Call<'_>, element: DataType) -> Result<Bound> {
     let (element, rules) = match element {
-        Date => (Date, jiff::tz::TimeZone::UTC),
+        Date => (Date, TimeZone::UTC),
         Timestamp(_) => (DataType::TIMESTAMP, call.settings.time_zone.clone()),
-        TimestampNtz(_) => (DataType::TIMESTAMP_NTZ, jiff::tz::TimeZone::UTC),
+        TimestampNtz(_) => (DataType::TIMESTAMP_NTZ, TimeZone::UTC),
         _ => return Err(call.mismatch(0, "an integer, a date or a timestamp")),
     };
     let step_type = call.arguments.get(2).map(|step| step.data_type.clone());

@@ -12,7 +12,13 @@ use crate::{Bound, Call, Function};
 pub(super) fn define() -> Vec<Function> {
     let count = |usage, from: DataType, size: i64| {
         Function::scalar(usage, move |call| {
-            let signature = call.takes([from.clone()]).infallible();
+            call.expect_count(1..=1)?;
+            let from = match (call.data_type(0), &from) {
+                (TimestampNtz(_), Timestamp(_)) => DataType::TIMESTAMP_NTZ,
+                (Date, _) => return Err(call.mismatch(0, &from)),
+                _ => from.clone(),
+            };
+            let signature = call.takes([from]).infallible();
             signature.returns(Int64, move |rows| rows.dense(|ticks: i64| ticks.div_euclid(size)))
         })
     };
@@ -81,7 +87,7 @@ fn from_count(call: &Call<'_>, to: &DataType, size: i64) -> Result<Bound> {
         false => in_range(micros),
     };
     match call.data_type(0) {
-        from if from.is_integer() || *from == Null || (*from == String && size != SECOND) => {
+        from if from.is_integer() || *from == Null => {
             let signature = call.takes([Int64]);
             signature.returns(to.clone(), move |rows| rows.map(|n: i64| ticks(n.checked_mul(size))))
         }
@@ -97,6 +103,7 @@ fn from_count(call: &Call<'_>, to: &DataType, size: i64) -> Result<Bound> {
                 })
             })
         }
+        String => Err(call.mismatch(0, "a number")),
         _ => call.takes([Float64]).returns(to.clone(), move |rows| {
             rows.map(|seconds: f64| {
                 seconds.is_finite().then(|| ticks(Some((seconds * 1e6) as i64)))

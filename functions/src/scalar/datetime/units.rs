@@ -79,7 +79,8 @@ pub(super) fn add(call: &Call<'_>) -> Result<Bound> {
         let mut zone = Zone::new(&rules);
         let shift = |count: i64| match unit {
             Unit::Months(months) => Shift { months, ..Shift::default() }.times(count),
-            Unit::Micros(size) => size.checked_mul(count).map(Shift::from_micros),
+            Unit::Micros(size @ DAY..) => Shift::from_micros(size).times(count),
+            Unit::Micros(micros) => Shift { micros, ..Shift::default() }.times(count),
         };
         rows.map(|(_, count, instant): (usize, i64, i64)| {
             in_range(shift(count).and_then(|shift| shift.after(instant, &mut zone)))

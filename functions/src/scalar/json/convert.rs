@@ -44,7 +44,8 @@ impl Options {
     /// Reads argument `index`, which is the last if it is there.
     fn of(call: &Call<'_>, index: usize) -> Result<Self> {
         call.expect_count(index..=index + 1)?;
-        let spelling = Spelling::new(call.settings.time_zone.clone());
+        let spelling =
+            Spelling { is_exacting: true, ..Spelling::new(call.settings.time_zone.clone()) };
         let mut options = Self { spelling, fails_fast: false, nulls: Nulls::Omitted };
         let misfit = || call.mismatch(index, "a constant map of strings");
         match call.arguments.get(index).map(|argument| &argument.constant) {
@@ -118,7 +119,7 @@ fn parse(rows: Rows<'_>, options: &Options) -> Result<Column> {
         };
         let (start, is_object) = (text.len(), document.starts_with('{'));
         let [open, close] = if wraps && is_object { ["[", "]"] } else { ["", ""] };
-        text.extend([open, &standard(document)?, close]);
+        text.extend([open, &standard(document, false)?, close]);
         check_length(text.len())?;
         let pushed = match is_struct && !is_object {
             true => Err(Fault::Object),
@@ -145,7 +146,9 @@ fn parse(rows: Rows<'_>, options: &Options) -> Result<Column> {
 }
 
 fn to_json(call: &Call<'_>) -> Result<Bound> {
-    let Options { spelling, nulls, .. } = Options::of(call, 1)?;
+    let Options { mut spelling, nulls, .. } = Options::of(call, 1)?;
+    spelling.timestamp.get_or_insert(Pattern::compile("yyyy-MM-dd'T'HH:mm:ss.SSSXXX")?);
+    spelling.timestamp_ntz.get_or_insert(Pattern::compile("yyyy-MM-dd'T'HH:mm:ss.SSS")?);
     let value = call.data_type(0).clone();
     if !value.is_nested() {
         return Err(call.mismatch(0, "a struct, an array or a map"));
@@ -164,7 +167,7 @@ fn schema_of_json(call: &Call<'_>) -> Result<Bound> {
     call.takes(call.data_types()).returns(TEXT, |rows| {
         rows.map(|text: &str| {
             let mut shape = Shape::default();
-            match shape.add(&mut Scanner::new(&standard(text)?, 0, true)) {
+            match shape.add(&mut Scanner::new(&standard(text, false)?, 0, true)) {
                 Ok(()) => Ok(declaration(&shape.data_type(false))),
                 Err(fault) => {
                     Err(Error::data(format_args!("cannot read {}: {fault}", quoted(text))))

@@ -16,10 +16,12 @@ pub(super) const FAMILY: Family = Family {
     define: || search::define().into_iter().chain(convert::define()).collect(),
 };
 
-/// `text` as a scanner takes it: Spark also allows single quotes, and those become double ones.
-fn standard(text: &str) -> Result<Cow<'_, str>> {
-    check_length(text.len() * 2)?;
-    if memchr::memchr(b'\'', text.as_bytes()).is_none() {
+/// `text` as a scanner takes it. Spark also allows single quotes, and in some functions it
+/// `allows_controls`, such as line breaks, inside strings.
+fn standard(text: &str, allows_controls: bool) -> Result<Cow<'_, str>> {
+    check_length(text.len())?;
+    let lowest = if allows_controls { b' ' } else { 0 };
+    if !text.bytes().fold(false, |any, byte| any | (byte == b'\'') | (byte < lowest)) {
         return Ok(text.into());
     }
     let (mut out, mut quote, mut letters) = (String::with_capacity(text.len()), None, text.chars());
@@ -34,15 +36,18 @@ fn standard(text: &str) -> Result<Cow<'_, str>> {
                 Some('\'') => out.push('\''),
                 escaped => out.extend(['\\'].into_iter().chain(escaped)),
             },
+            (..' ', Some(_)) if allows_controls => {
+                out.push_str(&format!("\\u{:04x}", letter as u32))
+            }
             _ => out.push(letter),
         }
     }
-    Ok(out.into())
+    check_length(out.len()).map(|()| out.into())
 }
 
 fn check_length(bytes: usize) -> Result<()> {
     if bytes < Cell::TEXT_LIMIT {
         return Ok(());
     }
-    Err(Error::new(ErrorKind::Limit, "the JSON of one batch must be shorter than 512 MB"))
+    Err(Error::new(ErrorKind::Limit, "the JSON of one batch must be shorter than 1 GB"))
 }

@@ -28,7 +28,9 @@ pub(super) fn define() -> Vec<Function> {
         ),
         Function::scalar("json_array_length(json)", |call| {
             call.takes([TEXT]).infallible().returns(DataType::Int32, |rows| {
-                rows.map(|text| Ok(array_length(&mut Scanner::new(&standard(text)?, 0, true))))
+                rows.map(|text| {
+                    Ok(array_length(&mut Scanner::new(&standard(text, true)?, 0, true)))
+                })
             })
         })
         .summary("The number of elements of a JSON array.")
@@ -45,7 +47,7 @@ pub(super) fn define() -> Vec<Function> {
 fn extract(rows: Rows<'_>, compile: fn(&str) -> Result<Option<Path>>) -> Result<Column> {
     let mut paths = Memo::new(compile);
     rows.write(|(text, path): (&str, &str), out: &mut String| {
-        let (text, Some(path)) = (standard(text)?, paths.get(path)?) else { return Ok(None) };
+        let (text, Some(path)) = (standard(text, true)?, paths.get(path)?) else { return Ok(None) };
         Ok((path.extract(&mut Scanner::new(&text, 0, true), out) == Ok(true)).then_some(()))
     })
 }
@@ -53,7 +55,7 @@ fn extract(rows: Rows<'_>, compile: fn(&str) -> Result<Option<Path>>) -> Result<
 fn keys(rows: Rows<'_>) -> Result<Column> {
     let mut keys = ViewBuilder::<StringViewType>::new(rows.count, &[]);
     let lengths = Rows { returns: &DataType::UInt32, ..rows }.map(|text| {
-        let (text, before) = (standard(text)?, keys.count());
+        let (text, before) = (standard(text, true)?, keys.count());
         let found = object_keys(&mut Scanner::new(&text, 0, true), |key| keys.push(key));
         Ok(found.map(|()| (keys.count() - before) as u32))
     })?;

@@ -4,7 +4,7 @@ mod parse;
 mod write;
 
 use firesteel_encoders::IntervalField;
-pub(crate) use parse::{Units, parse_fields, parse_duration, parse_qualified};
+pub(crate) use parse::{Units, parse_duration, parse_fields, parse_qualified};
 pub use write::{
     IntervalStyle, write_calendar_interval, write_day_time, write_duration, write_year_month,
 };
