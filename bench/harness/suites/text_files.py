@@ -1,0 +1,127 @@
+"""Whole CSV and JSON Lines files read into memory, and written from it."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import chdb.session
+import duckdb
+import numpy as np
+import polars as pl
+
+from .. import report
+from ..bench import RELEASE, Bench, Timed, output_of, timed
+from ..tables import write_groups
+
+ROWS = 1_000_000
+CLICKHOUSE_FORMATS = {"csv": "CSVWithNames", "json": "JSONEachRow"}
+
+
+def write_orders(path: Path) -> None:
+    """Wide integers, prices, dates, timestamps, nulls, and text that is often quoted."""
+    random = np.random.default_rng(5)
+    words = pl.Series(["fragile", "leave at the door,", "gift", "café", "ring twice", "by noon"])
+    notes = [words.gather(random.integers(0, len(words), ROWS)) for _ in range(4)]
+    seconds = pl.Series(random.integers(1_600_000_000, 1_700_000_000, ROWS))
+    placed = (seconds * 10**6).cast(pl.Datetime("us"))
+    columns = {
+        "id": random.integers(0, 10**12, ROWS),
+        "quantity": random.integers(1, 50, ROWS, dtype=np.int32),
+        "price": random.uniform(1, 10_000, ROWS).round(2),
+        "discount": pl.Series(random.choice([np.nan, 0.05, 0.1], ROWS)).fill_nan(None),
+        "placed": placed,
+        "due": placed.dt.date(),
+        "is_paid": random.random(ROWS) < 0.5,
+        "note": notes[0] + " " + notes[1] + " " + notes[2] + " " + notes[3],
+    }
+    pl.DataFrame(columns).write_parquet(path)
+
+
+TABLES = {"groups": partial(write_groups, rows=2 * ROWS), "orders": write_orders}
+
+
+def run(bench: Bench) -> None:
+    results = {}
+    for table, make in TABLES.items():
+        for kind in CLICKHOUSE_FORMATS:
+            for work in ("read, known schema", "read, inferred", "write"):
+                name = f"{kind} {table}: {work}"
+                if not bench.wants(name):
+                    continue
+                source = bench.input(f"small-{table}.parquet", make)
+                path = bench.input(f"{table}.{kind}", partial(convert, source, kind))
+                results[name] = (
+                    writes(bench, source, kind)
+                    if work == "write"
+                    else reads(bench, path, kind, is_inferred="inferred" in work)
+                )
+    report.against_peers("CSV and JSON Lines", results)
+
+
+def convert(source: Path, kind: str, path: Path) -> None:
+    duckdb.sql(f"COPY (FROM '{source}') TO '{path}' (FORMAT {kind})")
+
+
+def ours(*arguments: object) -> Timed:
+    return lambda: float(output_of(RELEASE / "text_files", *arguments))
+
+
+def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, float]:
+    """Peers infer from the first rows, and Firesteel from all. Given types are each engine's own."""
+    scan: Callable[..., pl.LazyFrame] = (
+        partial(pl.scan_csv, try_parse_dates=True) if kind == "csv" else pl.scan_ndjson
+    )
+    schema = None if is_inferred else scan(path).collect_schema()
+    session = chdb.session.Session()
+    session.query("SET schema_inference_use_cache_for_file = 0")
+    in_clickhouse = f"'{path}', {CLICKHOUSE_FORMATS[kind]}"
+    in_duckdb = f"'{path}'"
+    if not is_inferred:
+        described = session.query(f"DESCRIBE file({in_clickhouse})", "ArrowTable").to_pylist()
+        in_clickhouse += ", '" + ", ".join(f"{c['name']} {c['type']}" for c in described) + "'"
+        found = duckdb.sql(f"FROM '{path}'")
+        columns = dict(zip(found.columns, map(str, found.types), strict=True))
+        in_duckdb += f", columns={columns}, auto_detect=false"
+        in_duckdb += ", header=true" if kind == "csv" else ", format='newline_delimited'"
+    runners = {
+        report.US: ours("read", path, *(["inferred"] if is_inferred else [])),
+        "ClickHouse": timed(lambda: session.query(f"FROM file({in_clickhouse}) SELECT *", "Null")),
+        "DuckDB": timed(lambda: duckdb.sql(f"FROM read_{kind}({in_duckdb})").execute()),
+        "Polars": timed(lambda: scan(path, schema=schema).collect(engine="streaming")),
+    }
+    times = bench.race(runners)
+    session.close()
+    return times
+
+
+def writes(bench: Bench, source: Path, kind: str) -> dict[str, float]:
+    """Firesteel syncs what it writes, so each peer's file is synced too."""
+    frame = pl.read_parquet(source)
+    connection = duckdb.connect()
+    connection.execute(f"CREATE TABLE t AS FROM '{source}'")
+    session = chdb.session.Session()
+    session.query(f"CREATE TABLE t ENGINE = Memory AS SELECT * FROM file('{source}')")
+    session.query("SET engine_file_truncate_on_insert = 1")
+    with tempfile.TemporaryDirectory(dir=bench.data) as folder:
+        path = Path(folder) / f"out.{kind}"
+
+        def synced(write: Callable[[], object]) -> Timed:
+            def work() -> None:
+                write()
+                with path.open() as file:
+                    os.fsync(file.fileno())
+
+            return timed(work)
+
+        insert = f"INSERT INTO FUNCTION file('{path}', {CLICKHOUSE_FORMATS[kind]}) SELECT * FROM t"
+        runners = {
+            report.US: ours("write", source, path),
+            "ClickHouse": synced(lambda: session.query(insert)),
+            "DuckDB": synced(lambda: connection.execute(f"COPY t TO '{path}' (FORMAT {kind})")),
+            "Polars": synced(lambda: (frame.write_csv if kind == "csv" else frame.write_ndjson)(path)),
+        }
+        times = bench.race(runners)
+    session.close()
+    return times
