@@ -78,6 +78,16 @@ fn a_sparse_header_is_no_title() {
 }
 
 #[test]
+fn the_rows_around_a_table_get_notices() {
+    let sample = csv("Sales,\n,\ncity,n\nOslo,1\nTotal,1\n,\n,\n");
+    sample.gives("city string, n int", &["Oslo|1", "Total|1"]);
+    let notices = sample.session.take_notices().join("\n");
+    for part in ["row 3 is taken for the header", "2 empty rows", "'Total', is read as data"] {
+        assert!(notices.contains(part), "{notices}");
+    }
+}
+
+#[test]
 fn names_are_made_distinct() {
     csv("a,A,,a1\n1,2,3,4\n").gives("a0 int, A1_ int, _c2 int, a1 int", &["1|2|3|4"]);
 }

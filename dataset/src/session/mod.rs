@@ -36,6 +36,7 @@ struct Shared {
     /// The runtime that no cancellation stops, for tables, which outlive a query.
     runtime: Runtime,
     dropped_records: Arc<AtomicU64>,
+    notices: firesteel_formats::Notices,
 }
 
 impl Session {
@@ -59,6 +60,7 @@ impl Session {
             optimizes,
             runtime,
             dropped_records,
+            notices: Default::default(),
         };
         Self { runtime: shared.runtime.clone(), shared: Arc::new(shared) }
     }
@@ -90,9 +92,20 @@ impl Session {
         self.shared.dropped_records.load(Ordering::Relaxed)
     }
 
+    /// What commands and reads have had to say since this was last called, such as that a table
+    /// is in memory, or that a file's title was skipped.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.shared.notices.take()
+    }
+
+    pub(crate) fn notify(&self, notice: String) {
+        self.shared.notices.push(notice);
+    }
+
     pub(crate) fn file_context(&self) -> firesteel_formats::Context {
         let (runtime, dropped) = (self.shared.runtime.clone(), self.shared.dropped_records.clone());
-        firesteel_formats::Context { runtime, settings: self.settings(), dropped }
+        let notices = self.shared.notices.clone();
+        firesteel_formats::Context { runtime, settings: self.settings(), dropped, notices }
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {

@@ -6,7 +6,7 @@ mod settings;
 mod table;
 mod view;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use firesteel_encoders::{Error, Result, Schema, same_name};
@@ -17,9 +17,6 @@ use jiff::tz::TimeZone;
 pub(crate) use self::table::StoredTable;
 use crate::session::catalog::Entry;
 use crate::{Column, DataFrame, Dataset, Session};
-
-/// How many notices a session keeps for a program that never asks for them.
-const KEPT_NOTICES: usize = 100;
 
 /// The value of a marker in SQL text: a [`Column`] for the next `?`, or a pair for `:name`.
 #[derive(Clone, Debug)]
@@ -34,7 +31,6 @@ pub(crate) struct SqlState {
     settings: Mutex<BTreeMap<String, String>>,
     /// The time zone that `RESET` brings back.
     zone_before_set: Mutex<Option<TimeZone>>,
-    notices: Mutex<VecDeque<String>>,
 }
 
 impl Session {
@@ -94,11 +90,6 @@ impl Session {
         Ok(parse(script, &Parameters::default())?
             .into_iter()
             .map(move |statement| session.run_statement(statement)))
-    }
-
-    /// What commands have had to say since this was last called, such as that a table is in memory.
-    pub fn take_notices(&self) -> Vec<String> {
-        lock(&self.sql_state().notices).drain(..).collect()
     }
 
     fn run_one(&self, text: &str, given: Vec<Parameter>) -> Result<DataFrame> {
@@ -185,14 +176,6 @@ impl Session {
                 .err()
                 .unwrap_or_else(|| Error::analysis("the table has just changed"))
         })
-    }
-
-    fn notify(&self, notice: String) {
-        let mut notices = lock(&self.sql_state().notices);
-        if notices.len() == KEPT_NOTICES {
-            notices.pop_front();
-        }
-        notices.push_back(notice);
     }
 }
 

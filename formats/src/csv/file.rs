@@ -33,6 +33,8 @@ pub(super) struct Rows<'a> {
     pub blocks: &'a Blocks<'a>,
     /// Whether all are known to be well formed.
     pub are_regular: bool,
+    /// How many empty rows at the end of the file were left out.
+    pub empty_rows_dropped: usize,
 }
 
 impl CsvFile {
@@ -60,12 +62,19 @@ impl CsvFile {
             let in_head =
                 fields.records.partition_point(|record| fields.range(*record).start < head_bytes);
             fields.records.drain(..in_head);
+            let found = fields.records.len();
             let end =
                 self.hold_back_empty_rows(&mut fields, &block, blocks.ends_file()).unwrap_or(end);
+            let empty_rows_dropped = if block.is_last { found - fields.records.len() } else { 0 };
             blocks.consume(end);
             let are_regular = self.drop_blank_lines(&mut fields, &block.text);
-            if visit(Rows { block: &block, fields: &mut fields, blocks, are_regular })?
-                == Flow::Enough
+            if visit(Rows {
+                block: &block,
+                fields: &mut fields,
+                blocks,
+                are_regular,
+                empty_rows_dropped,
+            })? == Flow::Enough
             {
                 return Ok(Flow::Enough);
             }

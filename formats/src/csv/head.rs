@@ -26,6 +26,8 @@ pub(super) struct Head {
     pub named_width: usize,
     /// How much text comes before the first row.
     pub bytes: usize,
+    /// How many rows above the header were taken for a title.
+    pub title_rows: usize,
 }
 
 impl Head {
@@ -58,6 +60,7 @@ struct Reading {
     fields: Fields,
     /// The header, or else the first row that is not blank.
     first: Option<Record>,
+    title_rows: usize,
     /// Where the first row starts.
     rows_start: usize,
     /// How many records there are from `first` on that are not blank.
@@ -101,6 +104,7 @@ impl Reading {
         let first_row = records.get(if options.header { first + 1 } else { 0 });
         Self {
             first: records.get(first).copied(),
+            title_rows: if records[..titles].iter().any(is_row) { titles } else { 0 },
             rows_start: first_row.map_or(end, |record| fields.range(*record).start),
             rows: rows().count(),
             regular_rows: rows().filter(is_regular).count(),
@@ -133,6 +137,7 @@ impl Reading {
             named_width: last_named.map_or(written.len(), |last| last + 1),
             names: distinct_names(&written),
             bytes: self.rows_start,
+            title_rows: self.title_rows,
             dialect: self.dialect,
         })
     }

@@ -1,12 +1,12 @@
 //! Turns records into batches.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use ahash::AHashMap;
 use arrow::array::new_null_array;
 use firesteel_encoders::{
-    BATCH_ROWS, Batch, Column, DataType, Error, Flow, Output, Result, Schema,
+    BATCH_ROWS, Batch, Column, DataType, Error, Flow, Output, Result, Schema, same_name,
 };
 use firesteel_functions::cells::{Cell, CellReader, Spelling};
 use firesteel_functions::text::quoted;
@@ -20,6 +20,7 @@ use crate::records::{
 };
 use crate::{Context, File, Request, Splits};
 
+const TOTAL_LABELS: [&str; 5] = ["total", "total:", "totals", "grand total", "sum"];
 const MODE_REMEDY: &str = "to leave such records out, set the option `mode` to dropmalformed";
 
 pub(super) fn scan(
@@ -45,7 +46,7 @@ pub(super) fn scan(
     let reader = CsvReader {
         columns: columns.collect::<Result<_>>()?,
         mode: options.values.mode,
-        dropped: context.dropped.clone(),
+        context: context.clone(),
     };
     let (own, schema) = (options.clone(), request.schema.clone());
     let prepare = move |input: &Input, stretches| {
@@ -77,7 +78,7 @@ fn require_names(options: &CsvOptions, files: &[File], schema: &Schema) -> Resul
 struct CsvReader {
     columns: Vec<WantedColumn>,
     mode: ParseMode,
-    dropped: Arc<AtomicU64>,
+    context: Context,
 }
 
 struct WantedColumn {
@@ -100,6 +101,9 @@ impl RecordReader<CsvFile> for CsvReader {
         let mut cells = Vec::new();
         file.for_each_block(blocks, |mut rows| {
             self.reject_malformed(file, &mut rows)?;
+            if rows.block.is_last {
+                self.remark_on_edges(file, &rows);
+            }
             let batch = self.convert(file, &rows, &indices, &mut cells)?;
             output.push_all(batch.chunks(BATCH_ROWS).map(Ok))
         })
@@ -124,11 +128,36 @@ impl CsvReader {
                 }
             }
             ParseMode::DropMalformed => {
-                self.dropped.fetch_add(file.drop_malformed(rows) as u64, Ordering::Relaxed);
+                self.context.dropped.fetch_add(file.drop_malformed(rows) as u64, Ordering::Relaxed);
             }
             _ => {}
         }
         Ok(())
+    }
+
+    /// Tells the user what was made of the rows around a table, since that may not be what was meant.
+    fn remark_on_edges(&self, file: &CsvFile, rows: &Rows<'_>) {
+        let remark =
+            |text: &str| self.context.notices.push(format!("{}: {text}", rows.blocks.file()));
+        if let count @ 1.. = file.head.title_rows {
+            remark(&format!(
+                "row {} is taken for the header; `skipRows` can say otherwise",
+                count + 1
+            ));
+        }
+        if let count @ 1.. = rows.empty_rows_dropped {
+            remark(&format!("the {count} empty rows at the end are left out"));
+        }
+        let last = rows.fields.records.last().filter(|_| rows.blocks.ends_file());
+        let label =
+            last.and_then(|last| file.grid(&rows.block.text, rows.fields).strings(*last).next());
+        if let Some(label) =
+            label.filter(|label| TOTAL_LABELS.iter().any(|total| same_name(total, label)))
+        {
+            remark(&format!(
+                "the last row, '{label}', is read as data; filter it out if it holds totals"
+            ));
+        }
     }
 
     /// `indices` says which field each wanted column is, if the file has it.
@@ -170,7 +199,7 @@ impl CsvReader {
         }
         let batch = Batch::new(columns, count);
         if self.mode == ParseMode::DropMalformed && !misfits.is_empty() {
-            return drop_rows(&batch, misfits.into_iter(), &self.dropped);
+            return drop_rows(&batch, misfits.into_iter(), &self.context.dropped);
         }
         Ok(batch)
     }

@@ -1,6 +1,7 @@
 //! What a file format implements.
 
 mod choice;
+mod notices;
 mod options;
 
 use std::any::Any;
@@ -14,6 +15,7 @@ use firesteel_functions::Settings;
 use firesteel_plan::{Expr, Named, Statistics};
 
 pub use self::choice::{FileFormat, FormatChoice};
+pub use self::notices::Notices;
 pub use self::options::Options;
 use crate::storage::File;
 
@@ -63,6 +65,8 @@ pub struct Context {
     pub settings: Settings,
     /// Counts the malformed records that were dropped on request.
     pub dropped: Arc<AtomicU64>,
+    /// Takes what a reader made of an untidy file.
+    pub notices: Notices,
 }
 
 /// What a look at some files found.

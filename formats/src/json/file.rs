@@ -9,6 +9,7 @@ use crate::records::{Block, Blocks, Input, RecordFile, Stretches};
 const FIRST_SAMPLE_BYTES: u64 = 4 << 10;
 /// A fault this close to the end of a block may only be a word or an escape that is cut short.
 const LONGEST_TOKEN_BYTES: usize = 16;
+const SHOWN_BYTES: usize = 20;
 
 pub(super) struct JsonFile {
     /// Whether records may span lines. If so, the file can neither be split nor read past a fault.
@@ -84,7 +85,7 @@ impl JsonFile {
                     }
                     Err(fault) => {
                         return Err(blocks.locate_exactly(
-                            self.error(fault, scanner),
+                            self.error(fault, text, scanner.position()),
                             &block,
                             scanner.position(),
                         ));
@@ -108,18 +109,22 @@ impl JsonFile {
             [..memchr::memrchr2(b'\n', b'\r', block.text.as_bytes()).map_or(0, |last| last + 1)]
     }
 
-    fn error(&self, fault: Fault, mut scanner: Scanner<'_>) -> Error {
-        let ending = match scanner.peek() {
-            None => ", but the file ends",
-            Some(b'\n' | b'\r') => ", but the line ends",
-            Some(_) => "",
+    fn error(&self, fault: Fault, text: &str, at: usize) -> Error {
+        let (before, after) = text.split_at(text.floor_char_boundary(at));
+        let found = match after.split(['\n', '\r']).next().unwrap_or_default() {
+            "" if after.is_empty() => "the file ends".into(),
+            "" => "the line ends".into(),
+            _ if after.starts_with([']', '}']) && before.trim_end().ends_with(',') => {
+                "nothing follows the last comma".into()
+            }
+            line => format!("found '{}'", &line[..line.floor_char_boundary(SHOWN_BYTES)]),
         };
         let remedy = match self.spans_lines {
             true => "",
             false => "; to leave such lines out, set the option `mode` to dropmalformed",
         };
         let kind = if fault == Fault::Depth { ErrorKind::Limit } else { ErrorKind::Data };
-        Error::new(kind, format!("malformed JSON: {fault}{ending}{remedy}"))
+        Error::new(kind, format!("malformed JSON: {fault}, but {found}{remedy}"))
     }
 }
 

@@ -7,6 +7,7 @@ use firesteel_encoders::{Error, ErrorKind, Result};
 use firesteel_functions::scan::Text;
 
 use super::input::{Input, Place};
+use crate::File;
 
 /// Small enough for a block and the columns made of it to stay in a core's own cache.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -67,6 +68,10 @@ impl<'a> Blocks<'a> {
     /// Ends early, once `bytes` are consumed.
     pub fn stop_after(&mut self, bytes: u64) {
         self.budget = bytes;
+    }
+
+    pub fn file(&self) -> &File {
+        self.input.file()
     }
 
     /// Whether the range starts where the file does.

@@ -339,10 +339,12 @@ impl fmt::Display for Fault {
             Self::CommaOrBrace => "expected a comma or a closing brace",
             Self::CommaOrBracket => "expected a comma or a closing bracket",
             Self::Digit => "expected a digit",
-            Self::Escape => "a backslash starts no valid escape",
-            Self::Surrogate => "an escape is only half of a surrogate pair",
-            Self::OpenString => "a string is not closed, or holds a bare control character",
-            Self::Depth => return write!(f, "values nest past the limit of {MAX_DEPTH} levels"),
+            Self::Escape => "expected a valid escape",
+            Self::Surrogate => "expected both halves of a surrogate pair",
+            Self::OpenString => "expected a closing quote, and no control character before it",
+            Self::Depth => {
+                return write!(f, "expected nesting within the limit of {MAX_DEPTH} levels");
+            }
             Self::End => "expected nothing more after the value",
         })
     }
