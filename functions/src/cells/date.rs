@@ -1,5 +1,7 @@
-use crate::temporal::calendar::{CivilDate, MONTH_NAMES};
-use crate::temporal::{parse_time, write_date, write_time};
+use crate::temporal::calendar::{CivilDate, MONTH_NAMES, join_day, time_of_day};
+use crate::temporal::{parse_date, parse_time, write_date, write_time};
+
+pub(super) const ISO_DATE_BYTES: usize = "2024-01-31".len();
 
 /// Which comes first in a date such as `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,6 +10,41 @@ pub enum DayOrder {
     DayFirst,
     /// That is the second of January.
     MonthFirst,
+}
+
+/// The day number of exactly `yyyy-mm-dd`.
+#[inline]
+pub(super) fn usual_date(text: &[u8]) -> Option<i32> {
+    (text.len() == ISO_DATE_BYTES && is_iso(text)).then(|| parse_date(text))?
+}
+
+/// The microseconds of `yyyy-mm-dd hh:mm:ss[.ffffff][Z]`, and whether it has the `Z`.
+#[inline]
+pub(super) fn usual_timestamp(text: &[u8]) -> Option<(i64, bool)> {
+    let is_utc = text.last() == Some(&b'Z');
+    let (date, time) = text[..text.len() - usize::from(is_utc)].split_at_checked(ISO_DATE_BYTES)?;
+    let [b' ' | b'T', h1, h2, b':', m1, m2, b':', s1, s2, ref rest @ ..] = *time else {
+        return None;
+    };
+    let fraction = match rest {
+        [] => rest,
+        [b'.', digits @ ..] if digits.len() <= 6 => digits,
+        _ => return None,
+    };
+    let number = |digits: &[u8]| {
+        digits
+            .iter()
+            .try_fold(0u32, |number, digit| Some(number * 10 + char::from(*digit).to_digit(10)?))
+    };
+    let micros = time_of_day(number(&[h1, h2])?, number(&[m1, m2])?, number(&[s1, s2])?)?
+        + i64::from(number(fraction)? * 10u32.pow(6 - fraction.len() as u32));
+    Some((join_day(usual_date(date)?, micros)?, is_utc))
+}
+
+/// Whether `text` starts like `yyyy-mm-dd`.
+#[inline]
+pub(super) fn is_iso(text: &[u8]) -> bool {
+    matches!(text, [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, b'0'..=b'9', ..])
 }
 
 /// Spells a date, and a time after it, as ISO 8601 does.

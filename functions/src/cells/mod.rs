@@ -19,6 +19,7 @@ pub use self::number::DecimalMark;
 pub(crate) use self::number::NumberShape;
 pub use self::read::{CellReader, Unescape};
 pub use self::shape::Shape;
+use self::short::usual_boolean;
 pub(crate) use self::short::{ShortNumber, leading_digits};
 pub use self::write::{CellWriter, cell_writer};
 use crate::temporal::Pattern;
@@ -120,5 +121,9 @@ impl Spelling {
             is_sampled: false,
             is_exacting: false,
         }
+    }
+
+    fn has_patterns(&self) -> bool {
+        self.date.is_some() || self.timestamp.is_some() || self.timestamp_ntz.is_some()
     }
 }

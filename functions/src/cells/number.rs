@@ -1,6 +1,6 @@
 use firesteel_encoders::DataType;
 
-use super::ShortNumber;
+use super::{Cell, ShortNumber};
 
 const MAX_PRECISION: u32 = 38;
 /// A double keeps any number that has no more significant digits than this.
@@ -89,6 +89,18 @@ impl NumberShape {
             needs_double: !exponent.is_empty(),
             outgrows_double: !keeps_digits(magnitude, whole, fraction, exponent.is_empty()),
         })
+    }
+
+    /// Takes in cells until one is neither null nor short, and says how many.
+    #[inline(always)]
+    pub fn add_while(
+        &mut self,
+        cells: &[Cell],
+        parse: impl Fn(Cell) -> Option<ShortNumber>,
+    ) -> usize {
+        let mut add =
+            |cell: Cell| cell.is_null() || parse(cell).map(|short| self.add_short(short)).is_some();
+        cells.iter().take_while(|cell| add(**cell)).count()
     }
 
     #[inline(always)]

@@ -14,8 +14,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use firesteel_encoders::{Column, DataType, Error, Result, TimeUnit};
 
-use super::shape::is_iso;
-use super::{Cell, DecimalMark, NumberShape, Shape, ShortNumber, Spelling, date};
+use super::{Cell, DecimalMark, NumberShape, Shape, ShortNumber, Spelling, date, usual_boolean};
 use crate::number::Integer;
 use crate::rows::{Mode, ViewBuilder};
 use crate::scan::Text;
@@ -118,11 +117,12 @@ impl<'a> Run<'a> {
     }
 
     fn booleans(&mut self) -> ArrayRef {
-        let is_sampled = self.reader.spelling.is_sampled;
-        let values = self.values(|_| None, &mut |text, _| {
-            parse_boolean(text.as_bytes()).filter(|_| !is_sampled || text.len() >= "true".len())
+        let (text, is_sampled) = (self.text.as_bytes(), self.reader.spelling.is_sampled);
+        let values = self.values(|cell| usual_boolean(&text[cell.range()]), &mut |text, _| {
+            parse_boolean(text.as_bytes()).filter(|_| !is_sampled)
         });
-        Arc::new(BooleanArray::new(values.into(), self.nulls()))
+        let values = BooleanBuffer::collect_bool(values.len(), |row| values[row]);
+        Arc::new(BooleanArray::new(values, self.nulls()))
     }
 
     fn integers<T: ArrowPrimitiveType<Native: Integer>>(&mut self) -> ArrayRef {
@@ -169,11 +169,7 @@ impl<'a> Run<'a> {
 
     fn dates(&mut self) -> ArrayRef {
         let (text, form) = (self.text.as_bytes(), self.reader.spelling.date.as_ref());
-        let usual = |cell: Cell| {
-            let text = &text[cell.range()];
-            (form.is_none() && text.len() == 10 && is_iso(text))
-                .then(|| temporal::parse_date(text))?
-        };
+        let usual = |cell: Cell| date::usual_date(&text[cell.range()]).filter(|_| form.is_none());
         self.moments::<Date32Type>(usual, form.is_some(), &mut |text| match form {
             Some(form) => form.parse_date(text),
             None => temporal::parse_date(text),
@@ -198,7 +194,13 @@ impl<'a> Run<'a> {
             let seconds = is_number.then(|| text[cell.range()].parse::<i64>().ok())??;
             seconds.checked_mul(unit.per_second())
         };
-        self.moments::<T>(seconds, form.is_some(), &mut |text| match (form, is_local) {
+        let usual = |cell: Cell| match date::usual_timestamp(&text.as_bytes()[cell.range()]) {
+            Some((micros, is_utc)) if form.is_none() && is_utc != is_local => {
+                temporal::join_ticks(micros, 0, unit)
+            }
+            _ => seconds(cell),
+        };
+        self.moments::<T>(usual, form.is_some(), &mut |text| match (form, is_local) {
             (Some(form), true) => form.parse_timestamp_ntz(text, unit),
             (Some(form), false) => form.parse_timestamp(text, unit, &mut zone),
             (None, true) => temporal::parse_timestamp_ntz(text, unit),

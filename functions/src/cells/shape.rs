@@ -1,9 +1,8 @@
 use firesteel_encoders::{DataType, TimeUnit};
 
-use super::{Cell, DayOrder, DecimalMark, NumberShape, ShortNumber, Spelling, date};
+use super::date::{self, ISO_DATE_BYTES, is_iso, usual_date, usual_timestamp};
+use super::{Cell, DayOrder, DecimalMark, NumberShape, ShortNumber, Spelling, usual_boolean};
 use crate::temporal::{Zone, names_zone, parse_date, parse_timestamp, parse_timestamp_ntz};
-
-const ISO_DATE_BYTES: usize = "2024-01-31".len();
 
 /// What some cells have in common, from which follows the narrowest type that changes none.
 #[derive(Clone, Copy, Debug, Default)]
@@ -106,17 +105,25 @@ impl Shape {
 
     /// Takes in cells for as long as they are like most of those so far, and says how many.
     fn add_usual(&mut self, text: &[u8], cells: &[Cell], spelling: &Spelling) -> usize {
-        let mut numbers = self.numbers;
+        let (shape, mut numbers) = (*self, self.numbers);
+        let count_while = |is_usual: &dyn Fn(&[u8]) -> bool| {
+            cells.iter().take_while(|cell| cell.is_null() || is_usual(&text[cell.range()])).count()
+        };
+        // Rare years are left to `add_any`, which notes them.
+        let is_recent = |text: &[u8]| matches!(text, [b'1', b'9', ..] | [b'2', b'0', ..]);
         let usual = if self.has(POINT) {
-            let parse = |cell: &Cell| ShortNumber::decimal(text, *cell, b'.');
-            cells.iter().map_while(parse).map(|number| numbers.add_short(number)).count()
+            numbers.add_while(cells, |cell| ShortNumber::decimal(text, cell, b'.'))
         } else if self.has(NUMBER) {
-            let parse = |cell: &Cell| ShortNumber::integer(text, *cell);
-            cells.iter().map_while(parse).map(|number| numbers.add_short(number)).count()
-        } else if self.has(DATE) && spelling.date.is_none() {
-            let is_date =
-                |text| is_iso(text) && text.len() == ISO_DATE_BYTES && parse_date(text).is_some();
-            cells.iter().take_while(|cell| is_date(&text[cell.range()])).count()
+            numbers.add_while(cells, |cell| ShortNumber::integer(text, cell))
+        } else if self.has(BOOLEAN) {
+            count_while(&|text| usual_boolean(text).is_some())
+        } else if spelling.has_patterns() {
+            0
+        } else if self.has(LOCAL_TIME | INSTANT) {
+            let is_alike = |(_, is_utc)| shape.has(if is_utc { INSTANT } else { LOCAL_TIME });
+            count_while(&|text| is_recent(text) && usual_timestamp(text).is_some_and(is_alike))
+        } else if self.has(DATE) {
+            count_while(&|text| is_recent(text) && usual_date(text).is_some())
         } else {
             0
         };
@@ -125,7 +132,7 @@ impl Shape {
     }
 
     fn add_any(&mut self, text: &str, spelling: &Spelling, scratch: &mut String) {
-        self.seen |= if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
+        self.seen |= if usual_boolean(text.as_bytes()).is_some() {
             BOOLEAN
         } else if let Some(marks) = self.add_number(text, scratch) {
             NUMBER | marks
@@ -253,10 +260,4 @@ fn iso_moment(text: &[u8]) -> Option<u32> {
         parse_timestamp_ntz(text, TimeUnit::Micros).map(|_| LOCAL_TIME)
     };
     Some(kind? | precision | range)
-}
-
-/// Whether `text` starts like `yyyy-mm-dd`.
-#[inline]
-pub(super) fn is_iso(text: &[u8]) -> bool {
-    matches!(text, [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, b'0'..=b'9', ..])
 }

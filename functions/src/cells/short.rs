@@ -80,6 +80,16 @@ impl ShortNumber {
     }
 }
 
+/// Reads `true` or `false` in any letter case, with no branch on which it is.
+#[inline(always)]
+pub(super) fn usual_boolean(text: &[u8]) -> Option<bool> {
+    let lower = |word: &[u8; 4]| u32::from_le_bytes(*word) | 0x2020_2020;
+    let (head, tail) = (lower(text.first_chunk()?), lower(text.last_chunk()?));
+    let is_true = (text.len() == 4) & (head == lower(b"true"));
+    let is_false = (text.len() == 5) & (head == lower(b"fals")) & (tail == lower(b"alse"));
+    (is_true | is_false).then_some(is_true)
+}
+
 /// How many of the bytes of `word`, from the lowest on, are digits.
 #[inline(always)]
 pub(crate) fn leading_digits(word: u64) -> u32 {
