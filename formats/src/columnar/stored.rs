@@ -12,7 +12,7 @@ use arrow::array::{
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{IntervalMonthDayNano, IntervalMonthDayNanoType};
 use firesteel_encoders::{
-    Batch, DataType, Error, Field, IntervalField, IntervalFields, Result, Schema,
+    DataType, Error, Field, IntervalField, IntervalFields, Result, Schema,
 };
 
 use super::corrupt;
@@ -53,13 +53,10 @@ impl Stored {
         Self { schema, physical }
     }
 
-    /// The flat columns of `batch`, as they are stored.
-    pub(crate) fn store(&self, batch: &Batch) -> Result<Vec<ArrayRef>> {
-        let fields = self.schema.iter().zip(self.physical.iter());
-        let store = |(column, (from, to)): (&firesteel_encoders::Column, (&Field, &Field))| {
-            convert_with(column.flatten()?, &from.data_type, &to.data_type, &recode)
-        };
-        batch.columns().iter().zip(fields).map(store).collect()
+    /// The values of a column, as they are stored.
+    pub(crate) fn store(&self, column: usize, array: ArrayRef) -> Result<ArrayRef> {
+        let (from, to) = (&self.schema[column], &self.physical[column]);
+        convert_with(array, &from.data_type, &to.data_type, &recode)
     }
 
     /// What the stored values of a column mean.

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use ahash::AHashSet;
+use arrow::array::{ArrayRef, DictionaryArray, RecordBatch, UInt32Array};
 use arrow::datatypes::{DataType as Arrow, Schema as ArrowSchema, SchemaRef};
-use firesteel_encoders::{Batch, DataType, Error, Result, Schema};
+use firesteel_encoders::{Batch, Column, DataType, Error, Result, Schema, Value};
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, ArrowWriter, encode_arrow_schema};
 use parquet::basic::{Compression, GzipLevel};
@@ -23,6 +24,8 @@ use crate::columnar::{Stored, TYPES_KEY};
 use crate::{Encoder, Piece, Summary};
 
 const MAGIC: &[u8] = b"PAR1";
+/// Enough to notice repeats among up to about 25,000 values.
+const SAMPLE_ROWS: usize = 1024;
 
 pub(super) struct ParquetEncoder {
     stored: Stored,
@@ -67,11 +70,35 @@ impl ParquetEncoder {
         Ok(Self { stored, arrow, compression, row_group_rows: options.row_group_rows, empty })
     }
 
-    fn encode_row_group(&self, batches: &[RecordBatch]) -> ParquetResult<Piece> {
-        let properties = WriterProperties::builder()
+    /// The stored columns. The crate encodes a dictionary of strings without hashing each row.
+    fn records(&self, batch: &Batch) -> Result<RecordBatch> {
+        let array = |(at, column): (usize, &Column)| match column {
+            Column::Dictionary { codes, values }
+                if *values.data_type() == Arrow::Utf8View && values.null_count() == 0 =>
+            {
+                Ok(Arc::new(DictionaryArray::try_new(codes.clone(), values.clone())?) as ArrayRef)
+            }
+            _ => self.stored.store(at, column.flatten()?),
+        };
+        let arrays = batch.columns().iter().enumerate().map(array).collect::<Result<Vec<_>>>()?;
+        Ok(RecordBatch::try_from_iter(self.stored.schema.iter().map(|field| &field.name).zip(arrays))?)
+    }
+
+    /// A dictionary of values that seldom repeat is slow to make, and saves nothing.
+    fn properties(&self, batches: &[Batch]) -> Result<WriterProperties> {
+        let mut properties = WriterProperties::builder()
             .set_compression(self.compression)
             .set_max_row_group_row_count(None);
-        let mut writer = writer(&self.arrow, properties.build())?;
+        for (at, field) in self.stored.schema.iter().enumerate() {
+            if !field.data_type.is_nested() && seldom_repeats(batches, at, &field.data_type)? {
+                properties = properties.set_column_dictionary_enabled((*field.name).into(), false);
+            }
+        }
+        Ok(properties.build())
+    }
+
+    fn encode_row_group(&self, batches: &[RecordBatch], properties: WriterProperties) -> ParquetResult<Piece> {
+        let mut writer = writer(&self.arrow, properties)?;
         batches.iter().try_for_each(|batch| writer.write(batch))?;
         writer.flush()?;
         let end = writer.bytes_written();
@@ -120,10 +147,8 @@ impl Encoder for ParquetEncoder {
     }
 
     fn encode(&self, batches: &[Batch]) -> Result<Piece> {
-        let stored =
-            |batch| Ok(RecordBatch::try_new(self.arrow.clone(), self.stored.store(batch)?)?);
-        let batches = batches.iter().map(stored).collect::<Result<Vec<_>>>()?;
-        self.encode_row_group(&batches).map_err(from_parquet)
+        let records = batches.iter().map(|batch| self.records(batch)).collect::<Result<Vec<_>>>()?;
+        self.encode_row_group(&records, self.properties(batches)?).map_err(from_parquet)
     }
 
     fn footer(&self, pieces: Vec<(u64, Summary)>, offset: u64) -> Result<Vec<u8>> {
@@ -132,6 +157,19 @@ impl Encoder for ParquetEncoder {
         let pieces = pieces.ok_or_else(|| Error::internal("a piece is not Parquet"))?;
         self.join(&pieces).and_then(|joined| encode_footer(&joined, offset)).map_err(from_parquet)
     }
+}
+
+/// Whether nearly all of a sample of a column's values differ.
+fn seldom_repeats(batches: &[Batch], column: usize, data_type: &DataType) -> Result<bool> {
+    let step = batches.iter().map(Batch::rows).sum::<usize>().div_ceil(SAMPLE_ROWS);
+    let mut sample = Vec::new();
+    for batch in batches {
+        let rows = UInt32Array::from_iter_values((0..batch.rows() as u32).step_by(step));
+        sample.extend(Value::read_all(&batch.columns()[column].take(&rows)?.flatten()?, data_type));
+    }
+    sample.retain(|value| !value.is_null());
+    let distinct = sample.iter().collect::<AHashSet<_>>().len();
+    Ok(distinct * 50 > sample.len() * 49)
 }
 
 fn writer(schema: &SchemaRef, properties: WriterProperties) -> ParquetResult<ArrowWriter<Vec<u8>>> {
