@@ -5,10 +5,15 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use arrow::array::{Array, AsArray, UInt32Array};
 use firesteel_encoders::{Batch, DataType, Error, Field, Result, Schema};
+use firesteel_exec::{batch_bytes, compact, concat};
 use firesteel_functions::Settings;
 
+use super::gather::Rows;
 use crate::convert::cast;
 use crate::hive;
+
+/// Rows are dealt this many bytes at a time, so that even a thousand folders each get a good few.
+const DEAL_BYTES: usize = 16 << 20;
 
 /// A folder's path below the target, such as `year=2024/month=3/`. The target itself is empty.
 pub(super) type Folder = Arc<str>;
@@ -62,10 +67,7 @@ impl Folders {
     }
 
     /// The stored columns of each folder's rows.
-    pub(super) fn deal(&self, batch: Batch) -> Result<Vec<(Folder, Batch)>> {
-        if self.keys.is_empty() {
-            return Ok(vec![(Folder::default(), batch)]);
-        }
+    fn deal(&self, batch: &Batch) -> Result<Vec<Rows>> {
         let texts = self.key_positions.iter().zip(self.columns()).map(|(&at, field)| {
             let values = batch.columns()[at].flatten()?;
             Ok(cast(values, &field.data_type, &DataType::String, &self.settings)?
@@ -86,7 +88,8 @@ impl Folders {
         }
         let stored = batch.project(&self.stored_positions);
         let deal = |(key, rows): (Vec<_>, Vec<u32>)| {
-            Ok((self.folder(&key), stored.take(&UInt32Array::from(rows))?))
+            let batch = compact(stored.take(&UInt32Array::from(rows))?)?;
+            Ok(Rows { folder: self.folder(&key), bytes: batch_bytes(&batch), batch })
         };
         groups.into_iter().map(deal).collect()
     }
@@ -98,6 +101,37 @@ impl Folders {
             path.push('/');
         }
         path.into()
+    }
+}
+
+/// One worker's rows that wait to be dealt.
+pub(super) struct Dealer<'a> {
+    folders: &'a Folders,
+    waiting: Vec<Batch>,
+    bytes: usize,
+}
+
+impl<'a> Dealer<'a> {
+    pub(super) fn new(folders: &'a Folders) -> Self {
+        Self { folders, waiting: Vec::new(), bytes: 0 }
+    }
+
+    /// Takes a batch, and gives whatever is dealt by now.
+    pub(super) fn push(&mut self, batch: Batch) -> Result<Vec<Rows>> {
+        let batch = compact(batch)?;
+        let bytes = batch_bytes(&batch);
+        if self.folders.keys.is_empty() {
+            return Ok(vec![Rows { folder: Folder::default(), batch, bytes }]);
+        }
+        self.waiting.push(batch);
+        self.bytes += bytes;
+        if self.bytes < DEAL_BYTES { Ok(Vec::new()) } else { self.flush() }
+    }
+
+    pub(super) fn flush(&mut self) -> Result<Vec<Rows>> {
+        let waiting = std::mem::take(&mut self.waiting);
+        self.bytes = 0;
+        if waiting.is_empty() { Ok(Vec::new()) } else { self.folders.deal(&concat(&waiting)?) }
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use firesteel_encoders::{Batch, Flow, Result};
-use firesteel_exec::{Runtime, Sink, Writer, batch_bytes, compact};
+use firesteel_exec::{Runtime, Sink, Writer};
 
-use super::folders::{Folder, Folders};
+use super::folders::{Dealer, Folder, Folders};
 use super::gather::{Gatherer, Rows};
 use super::series::{Files, Job};
 
@@ -61,14 +61,6 @@ impl<'a> FileSink<'a> {
         runtime.map(queue.jobs.len(), |at| self.files.run(&queue.jobs[at])).map(drop)
     }
 
-    fn deal(&self, batch: Batch) -> Result<Vec<Rows>> {
-        let keep = |(folder, batch)| {
-            let batch = compact(batch)?;
-            Ok(Rows { folder, bytes: batch_bytes(&batch), batch })
-        };
-        self.folders.deal(batch)?.into_iter().map(keep).collect()
-    }
-
     /// Queues rows, then encodes pieces or waits until this worker may go on.
     fn submit(&self, partition: usize, rows: Vec<Rows>, has_ended: bool) -> Result<()> {
         let mut queue = lock(&self.queue);
@@ -114,10 +106,11 @@ impl Queue<'_> {
 
 impl Sink for FileSink<'_> {
     fn writer(&self) -> Box<dyn Writer + '_> {
+        let dealer = Dealer::new(self.folders);
         if self.keeps_partitions {
-            Box::new(PartitionWriter { sink: self, gatherer: None })
+            Box::new(PartitionWriter { sink: self, dealer, gatherer: None })
         } else {
-            Box::new(OrderedWriter { sink: self, has_finished: false })
+            Box::new(OrderedWriter { sink: self, dealer, has_finished: false })
         }
     }
 
@@ -129,17 +122,18 @@ impl Sink for FileSink<'_> {
 /// Sends rows through the queue.
 struct OrderedWriter<'a, 'files> {
     sink: &'a FileSink<'files>,
+    dealer: Dealer<'files>,
     has_finished: bool,
 }
 
 impl Writer for OrderedWriter<'_, '_> {
     fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
-        self.sink.submit(partition, self.sink.deal(batch)?, false)?;
+        self.sink.submit(partition, self.dealer.push(batch)?, false)?;
         Ok(if self.sink.is_satisfied() { Flow::Enough } else { Flow::More })
     }
 
     fn end(&mut self, partition: usize) -> Result<()> {
-        self.sink.submit(partition, Vec::new(), true)
+        self.sink.submit(partition, self.dealer.flush()?, true)
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
@@ -161,32 +155,36 @@ impl Drop for OrderedWriter<'_, '_> {
 /// Writes each partition to files of its own, with no need to wait for others.
 struct PartitionWriter<'a, 'files> {
     sink: &'a FileSink<'files>,
+    dealer: Dealer<'files>,
     gatherer: Option<Gatherer<'files>>,
 }
 
-impl<'files> PartitionWriter<'_, 'files> {
-    fn gatherer(&mut self, partition: usize) -> &mut Gatherer<'files> {
-        self.gatherer.get_or_insert_with(|| Gatherer::new(self.sink.files, Some(partition)))
+impl PartitionWriter<'_, '_> {
+    fn submit(&mut self, partition: usize, rows: Vec<Rows>, has_ended: bool) -> Result<()> {
+        let FileSink { files, folders, .. } = self.sink;
+        let gatherer = self.gatherer.get_or_insert_with(|| Gatherer::new(files, Some(partition)));
+        let mut jobs = Vec::new();
+        rows.into_iter().for_each(|rows| gatherer.push(rows, &mut jobs));
+        if has_ended {
+            if folders.columns().is_empty() {
+                gatherer.touch(Folder::default());
+            }
+            gatherer.cut_down_to(0, &mut jobs);
+            self.gatherer = None;
+        }
+        jobs.iter().try_for_each(|job| files.run(job))
     }
 }
 
 impl Writer for PartitionWriter<'_, '_> {
     fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
-        let mut jobs = Vec::new();
-        for rows in self.sink.deal(batch)? {
-            self.gatherer(partition).push(rows, &mut jobs);
-        }
-        jobs.iter().try_for_each(|job| self.sink.files.run(job)).map(|()| Flow::More)
+        let rows = self.dealer.push(batch)?;
+        self.submit(partition, rows, false).map(|()| Flow::More)
     }
 
     fn end(&mut self, partition: usize) -> Result<()> {
-        if self.sink.folders.columns().is_empty() {
-            self.gatherer(partition).touch(Folder::default());
-        }
-        let mut jobs = Vec::new();
-        self.gatherer(partition).cut_down_to(0, &mut jobs);
-        self.gatherer = None;
-        jobs.iter().try_for_each(|job| self.sink.files.run(job))
+        let rows = self.dealer.flush()?;
+        self.submit(partition, rows, true)
     }
 }
 
