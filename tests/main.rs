@@ -3,6 +3,7 @@
 mod api;
 mod engine;
 mod files;
+mod functions;
 mod optimizer;
 mod textual;
 mod typed;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use firesteel_encoders::{Column, DataType, Error, Result, Value};
 
-use crate::{AggregateKernel, Function, Kernel, LazyKernel, Settings};
+use crate::{AggregateKernel, Function, Kernel, LazyKernel, RunningKernel, Settings};
 
 /// A use of a function, as its type rule sees it.
 #[derive(Clone, Copy, Debug)]
@@ -137,6 +137,15 @@ impl Bound {
         Self::new(arguments, returns, Kernel::Lazy(Arc::new(kernel)))
     }
 
+    /// Binds a [`StatefulKernel`](crate::StatefulKernel), which is volatile.
+    pub fn stateful(
+        arguments: impl Into<Vec<DataType>>,
+        returns: DataType,
+        start: impl Fn(usize) -> RunningKernel + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(arguments, returns, Kernel::Stateful(Arc::new(start))).volatile()
+    }
+
     /// Binds an [`AggregateKernel`].
     pub fn aggregate(
         arguments: impl Into<Vec<DataType>>,
@@ -144,6 +153,12 @@ impl Bound {
         kernel: impl AggregateKernel + 'static,
     ) -> Self {
         Self::new(arguments, returns, Kernel::Aggregate(Arc::new(kernel)))
+    }
+
+    /// Runs a scalar kernel from within another.
+    pub(crate) fn run(&self, arguments: &[Column], rows: usize) -> Result<Column> {
+        let Kernel::Scalar(kernel) = &self.kernel else { unreachable!("the kernel is scalar") };
+        kernel(arguments, rows)
     }
 
     /// Promises [`Traits::infallible`].

@@ -14,6 +14,8 @@ pub enum Kernel {
     Scalar(Arc<ScalarKernel>),
     /// Computes a column, and decides which rows each argument is computed for.
     Lazy(Arc<dyn LazyKernel>),
+    /// Computes a column that also depends on the rows before, in the same partition.
+    Stateful(Arc<StatefulKernel>),
     /// Folds the rows of each group.
     Aggregate(Arc<dyn AggregateKernel>),
     /// Turns each row into any number of rows.
@@ -28,6 +30,12 @@ pub enum Kernel {
 /// the kernel once if all are constant, and on the values alone if the rest is one dictionary.
 /// A kernel must not fail on whatever lies under a null.
 pub type ScalarKernel = dyn Fn(&[Column], usize) -> Result<Column> + Send + Sync;
+
+/// Starts a function such as `rand` on the partition with this number.
+pub type StatefulKernel = dyn Fn(usize) -> RunningKernel + Send + Sync;
+
+/// Like a [`ScalarKernel`], but it gets the batches of one partition in order.
+pub type RunningKernel = Box<dyn FnMut(&[Column], usize) -> Result<Column> + Send>;
 
 /// A scalar function that must not compute every argument for every row, such as `case`, `and`
 /// and those that take lambdas.

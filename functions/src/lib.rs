@@ -33,7 +33,7 @@ pub use call::{Argument, Bound, Call, Combine, Traits};
 pub use function::{Example, Family, Function, Kind, LambdaRule};
 pub use kernel::{
     Accumulator, AggregateKernel, Generated, GeneratorKernel, Groups, Kernel, LazyArguments,
-    LazyKernel, ScalarKernel,
+    LazyKernel, RunningKernel, ScalarKernel, StatefulKernel,
 };
 pub use provenance::Provenance;
 pub use registry::{builtin, builtins};

@@ -1,4 +1,4 @@
-"""Windows, the larger aggregates, and the functions on dates, arrays and JSON."""
+"""Scalar functions, each summed over a column so that the result is small."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,149 +10,103 @@ from ..bench import Bench
 from ..compare import compare
 from ..engines import Query, Table
 
-ROWS = 2_000_000
-ID, KEY, X, AT, TAGS = (pl.col(name) for name in ("id", "k", "x", "t", "tags"))
-BY_KEY = "PARTITION BY k ORDER BY id"
+ROWS = 4_000_000
+SENTENCE = "the quick brown fox jumps over a lazy dog while five boxing wizards make toxic brew"
+WORDS = SENTENCE.split()
+
+n, k, x, price, text, url, digits = map(pl.col, ["n", "k", "x", "price", "line", "url", "digits"])
 
 
-def write_events(path: Path) -> None:
-    """Events of ten years in no order, with 10,000 keys and arrays of four numbers."""
-    random = np.random.default_rng(5)
-    seconds = pl.Series(random.integers(1_400_000_000, 1_715_000_000, ROWS))
-    events = pl.DataFrame(
+def write_values(path: Path) -> None:
+    random = np.random.default_rng(9)
+    numbers = pl.Series(random.integers(0, 10**6, ROWS))
+    words = [pl.Series(WORDS).gather(random.integers(0, len(WORDS), ROWS)) for _ in range(9)]
+    columns = {
+        "n": numbers,
+        "k": pl.Series(random.integers(0, 100, ROWS, dtype=np.int32)),
+        "x": random.uniform(0, 1000, ROWS),
+        "price": (numbers / 100).cast(pl.Decimal(15, 2)),
+        "line": pl.select(pl.concat_str(words, separator=" ")).to_series(),
+        "url": "https://" + words[0] + ".example.org/" + words[1] + "/" + numbers.cast(pl.String),
+        "digits": numbers.cast(pl.String),
+    }
+    pl.DataFrame(columns).write_parquet(path)
+
+
+def summed(name: str, sql: str, polars: pl.Expr, dialects: Mapping[str, str] = {}) -> Query:
+    total = "SELECT sum({}) FROM t".format
+    others = {engine: total(other) for engine, other in dialects.items()}
+    return Query(name, total(sql), lambda t: t["t"].select(polars.sum()), others)
+
+
+def counted(name: str, sql: str, polars: pl.Expr, dialects: Mapping[str, str] = {}) -> Query:
+    count = "SELECT count(*) FROM t WHERE {}".format
+    others = {engine: count(other) for engine, other in dialects.items()}
+    return Query(name, count(sql), lambda t: t["t"].select(polars.sum()), others)
+
+
+def measured(name: str, sql: str, polars: pl.Expr, dialects: Mapping[str, str] = {}) -> Query:
+    others = {engine: f"length({other})" for engine, other in dialects.items()}
+    return summed(name, f"length({sql})", polars.str.len_chars(), others)
+
+
+QUERIES = [
+    summed("integers", "n * 3 + k - 7", n * 3 + k - 7),
+    summed("remainder", "n % 1000", n % 1000),
+    summed("doubles", "sqrt(x) * x / 3", x.sqrt() * x / 3),
+    summed("decimals", "price * (1 - price)", price * (1 - price)),
+    summed("logarithm", "ln(x)", x.log()),
+    summed("round", "round(x, 2)", x.round(2)),
+    summed(
+        "case",
+        "CASE WHEN k < 30 THEN n WHEN k < 60 THEN 1 ELSE 0 END",
+        pl.when(k < 30).then(n).when(k < 60).then(1).otherwise(0),
+    ),
+    counted("comparisons", "k < 50 AND x > 300 OR n = 7", (k < 50) & (x > 300) | (n == 7)),
+    counted("in", f"k IN {tuple(range(0, 60, 3))}", k.is_in(range(0, 60, 3))),
+    counted("string equality", "digits = '4242'", digits == "4242"),
+    counted("like, prefix", "line LIKE 'the%'", text.str.starts_with("the")),
+    counted("like, parts", "line LIKE '%fox%dog%'", text.str.contains("fox.*dog")),
+    counted("ilike", "line ILIKE '%TOXIC%'", text.str.contains("(?i)TOXIC")),
+    counted(
+        "regex match",
+        "regexp_like(line, 'f[a-z]+ (dog|brew)')",
+        text.str.contains("f[a-z]+ (dog|brew)"),
         {
-            "id": random.permutation(ROWS),
-            "k": random.integers(0, 10_000, ROWS),
-            "x": random.uniform(0, 100, ROWS).round(6),
-            "t": (seconds * 1_000_000).cast(pl.Datetime("us")),
-            "tags": pl.Series(random.integers(0, 10, (ROWS, 4))).arr.to_list(),
-        }
-    )
-    events.with_columns(
-        stamp=AT.dt.strftime("%d/%m/%Y %H:%M:%S"), doc=pl.struct(ID, X, KEY).struct.json_encode()
-    ).write_parquet(path)
-
-
-def each(name: str, sql: str, polars: pl.Expr, **dialects: str | None) -> Query:
-    """One value for each row."""
-    return Query(
-        name,
-        f"SELECT {sql} FROM events",
-        lambda t: t["events"].select(polars),
-        spelled("SELECT {} FROM events", dialects),
-    )
-
-
-def by_key(name: str, sql: str, polars: pl.Expr, **dialects: str | None) -> Query:
-    """One value for each key."""
-    query = "SELECT k, {} FROM events GROUP BY k"
-    return Query(
-        name,
-        query.format(sql),
-        lambda t: t["events"].group_by(KEY).agg(polars),
-        spelled(query, dialects),
-    )
-
-
-def spelled(query: str, dialects: Mapping[str, str | None]) -> Mapping[str, str | None]:
-    return {engine: sql and query.format(sql) for engine, sql in dialects.items()}
-
-
-def in_order(value: pl.Expr) -> pl.Expr:
-    return value.over(KEY, order_by=ID)
-
-
-WINDOWS = [
-    each("rank", "rank() OVER (PARTITION BY k ORDER BY x)", X.rank("min").over(KEY)),
-    each("lag", f"lag(x) OVER ({BY_KEY})", in_order(X.shift())),
-    each("total of the partition", "sum(x) OVER (PARTITION BY k)", X.sum().over(KEY)),
-    each("running sum", f"sum(x) OVER ({BY_KEY})", in_order(X.cum_sum())),
-    each(
-        "maximum of 50 rows",
-        f"max(x) OVER ({BY_KEY} ROWS 49 PRECEDING)",
-        in_order(X.rolling_max(50, min_samples=1)),
+            "ClickHouse": "match(line, 'f[a-z]+ (dog|brew)')",
+            "DuckDB": "regexp_matches(line, 'f[a-z]+ (dog|brew)')",
+        },
     ),
-    each(
-        "deviation of 50 rows",
-        f"stddev_samp(x) OVER ({BY_KEY} ROWS 49 PRECEDING)",
-        in_order(X.rolling_std(50, min_samples=2)),
+    measured(
+        "regex group",
+        "regexp_extract(url, '//([^/]+)/', 1)",
+        url.str.extract("//([^/]+)/"),
+        {
+            "ClickHouse": "extract(url, '//([^/]+)/')",
+            "DataFusion": "regexp_match(url, '//([^/]+)/')[1]",
+        },
     ),
-]
-AGGREGATES = [
-    by_key("median", "median(x)", X.median(), ClickHouse="quantileExactInclusive(0.5)(x)"),
-    by_key("correlation", "corr(x, id)", pl.corr(X, ID)),
-    by_key(
-        "max_by",
-        "max_by(x, id)",
-        X.get(ID.arg_max()),
-        DataFusion="last_value(x ORDER BY id)",
+    measured("substring", "substring(line, 5, 20)", text.str.slice(4, 20)),
+    measured("upper", "upper(line)", text.str.to_uppercase()),
+    measured("concat", "concat(digits, '-', line)", digits + "-" + text),
+    measured(
+        "replace",
+        "replace(line, 'fox', 'vixen')",
+        text.str.replace_all("fox", "vixen", literal=True),
     ),
-    by_key(
-        "collect_list",
-        "array_max(array_agg(x))",
-        X.implode().list.max(),
-        ClickHouse="arrayMax(groupArray(x))",
-        DuckDB="list_max(list(x))",
+    measured(
+        "split_part",
+        "split_part(url, '/', 4)",
+        url.str.split("/").list.get(3),
+        {"ClickHouse": "splitByChar('/', assumeNotNull(url))[4]"},
     ),
-]
-SCALARS = [
-    each("year", "extract(year FROM t)", AT.dt.year()),
-    each(
-        "date_trunc",
-        "month(date_trunc('quarter', t))",
-        AT.dt.truncate("1q").dt.month(),
-        DataFusion="extract(month FROM date_trunc('quarter', t))",
-    ),
-    each(
-        "parse by a pattern",
-        "day(to_timestamp_ntz(stamp, 'dd/MM/yyyy HH:mm:ss'))",
-        pl.col("stamp").str.to_datetime("%d/%m/%Y %H:%M:%S").dt.day(),
-        ClickHouse="day(parseDateTime(stamp, '%d/%m/%Y %H:%i:%S'))",
-        DuckDB="day(strptime(stamp, '%d/%m/%Y %H:%M:%S'))",
-        DataFusion="extract(day FROM to_timestamp(stamp, '%d/%m/%Y %H:%M:%S'))",
-    ),
-    each(
-        "format by a pattern",
-        "date_format(t, 'yyyy-MM-dd HH:mm')",
-        AT.dt.strftime("%Y-%m-%d %H:%M"),
-        ClickHouse="formatDateTime(t, '%Y-%m-%d %H:%i')",
-        DuckDB="strftime(t, '%Y-%m-%d %H:%M')",
-        DataFusion="to_char(t, '%Y-%m-%d %H:%M')",
-    ),
-    each(
-        "array_contains",
-        "array_contains(tags, 7)",
-        TAGS.list.contains(7),
-        ClickHouse="has(tags, 7)",
-    ),
-    each(
-        "array_distinct",
-        "cardinality(array_distinct(tags))",
-        TAGS.list.n_unique(),
-        ClickHouse="arrayUniq(tags)",
-        DuckDB="list_unique(tags)",
-    ),
-    each(
-        "filter by a lambda",
-        "size(filter(tags, n -> n > 4))",
-        TAGS.list.filter(pl.element() > 4).list.len(),
-        ClickHouse="length(arrayFilter(n -> n > 4, tags))",
-        DuckDB="len(list_filter(tags, lambda n: n > 4))",
-        DataFusion=None,
-    ),
-    each(
-        "get_json_object",
-        "get_json_object(doc, '$.k')",
-        pl.col("doc").str.json_path_match("$.k"),
-        ClickHouse="JSONExtractRaw(doc, 'k')",
-        DuckDB="doc ->> '$.k'",
-        DataFusion=None,
+    summed("text to integer", "cast(digits AS bigint)", digits.cast(pl.Int64)),
+    measured(
+        "integer to text", "cast(n AS string)", n.cast(pl.String), {"ClickHouse": "toString(n)"}
     ),
 ]
 
 
 def run(bench: Bench) -> None:
-    tables = [Table("events", bench.input("events.parquet", write_events))]
-    compare(bench, "Windows, 2M cached rows", tables, WINDOWS)
-    compare(bench, "Aggregates, 2M cached rows", tables, AGGREGATES)
-    compare(bench, "Dates, arrays and JSON, 2M cached rows", tables, SCALARS)
+    table = Table("t", bench.input("values.parquet", write_values))
+    compare(bench, "Functions, 4M cached rows", [table], QUERIES)

@@ -68,7 +68,8 @@ impl<T> Dataset<T> {
 
     /// All the rows, in order, as Arrow batches that are not copied.
     pub fn to_record_batches(&self) -> Result<Vec<RecordBatch>> {
-        let (compiled, runtime) = (self.session().compile(&self.relation())?, self.session().runtime());
+        let (compiled, runtime) =
+            (self.session().compile(&self.relation())?, self.session().runtime());
         let batches = runtime.collect(&compiled.physical)?.concat();
         runtime.map(batches.len(), |index| batches[index].to_arrow(&compiled.schema))
     }

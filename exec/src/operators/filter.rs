@@ -16,6 +16,10 @@ impl Filter {
 }
 
 impl Mapper for Filter {
+    fn begin(&mut self, partition: usize) {
+        self.predicate.begin(partition);
+    }
+
     fn push(&mut self, batch: Batch, output: &mut dyn Output) -> Result<Flow> {
         let selected = self.predicate.select(&batch)?;
         output.push(batch.project(&self.kept).filter(&selected.into())?)

@@ -12,6 +12,10 @@ impl Project {
 }
 
 impl Mapper for Project {
+    fn begin(&mut self, partition: usize) {
+        self.0.iter_mut().for_each(|evaluator| evaluator.begin(partition));
+    }
+
     fn push(&mut self, batch: Batch, output: &mut dyn Output) -> Result<Flow> {
         let project =
             |evaluator: &mut Evaluator| Ok(Batch::new(evaluator.evaluate(&batch)?, batch.rows()));

@@ -13,7 +13,7 @@ use firesteel_encoders::{Column, Error, Result};
 
 use crate::coercion::{decimal_digits, integer_range};
 pub use crate::rows::Mode;
-use crate::{Bound, Function, Kernel, Settings, builtin, temporal};
+use crate::{Bound, Function, Settings, builtin, temporal};
 
 /// The kernel that casts one argument of type `from`, or an error if no value of it can be cast.
 pub fn bind(from: &DataType, to: &DataType, mode: Mode, settings: &Settings) -> Result<Bound> {
@@ -45,9 +45,12 @@ pub fn is_lossless(from: &DataType, to: &DataType) -> bool {
 
 /// Runs a cast that [`bind`] made on a flat array.
 pub fn apply(cast: &Bound, array: ArrayRef) -> Result<ArrayRef> {
-    let Kernel::Scalar(kernel) = &cast.kernel else { unreachable!("casts are scalar") };
-    let rows = array.len();
-    kernel(&[Column::Flat(array)], rows)?.flatten()
+    apply_to_column(cast, &Column::Flat(array))?.flatten()
+}
+
+/// Runs a cast that [`bind`] made on a flat or constant column.
+pub(crate) fn apply_to_column(cast: &Bound, column: &Column) -> Result<Column> {
+    cast.run(std::slice::from_ref(column), column.rows())
 }
 
 fn find(from: &DataType, to: &DataType, mode: Mode, settings: &Settings) -> Option<Bound> {

@@ -10,6 +10,7 @@ use arrow::datatypes::ByteViewType;
 use firesteel_encoders::{Column, DataType, Error, ErrorKind, Result};
 
 use super::{Builder, Rows};
+use crate::scan::window_view;
 
 const MAX_INLINE: usize = 12;
 /// Arrow's lengths and offsets are signed 32-bit numbers.
@@ -65,9 +66,14 @@ impl<'a, T: ByteViewType> ViewBuilder<'a, T> {
     #[inline]
     pub fn push_shared(&mut self, value: &T::Native) {
         let bytes: &[u8] = value.as_ref();
-        let view = if bytes.len() <= MAX_INLINE {
+        let (source, index) = self.current;
+        let view = if let Some(offset) = offset_in(source, bytes)
+            && let Some(window) = source[offset..].first_chunk()
+        {
+            window_view(window, bytes.len(), index, offset)
+        } else if bytes.len() <= MAX_INLINE {
             inline_view(bytes)
-        } else if let Some(offset) = offset_in(self.current.0, bytes).or_else(|| self.seek(bytes)) {
+        } else if let Some(offset) = self.seek(bytes) {
             long_view(bytes, self.current.1, offset)
         } else {
             self.copy(bytes)

@@ -1,6 +1,6 @@
 //! Functions that choose among their arguments. An argument that is not chosen does not fail.
 
-use arrow::array::{Array, AsArray, BooleanArray};
+use arrow::array::{Array, AsArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::nullif;
 use firesteel_encoders::DataType::{self, *};
@@ -230,9 +230,9 @@ fn bind_nullif(call: &Call<'_>, compared: DataType) -> Result<Bound> {
     let types = &[own.clone(), compared.clone()][..call.arguments.len()];
     let mut bound = Bound::scalar(types, own, move |columns, rows| {
         let values = columns[0].flatten()?;
-        let widened = Column::Flat(cast::apply(&widen, values.clone())?);
+        let widened = cast::apply_to_column(&widen, &columns[0])?;
         let unwanted = zero.as_ref().map_or_else(|| columns[1].clone(), |zero| zero(rows));
-        let equal: BooleanArray = Comparison::Equal.apply(&widened, &unwanted, &compared)?;
+        let equal = Comparison::Equal.apply(&widened, &unwanted, &compared)?;
         Ok(Column::Flat(if values.data_type().is_null() {
             values
         } else {

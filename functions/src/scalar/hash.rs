@@ -110,7 +110,7 @@ fn fold<'a>(array: &'a dyn Array, data_type: &DataType, hash: Algorithm) -> Fold
         String => each(array, move |seed, text: &str| hash(seed, text.as_bytes())),
         Binary => each(array, hash),
         CalendarInterval => each(array, move |seed, span: IntervalMonthDayNano| {
-            int(long(seed, span.nanoseconds / 1000), span.months)
+            int(int(long(seed, span.nanoseconds / 1000), span.days), span.months)
         }),
         Array(element) => {
             let element = fold(array.as_list::<i32>().values(), element, hash);

@@ -1,7 +1,6 @@
-//! Random values. A seed gives the sequence that it gives in Spark's first partition.
+//! Random values and identifiers. In each partition, a seed gives the sequence that it does in Spark.
 
-use std::sync::{Mutex, PoisonError};
-
+use arrow::array::{Int32Array, Int64Array};
 use firesteel_encoders::DataType::{self, *};
 use firesteel_encoders::{Column, Error, Result, Value};
 
@@ -10,7 +9,7 @@ use crate::cast::{self, Mode};
 use crate::rows::Rows;
 use crate::{Bound, Call, Family, Function};
 
-pub(super) const FAMILY: Family = Family { title: "Random", define };
+pub(super) const FAMILY: Family = Family { title: "Random values and identifiers", define };
 
 const ALPHABET: &[u8; 62] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -38,6 +37,12 @@ fn define() -> Vec<Function> {
         })
         .summary("A version 4 UUID, from the system's source of randomness.")
         .example("length(uuid())", "36"),
+        Function::scalar("monotonically_increasing_id()", bind_increasing_id)
+            .summary("A bigint that rises from row to row, with gaps between partitions.")
+            .example("monotonically_increasing_id() FROM range(2)", "0; 1"),
+        Function::scalar("spark_partition_id()", bind_partition_id)
+            .summary("The number of the partition that the row is in.")
+            .example("spark_partition_id()", "0"),
     ]
 }
 
@@ -46,9 +51,11 @@ fn bind(
     call: &Call<'_>,
     parameters: &[DataType],
     returns: DataType,
-    kernel: impl Fn(Rows<'_>, &mut XorShift) -> Result<Column> + Send + Sync + 'static,
+    kernel: impl Fn(Rows<'_>, &mut XorShift) -> Result<Column> + Clone + Send + Sync + 'static,
 ) -> Result<Bound> {
     let count = parameters.len();
+    call.expect_count(count..=count + 1)?;
+    (0..count).try_for_each(|index| call.expect_type(index, &parameters[index]))?;
     let seed = match (call.arguments.get(count), call.constant(count)) {
         (None, _) => getrandom::u64().map_err(no_entropy)? as i64,
         (_, Some(Value::Null)) => 0,
@@ -56,29 +63,48 @@ fn bind(
             .and_then(Value::as_i64)
             .ok_or_else(|| call.mismatch(count, "a constant integer"))?,
     };
-    let random = Mutex::new(XorShift::new(seed));
-    let bound =
-        call.takes(parameters).optional(Int64, 0i64).sees_nulls().returns(returns, move |rows| {
-            kernel(rows.leading(count), &mut random.lock().unwrap_or_else(PoisonError::into_inner))
-        });
-    bound.map(Bound::volatile)
+    let arguments = [parameters, &call.data_types()[count..]].concat();
+    Ok(Bound::stateful(arguments, returns.clone(), move |partition| {
+        let mut random = XorShift::new(seed.wrapping_add(partition as i64));
+        let (kernel, returns) = (kernel.clone(), returns.clone());
+        Box::new(move |columns, rows| {
+            kernel(Rows::new(&columns[..count], rows, &returns), &mut random)
+        })
+    }))
 }
 
 fn bind_uniform(call: &Call<'_>) -> Result<Bound> {
     call.expect_count(2..=3)?;
-    let (low, high) = (call.number_type(0)?, call.number_type(1)?);
-    let own = call.common_type(0..2).ok().filter(DataType::is_numeric).unwrap_or(Float64);
+    let bounds = [call.number_type(0)?, call.number_type(1)?];
+    let rank =
+        |own: &&DataType| (own.is_float(), !own.is_integer(), own.to_arrow().primitive_width());
+    let returns = bounds.iter().max_by_key(rank).expect("there are two");
     let cast = |from, to| cast::bind(from, to, Mode::Ansi, call.settings);
-    let (widen, narrow) = ([cast(&low, &Float64)?, cast(&high, &Float64)?], cast(&Float64, &own)?);
-    bind(call, &[low.clone(), high.clone()], own.clone(), move |rows, random| {
-        let bound = |index: usize| {
-            cast::apply(&widen[index], rows.columns[index].flatten()?).map(Column::Flat)
-        };
-        let bounds = [bound(0)?, bound(1)?];
-        let drawn = Rows::new(&bounds, rows.count, &Float64)
-            .map(|(low, high): (f64, f64)| low + (high - low) * random.uniform())?;
-        cast::apply(&narrow, drawn.flatten()?).map(Column::Flat)
+    let widen = [cast(&bounds[0], &Float64)?, cast(&bounds[1], &Float64)?];
+    let narrow = cast(&Float64, returns)?;
+    bind(call, &bounds, returns.clone(), move |rows, random| {
+        let bounds = [0, 1].map(|index| cast::apply_to_column(&widen[index], &rows.columns[index]));
+        let bounds = bounds.into_iter().collect::<Result<Vec<_>>>()?;
+        let draw = |(low, high): (f64, f64)| low + (high - low) * random.uniform();
+        cast::apply_to_column(&narrow, &Rows::new(&bounds, rows.count, &Float64).map(draw)?)
     })
+}
+
+fn bind_increasing_id(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(0..=0)?;
+    Ok(Bound::stateful([], Int64, |partition| {
+        let mut ids = (partition as i64) << 33..;
+        Box::new(move |_, rows| {
+            Ok(Column::flat(Int64Array::from_iter_values(ids.by_ref().take(rows))))
+        })
+    }))
+}
+
+fn bind_partition_id(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(0..=0)?;
+    Ok(Bound::stateful([], Int32, |partition| {
+        Box::new(move |_, rows| Ok(Column::flat(Int32Array::from_value(partition as i32, rows))))
+    }))
 }
 
 fn bind_string(call: &Call<'_>) -> Result<Bound> {

@@ -10,3 +10,4 @@ mod text;
 pub use class::ByteClass;
 pub use positions::{BLOCK_BYTES, Positions, for_each_block};
 pub use text::Text;
+pub(crate) use text::window_view;

@@ -75,7 +75,7 @@ const KEPT_BITS: [u128; 14] = {
     kept
 };
 
-/// The view of `text[range]` in buffer 0. Lengths vary at random, so nothing branches on them.
+/// The view of `text[range]` in buffer 0.
 #[inline(always)]
 fn view(text: &str, range: Range<usize>) -> u128 {
     let start = range.start;
@@ -83,10 +83,17 @@ fn view(text: &str, range: Range<usize>) -> u128 {
     let Some(window) = text.as_bytes()[start..].first_chunk::<16>() else {
         return make_view(piece.as_bytes(), 0, start as u32);
     };
-    let length = piece.len();
-    let offset = select_unpredictable(length > MAX_INLINE_VIEW_LEN as usize, start as u32, 0);
+    window_view(window, piece.len(), 0, start)
+}
+
+/// The view of `length` bytes that begin with `window`, at `offset` in a buffer. Lengths vary at
+/// random, so nothing branches on them.
+#[inline(always)]
+pub(crate) fn window_view(window: &[u8; 16], length: usize, buffer: u32, offset: usize) -> u128 {
+    let place = (offset as u64) << 32 | u64::from(buffer);
+    let place = select_unpredictable(length > MAX_INLINE_VIEW_LEN as usize, place, 0);
     let bytes = (u128::from_le_bytes(*window) << 32) & KEPT_BITS[length.min(KEPT_BITS.len() - 1)];
-    u128::from(length as u32) | bytes | u128::from(offset) << 96
+    u128::from(length as u32) | bytes | u128::from(place) << 64
 }
 
 #[cfg(test)]

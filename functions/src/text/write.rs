@@ -24,6 +24,10 @@ pub fn write_float<T: Float>(out: &mut String, number: T) {
     match magnitude {
         f64::INFINITY => out.push_str("Infinity"),
         _ if magnitude.is_nan() => out.push_str("NaN"),
+        // Java always has two digits, and among the least floats the second is not zero.
+        _ if number.is_subnormal() && !buffer.format_finite(number).contains('.') => {
+            write_scientific(out, &format!("{magnitude:.1e}"));
+        }
         _ => write_scientific(out, buffer.format_finite(number.abs())),
     }
 }

@@ -3,18 +3,20 @@ use std::cell::RefCell;
 use ahash::AHashMap;
 use arrow::array::{ArrayRef, UInt32Array, new_empty_array};
 use firesteel_encoders::{Batch, Column, Error, Result};
-use firesteel_functions::{Kernel, LazyArguments, ScalarKernel};
+use firesteel_functions::{Kernel, LazyArguments};
 use recursive::recursive;
 use smallvec::SmallVec;
 
 use super::dictionary::DictionaryMemo;
 use super::program::{Dependence, NodeId, Operation, Program};
+use super::states::States;
 use crate::CallExpr;
 
 /// Computes the nodes of a program for some rows, each at most once.
 pub(super) struct Frame<'a> {
     program: &'a Program,
     memo: &'a DictionaryMemo,
+    states: &'a States,
     rows: usize,
     source: Source<'a>,
     /// Parameters, and the shared nodes that have been computed.
@@ -33,9 +35,22 @@ enum Source<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn of_batch(program: &'a Program, memo: &'a DictionaryMemo, batch: &'a Batch) -> Self {
+    pub fn of_batch(
+        program: &'a Program,
+        memo: &'a DictionaryMemo,
+        states: &'a States,
+        batch: &'a Batch,
+    ) -> Self {
         let (known, flattened) = Default::default();
-        Self { program, memo, rows: batch.rows(), source: Source::Batch(batch), known, flattened }
+        Self {
+            program,
+            memo,
+            states,
+            rows: batch.rows(),
+            source: Source::Batch(batch),
+            known,
+            flattened,
+        }
     }
 
     /// A frame for some of this one's rows.
@@ -45,7 +60,15 @@ impl<'a> Frame<'a> {
 
     fn child(&self, rows: usize, source: Source<'a>) -> Self {
         let (known, flattened) = Default::default();
-        Self { program: self.program, memo: self.memo, rows, source, known, flattened }
+        Self {
+            program: self.program,
+            memo: self.memo,
+            states: self.states,
+            rows,
+            source,
+            known,
+            flattened,
+        }
     }
 
     /// The column of `node`, in any form.
@@ -58,7 +81,7 @@ impl<'a> Frame<'a> {
             }
             (Operation::Call(call, arguments), _) => match self.through_dictionary(node)? {
                 Some(column) => column,
-                None => self.call(call, arguments).map_err(|error| error.at(&call.origin))?,
+                None => self.call(node, call, arguments).map_err(|error| error.at(&call.origin))?,
             },
             _ => return Err(Error::internal("a lambda stands where a value must")),
         };
@@ -102,11 +125,16 @@ impl<'a> Frame<'a> {
         Ok(self.memo.apply(node, self.program[node].is_strict, codes, &values, &compute))
     }
 
-    fn call(&self, call: &CallExpr, arguments: &[NodeId]) -> Result<Column> {
+    fn call(&self, node: NodeId, call: &CallExpr, arguments: &[NodeId]) -> Result<Column> {
         match &call.kernel {
             // Without rows, not even a failing constant may fail.
             _ if self.rows == 0 => Ok(Column::Flat(new_empty_array(&call.returns.to_arrow()))),
             Kernel::Scalar(kernel) => self.call_scalar(&**kernel, call.traits.volatile, arguments),
+            Kernel::Stateful(kernel) => {
+                let run =
+                    |columns: &[Column], rows| self.states.run(node, &**kernel, columns, rows);
+                self.call_scalar(&run, true, arguments)
+            }
             Kernel::Lazy(kernel) => kernel.evaluate(&mut Arguments { frame: self, arguments }),
             _ => Err(Error::internal(format_args!("`{call}` is not a scalar call"))),
         }
@@ -114,7 +142,7 @@ impl<'a> Frame<'a> {
 
     fn call_scalar(
         &self,
-        kernel: &ScalarKernel,
+        kernel: &dyn Fn(&[Column], usize) -> Result<Column>,
         is_volatile: bool,
         arguments: &[NodeId],
     ) -> Result<Column> {

@@ -2,7 +2,7 @@ use arrow::array::{Array, AsArray, BooleanBufferBuilder, UInt32Array};
 use arrow::buffer::BooleanBuffer;
 use firesteel_encoders::{Batch, Column, Result};
 
-use super::{DictionaryMemo, Frame, NodeId, Program};
+use super::{DictionaryMemo, Frame, NodeId, Program, States};
 use crate::expr::DEAR_CALL;
 use crate::{Attribute, Expr};
 
@@ -11,6 +11,7 @@ pub struct Predicate {
     program: Program,
     conditions: Vec<Condition>,
     memo: DictionaryMemo,
+    states: States,
 }
 
 struct Condition {
@@ -34,12 +35,22 @@ impl Predicate {
             };
             Condition { node, sparse_below }
         });
-        Ok(Self { conditions: conditions.collect(), program, memo: DictionaryMemo::default() })
+        Ok(Self {
+            conditions: conditions.collect(),
+            program,
+            memo: DictionaryMemo::default(),
+            states: States::default(),
+        })
+    }
+
+    /// Starts a partition. With that, `rand` and its kin give the same values in every run.
+    pub fn begin(&mut self, partition: usize) {
+        self.states = States::of_partition(partition);
     }
 
     /// A bit for each row, which is set where every condition is true.
     pub fn select(&mut self, batch: &Batch) -> Result<BooleanBuffer> {
-        let frame = Frame::of_batch(&self.program, &self.memo, batch);
+        let frame = Frame::of_batch(&self.program, &self.memo, &self.states, batch);
         let mut kept: Option<BooleanBuffer> = None;
         for &Condition { node, sparse_below } in &self.conditions {
             kept = Some(match kept {

@@ -11,7 +11,7 @@ use firesteel_encoders::{Error, Result, Value};
 
 use crate::coercion::{common_type, decimal_digits, operand_types};
 use crate::rows::Mode;
-use crate::{Bound, Call, Family, Function, temporal};
+use crate::{Bound, Call, Family, Function, cast, temporal};
 
 pub(super) const FAMILY: Family = Family { title: "Arithmetic", define };
 
@@ -34,8 +34,7 @@ fn define() -> Vec<Function> {
     use Operator::*;
     let ansi =
         |usage, operator| Function::scalar(usage, move |call| bind(operator, Mode::Ansi, call));
-    let lenient =
-        |usage, operator| Function::scalar(usage, move |call| bind(operator, Mode::Try, call));
+    let lenient = |usage, operator| Function::scalar(usage, move |call| bind_try(operator, call));
     let binary = [
         ansi("+(a, b)", Add)
             .summary("The sum of two numbers or intervals, or a later date or time.")
@@ -94,6 +93,21 @@ fn bind(operator: Operator, mode: Mode, call: &Call<'_>) -> Result<Bound> {
     };
     bound.traits.infallible |= mode == Mode::Try;
     Ok(bound)
+}
+
+/// A malformed string operand gives null too, so the kernel does the casts itself.
+fn bind_try(operator: Operator, call: &Call<'_>) -> Result<Bound> {
+    let (bound, types) = (bind(operator, Mode::Try, call)?, call.data_types());
+    if !types.contains(&String) {
+        return Ok(bound);
+    }
+    let cast =
+        |index: usize| cast::bind(&types[index], &bound.arguments[index], Mode::Try, call.settings);
+    let casts = [cast(0)?, cast(1)?];
+    Ok(Bound::rows(types, bound.returns.clone(), Mode::Try, move |rows| {
+        let operand = |index: usize| cast::apply_to_column(&casts[index], &rows.columns[index]);
+        bound.run(&[operand(0)?, operand(1)?], rows.count)
+    }))
 }
 
 fn bind_temporal(operator: Operator, mode: Mode, call: &Call<'_>) -> Option<Bound> {

@@ -16,7 +16,7 @@ pub(super) fn define() -> Function {
         signature.returns(DataType::map(String, String), str_to_map)
     })
     .summary("A map of strings. By default `,` parts the entries, and `:` a key from its value.")
-    .example("str_to_map('w=3;h', ';', '=')", r#"{"w":"3","h":null}"#)
+    .example("str_to_map('w=3;h', ';', '=')", r#"{"h":null,"w":"3"}"#)
 }
 
 fn str_to_map(rows: Rows<'_>) -> Result<Column> {

@@ -91,12 +91,10 @@ fn bind_directed(call: &Call<'_>, rounding: Rounding) -> Result<Bound> {
     let operand = call.number_type(0)?;
     match (call.arguments.len(), &operand) {
         (1, Decimal { scale: 0, .. } | UInt64) => bind_unchanged(call, operand),
-        (1, Float32 | Float64) => {
-            call.takes([Float64]).infallible().returns(Int64, move |rows| match rounding {
-                Rounding::Ceiling => rows.dense(|x: f64| x.ceil() as i64),
-                _ => rows.dense(|x: f64| x.floor() as i64),
-            })
-        }
+        (1, Float32 | Float64) => call.takes([Float64]).returns(Int64, move |rows| {
+            let whole = |x: f64| if rounding == Rounding::Ceiling { x.ceil() } else { x.floor() };
+            rows.checked(|x| (whole(x) as i64, x.abs() > i64::MAX as f64), |_| overflow(&Int64))
+        }),
         (1, _) if operand.is_integer() => bind_unchanged(call, Int64),
         _ => {
             let (precision, scale) = decimal_type(call.data_type(0));
@@ -145,8 +143,10 @@ where
         (rounded
             .filter(|digits| decimal::fits(*digits, 38))
             .and_then(|digits| T::try_from(digits).ok()))
-        .ok_or_else(|| {
-            Error::data(format_args!("rounding overflows {}; cast to a wider type", rows.returns))
-        })
+        .ok_or_else(|| overflow(rows.returns))
     })
+}
+
+fn overflow(data_type: &DataType) -> Error {
+    Error::data(format_args!("rounding overflows {data_type}; cast to a wider decimal first"))
 }

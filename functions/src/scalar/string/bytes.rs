@@ -8,6 +8,7 @@ use firesteel_encoders::DataType::{self, Binary, Boolean, Int64};
 use firesteel_encoders::{Error, Result, Value};
 
 use super::charset::Charset;
+use super::units::{string_or_binary, with_units};
 use crate::rows::Mode;
 use crate::scalar::conditional::bind_lookup;
 use crate::text::{quoted, write_hex};
@@ -72,14 +73,14 @@ pub(super) fn define() -> Vec<Function> {
 
 fn bind_hex(call: &Call<'_>) -> Result<Bound> {
     call.expect_count(1..=1)?;
-    if !call.data_type(0).is_numeric() {
-        return call
-            .takes([Binary])
-            .infallible()
-            .returns(STRING, |rows| rows.write(|bytes, out| write_hex(out, bytes)));
+    if call.data_type(0).is_numeric() {
+        return call.takes([Int64]).infallible().returns(STRING, |rows| {
+            rows.write(|number: i64, out: &mut String| _ = write!(out, "{number:X}"))
+        });
     }
-    call.takes([Int64]).infallible().returns(STRING, |rows| {
-        rows.write(|number: i64, out: &mut String| _ = write!(out, "{number:X}"))
+    let text = string_or_binary(call, [0]);
+    call.takes([text.clone()]).infallible().returns(STRING, move |rows| {
+        with_units!(&text, T => rows.write(|text: &T, out| write_hex(out, text.as_ref())))
     })
 }
 

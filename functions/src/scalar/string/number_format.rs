@@ -79,7 +79,7 @@ impl Format {
         let source = match call.constant(1) {
             Some(Value::String(source)) => source,
             // The kernel sees no row if the format is null, and any other is cast and bound again.
-            Some(_) => "9",
+            Some(_) => "9999999999",
             None => return Err(call.mismatch(1, "a constant")),
         };
         Self::parse(&source.to_uppercase().replace('G', ",").replace('D', ".")).ok_or_else(|| {
@@ -163,7 +163,7 @@ impl Format {
         let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
         let (width, places) =
             (usize::from(self.precision() - self.places), usize::from(self.places));
-        let whole = if whole.is_empty() && width > 0 { "0" } else { whole };
+        let whole = if whole.is_empty() && width > 0 && self.has_point { "0" } else { whole };
         let (whole, fraction) = if whole.len() > width || fraction.len() > places {
             ("#".repeat(width), "#".repeat(places))
         } else {
@@ -177,8 +177,8 @@ impl Format {
             let fill = |next| if next == ' ' && group.starts_with('0') { '0' } else { next };
             out.extend(shown.by_ref().take(group.len()).map(fill));
         }
-        if self.has_point {
-            out.extend([if places > 0 { "." } else { " " }, &fraction]);
+        if places > 0 {
+            out.extend([".", &fraction]);
         }
         // A leading sign moves up to the first digit.
         if out.starts_with(['-', '+', '<']) {
@@ -186,6 +186,7 @@ impl Format {
             out.insert(out.len() - out.trim_start().len(), sign);
         }
         write_marks(&self.after, digits < 0, out);
+        out.extend((self.has_point && places == 0).then_some(' '));
     }
 }
 

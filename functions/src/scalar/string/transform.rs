@@ -24,9 +24,12 @@ pub(super) fn define() -> Vec<Function> {
             .example("initcap('new YORK')", "New York"),
         Function::scalar("reverse(value)", |call| match &call.data_types()[..] {
             [DataType::Array(_)] => collection::reverse(call),
+            [DataType::Binary] => call.takes(call.data_types()).infallible().returns(DataType::Binary, |rows| {
+                rows.write(|bytes: &[u8], out: &mut Vec<u8>| out.extend(bytes.iter().rev()))
+            }),
             _ => bind_rewrite(call, |text, out| out.extend(text.chars().rev())),
         })
-            .summary("The characters of a string, or the elements of an array, from last to first.")
+            .summary("The characters, bytes or array elements from last to first.")
             .example("reverse('steel')", "leets"),
         Function::scalar("quote(str)", |call| bind_rewrite(call, |text, out| out.extend(["'", &text.replace('\'', r"\'"), "'"])))
             .summary("The string in single quotes, with a backslash before each one inside.")

@@ -1,0 +1,114 @@
+//! Operators over whole columns of random rows give what plain Rust gives for each row.
+
+use std::collections::HashSet;
+
+use firesteel::{Encoder, Session, TextStyle};
+
+#[derive(Clone, Encoder)]
+struct Sample {
+    a: Option<i32>,
+    b: Option<i32>,
+    s: Option<String>,
+    t: Option<String>,
+}
+
+fn samples() -> Vec<Sample> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut sample = || {
+        let [a, b] = [(); 2].map(|()| match random.u8(..20) {
+            0..3 => None,
+            3 => Some(i32::MAX - random.i32(0..3)),
+            _ => Some(random.i32(-9..10)),
+        });
+        // Shared prefixes, and lengths on both sides of what a view holds inline.
+        let [s, t] = [(); 2].map(|()| {
+            let tail = random.choice(["", "\0", "a", "b", "é", "a b"]).unwrap();
+            (random.u8(..9) > 0).then(|| {
+                "abcdefghijklmn"[..random.choice([0, 3, 4, 11, 12, 14]).unwrap()].to_owned() + tail
+            })
+        });
+        Sample { a, b, s, t }
+    };
+    (0..700).map(|_| sample()).collect()
+}
+
+#[track_caller]
+fn check<T: ToString>(expression: &str, plainly: impl Fn(Sample) -> Option<T>) {
+    let (session, samples) = (Session::new(), samples());
+    session.dataset(samples.clone()).create_or_replace_temp_view("samples").unwrap();
+    let rows = session.sql(&format!("select {expression} from samples")).text_rows(TextStyle::Cast);
+    let computed: Vec<_> = rows.unwrap().map(|row| row.unwrap().remove(0)).collect();
+    let spell = |sample| plainly(sample).map_or("null".to_owned(), |value| value.to_string());
+    assert_eq!(computed, samples.into_iter().map(spell).collect::<Vec<_>>(), "{expression}");
+}
+
+#[test]
+fn overflow_is_found_in_just_the_rows_that_have_it() {
+    check("try_add(a, b)", |row| row.a?.checked_add(row.b?));
+    check("try_subtract(-5, a)", |row| (-5i32).checked_sub(row.a?));
+    check("try_multiply(a, b)", |row| row.a?.checked_mul(row.b?));
+    check("try_mod(a, b)", |row| row.a?.checked_rem(row.b?));
+    check("try_cast(a as tinyint)", |row| i8::try_from(row.a?).ok());
+    check("cast(a as decimal(30, 0)) * a * a * b", |row| {
+        Some(i128::from(row.a?).pow(3) * i128::from(row.b?))
+    });
+}
+
+#[test]
+fn strings_compare_by_their_bytes() {
+    check("s < t", |row| Some(row.s? < row.t?));
+    check("s = t", |row| Some(row.s? == row.t?));
+    check("s != 'abca'", |row| Some(row.s? != "abca"));
+    check("'abcdefghijklmna' <= s", |row| Some("abcdefghijklmna" <= &*row.s?));
+    check("s <=> t", |row| Some(row.s == row.t));
+    check("least(s, t)", |row| [row.s, row.t].into_iter().flatten().min());
+    check("substring_index(s, ' ', 1)", |row| Some(row.s?.split(' ').next()?.to_owned()));
+}
+
+#[test]
+fn a_branch_runs_on_its_own_rows() {
+    check("case when b = 0 then -1 when b = 1 then null when a > 7 then a % b else b end", |row| {
+        match (row.a, row.b) {
+            (_, Some(0)) => Some(-1),
+            (_, Some(1)) => None,
+            (Some(a @ 8..), b) => Some(a % b?),
+            (_, b) => b,
+        }
+    });
+    check("coalesce(s, upper(t), string(a))", |row| {
+        row.s.or(row.t.map(|t| t.to_uppercase())).or(row.a.map(|a| a.to_string()))
+    });
+    check(
+        "b = 0 or a % b = 0",
+        |row| if row.b? == 0 { Some(true) } else { Some(row.a? % row.b? == 0) },
+    );
+    check("a > 0 and b > 0", |row| match [row.a, row.b].map(|n| Some(n? > 0)) {
+        [Some(false), _] | [_, Some(false)] => Some(false),
+        [a, b] => a.and(b),
+    });
+}
+
+#[test]
+fn short_and_long_lists_agree() {
+    check("a in (1, 3)", |row| Some([1, 3].contains(&row.a?)));
+    check("a in (0, 1, 2, 3, 4, 5, 6, 7, 8, null)", |row| (0..9).contains(&row.a?).then_some(true));
+}
+
+#[test]
+fn a_seed_gives_the_same_rows_on_any_number_of_threads() {
+    let draw = |threads| {
+        let session = Session::builder().threads(threads).build().unwrap();
+        let query = "select rand(7), monotonically_increasing_id() from (select * from range(99) union all select * from range(99))";
+        session
+            .sql(query)
+            .text_rows(TextStyle::Cast)
+            .unwrap()
+            .map(Result::unwrap)
+            .collect::<Vec<_>>()
+    };
+    let rows = draw(1);
+    assert_eq!(rows, draw(3));
+    for column in 0..2 {
+        assert_eq!(rows.iter().map(|row| &row[column]).collect::<HashSet<_>>().len(), rows.len());
+    }
+}
