@@ -130,9 +130,11 @@ impl Resolver<'_> {
         let columns = match &*expression.kind {
             ExpressionKind::Star(owner) => self.columns_of(owner, origin),
             ExpressionKind::StarExcept(owner, excepted) => {
-                let excepted: Vec<_> =
-                    excepted.iter().map(|path| self.within_table(path, owner)).collect();
-                self.columns_of(owner, origin).and_then(|all| self.except(all, &excepted, origin))
+                self.columns_of(owner, origin).and_then(|all| {
+                    let excepted = excepted.iter().map(|path| self.locate(path, owner, &all));
+                    let excepted = excepted.collect::<Result<_>>()?;
+                    self.except(all, excepted, origin)
+                })
             }
             _ => return Ok(None),
         };
@@ -174,47 +176,70 @@ impl Resolver<'_> {
         members.iter().enumerate().map(member).collect()
     }
 
-    /// `path` without the name of its table, if it starts with one.
-    fn within_table<'p>(self, path: &'p [Name], owner: &[Name]) -> &'p [Name] {
-        match self.input.find(path) {
-            Ok(Some((_, members))) if !self.input.table_columns(owner).is_empty() => {
-                &path[path.len() - members.len() - 1..]
-            }
-            _ => path,
+    /// Which of the `columns` of `owner` a path of an `EXCEPT` leads to, and what is left of it.
+    fn locate<'p>(
+        self,
+        path: &'p [Name],
+        owner: &[Name],
+        columns: &[Selected],
+    ) -> Result<Place<'p>> {
+        if owner.is_empty() || path.len() > 1 && !self.input.table_columns(owner).is_empty() {
+            let found = self.input.find(path)?.and_then(|(entry, members)| {
+                let value = Expr::from(&entry.attribute);
+                Some((columns.iter().position(|column| column.value == value)?, members))
+            });
+            return found.map_or_else(|| locate_by_name(path, columns), Ok);
         }
+        locate_by_name(path, columns)
     }
 
     #[recursive::recursive]
     fn except(
         self,
-        mut columns: Vec<Selected>,
-        paths: &[&[Name]],
+        columns: Vec<Selected>,
+        places: Vec<Place<'_>>,
         origin: &Origin,
     ) -> Result<Vec<Selected>> {
-        let Some(name) = paths.first().map(|path| &path[0]) else { return Ok(columns) };
-        let (own, others): (Vec<&[Name]>, Vec<_>) =
-            paths.iter().partition(|path| same_name(&path[0], name));
-        let Some(index) = columns.iter().position(|column| same_name(&column.name, name)) else {
-            let known: Vec<_> = columns.iter().map(|column| &*column.name).collect();
-            return Err(unknown_name("column", name, &known));
-        };
-        let members: Vec<_> = own.iter().map(|path| &path[1..]).collect();
-        if members.iter().all(|path| !path.is_empty()) {
-            let column = &columns[index];
-            let kept = self.except(self.members(&column.value, origin)?, &members, origin)?;
-            let name_and_value =
-                |member: Selected| [Expr::literal(&*member.name, DataType::String), member.value];
-            let value = self
-                .analyzer
-                .call("named_struct", kept.into_iter().flat_map(name_and_value).collect())?;
-            columns[index] = Selected::new(value, column.name.clone());
-        } else if members.len() == 1 {
-            columns.remove(index);
-        } else {
-            return Err(Error::analysis(format_args!("EXCEPT names `{name}` more than once")));
+        let mut kept = vec![];
+        for (index, column) in columns.into_iter().enumerate() {
+            let paths: Vec<_> =
+                places.iter().filter(|place| place.0 == index).map(|place| place.1).collect();
+            match paths[..] {
+                [] => kept.push(column),
+                [[]] => {}
+                _ if paths.iter().any(|path| path.is_empty()) => {
+                    let name = column.name;
+                    return Err(Error::analysis(format_args!(
+                        "EXCEPT names `{name}` more than once"
+                    )));
+                }
+                _ => {
+                    let members = self.members(&column.value, origin)?;
+                    let places = paths.iter().map(|path| locate_by_name(path, &members));
+                    let places = places.collect::<Result<_>>()?;
+                    let name_and_value = |member: Selected| {
+                        [Expr::literal(&*member.name, DataType::String), member.value]
+                    };
+                    let arguments =
+                        self.except(members, places, origin)?.into_iter().flat_map(name_and_value);
+                    kept.push(Selected::new(
+                        self.analyzer.call("named_struct", arguments.collect())?,
+                        column.name,
+                    ));
+                }
+            }
         }
-        self.except(columns, &others, origin)
+        Ok(kept)
     }
+}
+
+/// The position of a column, and a path of members inside it.
+type Place<'p> = (usize, &'p [Name]);
+
+fn locate_by_name<'p>(path: &'p [Name], columns: &[Selected]) -> Result<Place<'p>> {
+    let known: Vec<_> = columns.iter().map(|column| &*column.name).collect();
+    let index = known.iter().position(|name| same_name(name, &path[0]));
+    Ok((index.ok_or_else(|| unknown_name("column", &path[0], &known))?, &path[1..]))
 }
 
 impl Selected {
