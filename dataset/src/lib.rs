@@ -55,7 +55,7 @@ pub mod typed;
 mod udf;
 
 pub use arrow;
-pub use closure::{Emitter, OwnedRow};
+pub use closure::{Emitter, OwnedRow, RowTest};
 pub use column::{
     Column, IntoColumn, IntoColumns, IntoDataType, IntoName, IntoNames, IntoSortOrder,
     IntoSortOrders, SortOrder, Window, call, col, expr, lit, when,

@@ -36,6 +36,12 @@ fn columns_are_added_replaced_renamed_and_dropped() {
 }
 
 #[test]
+fn a_member_of_a_struct_is_dropped() {
+    let nested = session().dataset([(1, (2, (3, 4)))]);
+    assert_eq!(text(nested.drop(["_2._2._1", "_1"])), "{2, {4}}");
+}
+
+#[test]
 fn nulls_are_dropped_or_filled() {
     assert_eq!(sales().drop_nulls().count().unwrap(), 3);
     assert_eq!(sales().drop_nulls_in(["item", "day"]).count().unwrap(), 4);
@@ -57,6 +63,8 @@ fn every_kind_of_join() {
     assert_eq!(left.cross_join(&right).count().unwrap(), 4);
     let itself = left.alias("a").join(&left.alias("b"), col("a.id").lt(col("b.id")));
     assert_eq!(text(itself.select(["a.*", "b.l"])), "1, a, b");
+    assert_eq!(text(itself.drop("b.id")), "1, a, b");
+    assert_eq!(text(itself.with_column("n", 0).select("b.id")), "2");
 }
 
 #[test]
@@ -112,6 +120,7 @@ fn describe_summarizes_numbers_and_strings() {
         text(sales().drop("day").describe()),
         "count, 4, 3; mean, NULL, 4.0; stddev, NULL, 1.0; min, jam, 3; max, tea, 5"
     );
+    assert_eq!(text(session().dataset([true; 2]).describe()), "count; mean; stddev; min; max");
 }
 
 #[test]

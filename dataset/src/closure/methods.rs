@@ -21,7 +21,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), firesteel::Error>(())
     /// ```
     #[track_caller]
-    pub fn map<U: Encoder>(&self, f: impl Fn(&T::Ref) -> U + Send + Sync + 'static) -> Dataset<U> {
+    pub fn map<U: OwnedRow>(&self, f: impl Fn(&T::Ref) -> U + Send + Sync + 'static) -> Dataset<U> {
         self.each_row::<false, _>("map", Columns::of::<U>(), move |row, out| out.give(f(row.get())))
     }
 
@@ -44,7 +44,7 @@ impl<T: Encoder> Dataset<T> {
 
     /// Keeps the rows that pass a test. `filter_by` takes columns, which the optimizer can see into.
     #[track_caller]
-    pub fn filter(&self, keep: impl Fn(&T::Ref) -> bool + Send + Sync + 'static) -> Self {
+    pub fn filter(&self, keep: impl RowTest<T> + Send + Sync + 'static) -> Self {
         Step::new("filter", Filter::<T, _>(keep, PhantomData), Columns::Kept).after(self)
     }
 
@@ -149,11 +149,21 @@ impl<T: Encoder> Dataset<T> {
 
 /// Any [`Encoder`]. The bound has a name of its own so that the compiler can point to the remedy.
 #[diagnostic::on_unimplemented(
-    message = "`flat_map` cannot give rows of type `{Self}`",
-    note = "to emit borrowed values such as `&str`, write `flat_map_into(|row, out| out.extend(..))`",
+    message = "this closure cannot give rows of type `{Self}`",
+    note = "for a borrowed value, add `.to_owned()` or write `flat_map_into(|row, out| out.extend(..))`",
     note = "a type of your own needs `#[derive(Encoder)]`"
 )]
 pub trait OwnedRow: Encoder {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Encoder> OwnedRow for T {}
+
+/// Any closure from a row to `bool`. It too has a name for the sake of the compiler's message.
+#[diagnostic::on_unimplemented(
+    message = "`filter` takes a closure from a row to `bool`, which `{Self}` is not",
+    note = "to filter by a column, write `filter_by`"
+)]
+pub trait RowTest<T: Encoder>: Fn(&T::Ref) -> bool {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Encoder, F: Fn(&T::Ref) -> bool> RowTest<T> for F {}

@@ -18,7 +18,7 @@ use firesteel_encoders::{BoxError, Error, ErrorKind, Origin, Result};
 
 pub(crate) use self::chain::{Columns, Step};
 pub use self::emitter::Emitter;
-pub use self::methods::OwnedRow;
+pub use self::methods::{OwnedRow, RowTest};
 pub(crate) use self::operation::{Handed, Operation};
 pub(crate) use self::partitions::add_to;
 

@@ -16,6 +16,7 @@ pub use self::lists::{
     IntoColumn, IntoColumns, IntoName, IntoNames, IntoSortOrder, IntoSortOrders,
 };
 pub(crate) use self::lists::{expressions, orderings, positions};
+pub(crate) use self::name::name_parts;
 pub use self::order::SortOrder;
 pub use self::window::Window;
 

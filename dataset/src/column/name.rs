@@ -6,13 +6,13 @@ use firesteel_plan::unresolved::{ExpressionKind, Name};
 pub(super) fn parse(text: &str) -> Result<ExpressionKind> {
     match text.strip_suffix(".*") {
         _ if text == "*" => Ok(ExpressionKind::Star(vec![])),
-        Some(owner) => parts(owner).map(ExpressionKind::Star),
-        None => parts(text).map(ExpressionKind::Column),
+        Some(owner) => name_parts(owner).map(ExpressionKind::Star),
+        None => name_parts(text).map(ExpressionKind::Column),
     }
 }
 
 /// Splits at the dots outside backticks. Between backticks, two in a row stand for one.
-fn parts(text: &str) -> Result<Vec<Name>> {
+pub(crate) fn name_parts(text: &str) -> Result<Vec<Name>> {
     let (mut parts, mut part, mut is_quoted) = (vec![], String::new(), false);
     let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {

@@ -50,6 +50,7 @@ impl<T: Encoder> Dataset<T> {
     /// # Ok::<(), firesteel::Error>(())
     /// ```
     #[track_caller]
+    #[doc(alias("iter", "to_local_iterator"))]
     pub fn stream(&self) -> Result<Rows<T>> {
         let compiled = self.session.compile(&self.relation)?;
         let (reader, origin) = (BatchReader::<T>::new(&compiled.schema)?, Origin::caller());

@@ -21,6 +21,7 @@ impl<T> Dataset<T> {
     /// # Ok::<(), firesteel::Error>(())
     /// ```
     #[track_caller]
+    #[doc(alias = "persist")]
     pub fn cache(&self) -> Result<Self> {
         let cache = Cache::fill(&self.session, self.relation(), Origin::caller())?;
         let relation = cache.relation();

@@ -17,6 +17,7 @@ impl<T> Dataset<T> {
     /// # Ok::<(), firesteel::Error>(())
     /// ```
     #[track_caller]
+    #[doc(alias = "order_by")]
     pub fn sort(&self, keys: impl IntoSortOrders) -> Self {
         self.then(RelationKind::Sort(self.relation(), orderings(keys)))
     }

@@ -5,12 +5,12 @@ mod join;
 mod nulls;
 mod reshape;
 
-use firesteel_encoders::{Error, same_name};
-use firesteel_plan::unresolved::RelationKind;
+use firesteel_encoders::{Error, Result, same_name};
+use firesteel_plan::unresolved::{Expression, ExpressionKind, RelationKind};
 
 pub use self::group::{GroupedFrame, PivotedFrame};
 pub use self::join::JoinOn;
-use crate::column::{expressions, positions};
+use crate::column::{expressions, name_parts, positions};
 use crate::deferred::positions_of;
 use crate::{Column, Dataset, IntoColumn, IntoColumns, IntoNames, Row, Window, col};
 
@@ -38,6 +38,7 @@ impl DataFrame {
 
     /// Keeps the rows where `condition` is true. For a closure, use [`filter`](Self::filter).
     #[track_caller]
+    #[doc(alias = "where")]
     pub fn filter_by(&self, condition: impl IntoColumn) -> Self {
         self.then(RelationKind::Filter(self.relation(), condition.into_column().expression))
     }
@@ -60,11 +61,18 @@ impl<T> Dataset<T> {
         })
     }
 
-    /// Leaves out the columns with these names, which must exist.
+    /// Leaves out the columns with these names, which must exist. As in [`col`], a name may lead
+    /// through an alias to one side of a join, or into a struct.
     #[track_caller]
     pub fn drop(&self, names: impl IntoNames) -> DataFrame {
         let names = names.into_names();
-        self.then_with(move |input, schema, _| {
+        self.then_with(move |input, schema, origin| {
+            if names.iter().any(|name| name.contains('.') && schema.position(name).is_none()) {
+                let paths = names.iter().map(|name| name_parts(name)).collect::<Result<_>>()?;
+                let others =
+                    Expression::new(ExpressionKind::StarExcept(vec![], paths), origin.clone());
+                return Ok(RelationKind::Project(input, vec![others]));
+            }
             let dropped = positions_of(schema, &names)?;
             let kept = (0..schema.len()).filter(|at| !dropped.contains(at));
             Ok(RelationKind::Project(input, positions(kept)))
@@ -73,6 +81,7 @@ impl<T> Dataset<T> {
 
     /// Gives the column `old`, which must exist, the name `new`.
     #[track_caller]
+    #[doc(alias = "with_column_renamed")]
     pub fn rename(&self, old: &str, new: &str) -> DataFrame {
         let (old, new) = ([old.to_owned()], new.to_owned());
         self.then_with(move |input, schema, _| {

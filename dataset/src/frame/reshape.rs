@@ -1,11 +1,11 @@
 //! Operations that rearrange whole columns.
 
 use firesteel_encoders::{DataType, Error, Field, Origin, Result, Schema, Value};
-use firesteel_plan::unresolved::{Grouping, Relation, RelationKind, SetOperator};
+use firesteel_plan::unresolved::{Grouping, Relation, RelationKind, SetOperator, Unpivot};
 
 use crate::column::expressions;
 use crate::deferred::{deferred, positions_of, unknown_column};
-use crate::{Column, DataFrame, Dataset, IntoNames};
+use crate::{Column, DataFrame, Dataset, IntoColumns};
 
 /// The rows of `describe`.
 const SUMMARIES: [&str; 5] = ["count", "mean", "stddev", "min", "max"];
@@ -26,41 +26,44 @@ impl<T> Dataset<T> {
     /// Turns each row into one for each of `columns`, whose name goes into the column `name` and
     /// whose value into `value`. The other columns are repeated.
     #[track_caller]
-    pub fn unpivot(&self, columns: impl IntoNames, name: &str, value: &str) -> DataFrame {
-        let (names, headings) = (columns.into_names(), [name.to_owned(), value.to_owned()]);
-        self.then_with(move |input, schema, origin| {
-            let turned = positions_of(schema, &names)?;
-            let rows = turned.iter().map(|&at| vec![(&*schema[at].name).into(), Column::at(at)]);
-            let kept = (0..schema.len()).filter(|at| !turned.contains(at)).map(Column::at);
-            let columns: Vec<_> = kept.chain([stack(rows, &headings, origin)]).collect();
-            Ok(RelationKind::Project(input, expressions(columns)))
-        })
+    pub fn unpivot(&self, columns: impl IntoColumns, name: &str, value: &str) -> DataFrame {
+        let unpivot = Unpivot {
+            keys: None,
+            rows: expressions(columns).into_iter().map(|column| (None, vec![column])).collect(),
+            label_name: name.into(),
+            value_names: vec![value.into()],
+            keep_nulls: true,
+        };
+        self.then(RelationKind::Unpivot(self.relation(), unpivot))
     }
 
     /// The count, mean, standard deviation, least and greatest value of each numeric or string
     /// column, as text.
     #[track_caller]
     pub fn describe(&self) -> DataFrame {
-        self.then_with(|input, schema, origin| {
-            let is_described = |(_, field): &(usize, &Field)| {
-                field.data_type.is_numeric() || field.data_type == DataType::String
-            };
-            let described: Vec<_> = schema.iter().enumerate().filter(is_described).collect();
-            let mut aggregates = vec![];
-            for name in SUMMARIES {
-                aggregates.push(Column::from(name));
-                aggregates.extend(described.iter().map(|&(at, field)| summarize(name, at, field)));
-            }
-            let cells: Vec<_> = (0..aggregates.len()).map(Column::at).collect();
-            let all =
-                RelationKind::Aggregate(input, Grouping::Keys(vec![]), expressions(aggregates));
-
-            let names = described.iter().map(|(_, field)| field.name.to_string());
-            let headings: Vec<_> = ["summary".to_owned()].into_iter().chain(names).collect();
-            let rows = stack(cells.chunks(headings.len()).map(<[_]>::to_vec), &headings, origin);
-            Ok(RelationKind::Project(Relation::new(all, origin.clone()), expressions(rows)))
-        })
+        self.then_with(describe)
     }
+}
+
+/// Computes all the cells in one row, and then turns that into a row for each summary.
+fn describe(input: Relation, schema: &Schema, origin: &Origin) -> Result<RelationKind> {
+    let is_described = |(_, field): &(usize, &Field)| {
+        field.data_type.is_numeric() || field.data_type == DataType::String
+    };
+    let described: Vec<_> = schema.iter().enumerate().filter(is_described).collect();
+    let mut cells = vec![];
+    for summary in SUMMARIES {
+        cells.push(Column::from(summary));
+        cells.extend(described.iter().map(|&(at, field)| summarize(summary, at, field)));
+    }
+    let rows = Column::from(SUMMARIES.len() as i32);
+    let arguments = [rows].into_iter().chain((0..cells.len()).map(Column::at)).collect();
+    let names = described.iter().map(|(_, field)| &*field.name);
+    let headings: Vec<_> = ["summary"].into_iter().chain(names).collect();
+    let stacked = Column::call("stack", arguments).aliases(headings);
+
+    let one_row = RelationKind::Aggregate(input, Grouping::Keys(vec![]), expressions(cells));
+    Ok(RelationKind::Project(Relation::new(one_row, origin.clone()), expressions(stacked)))
 }
 
 fn summarize(summary: &str, at: usize, field: &Field) -> Column {
@@ -69,16 +72,6 @@ fn summarize(summary: &str, at: usize, field: &Field) -> Column {
     let values = if needs_number { values.try_cast(DataType::Float64) } else { values };
     let function = if summary == "mean" { "avg" } else { summary };
     Column::call(function, vec![values]).cast(DataType::String)
-}
-
-/// A generator of these rows, in columns with these headings.
-fn stack(rows: impl Iterator<Item = Vec<Column>>, headings: &[String], origin: &Origin) -> Column {
-    let member = |(at, cell): (usize, Column)| [format!("_{at}").into(), cell];
-    let row = |cells: Vec<Column>| {
-        Column::call("named_struct", cells.into_iter().enumerate().flat_map(member).collect())
-    };
-    let rows = Column::call("array", rows.map(row).collect()).written_at(origin);
-    Column::call("inline", vec![rows]).written_at(origin).aliases(headings)
 }
 
 #[track_caller]
