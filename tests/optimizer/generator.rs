@@ -68,8 +68,8 @@ impl Generator {
             "join lateral",
             "left join lateral",
         ]);
-        let (right, y) =
-            self.relation(depth, if kind.ends_with("lateral") { with_left } else { outer });
+        let (right, y) = self
+            .relation(depth, if kind.ends_with("lateral") { innermost(with_left) } else { outer });
         let both = &[with_left, std::slice::from_ref(&y)].concat();
         let key = format!("{} = {}", self.column(&[x.to_owned()]), self.column(&[y]));
         let other = self.condition(if kind == "full join" { 0 } else { depth }, both);
@@ -113,7 +113,7 @@ impl Generator {
     /// A test of a subquery with `EXISTS` or `IN`.
     pub fn membership(&mut self, depth: u32, scope: Scope) -> String {
         let [x, y] = [(); 2].map(|()| self.column(scope));
-        let (not, (from, _)) = (self.pick(&["", "not "]), self.relation(depth, scope));
+        let (not, (from, _)) = (self.pick(&["", "not "]), self.relation(depth, innermost(scope)));
         match self.random.u32(0..5) {
             0 | 1 => format!("{not}exists (select * from {from})"),
             2 | 3 => format!("{x} {not}in (select b from {from})"),
@@ -123,7 +123,7 @@ impl Generator {
 
     /// A subquery with one value.
     pub fn scalar(&mut self, depth: u32, scope: Scope) -> String {
-        let (from, x) = self.relation(depth, scope);
+        let (from, x) = self.relation(depth, innermost(scope));
         match self.random.u32(0..4) {
             0 => format!("(select b from {from} order by b desc limit 1)"),
             1 => format!("(select count(*) from {from} having count(*) < 2)"),
@@ -167,4 +167,9 @@ impl Generator {
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
         choices[self.random.usize(..choices.len())]
     }
+}
+
+/// What a subquery may use: as in Spark, nothing from further out than the query that it stands in.
+fn innermost(scope: Scope<'_>) -> Scope<'_> {
+    &scope[scope.len() - 1..]
 }

@@ -5,7 +5,7 @@ mod random;
 mod rules;
 mod size;
 
-use firesteel::{Result, Session, TextStyle};
+use firesteel::{DataType, Result, Row, Schema, Session, TextStyle, Value};
 
 /// A session with small tables `t`, `u` and `v` of the ints `a`, `b` and `c`. They have nulls, zeros
 /// and repeated rows.
@@ -13,10 +13,10 @@ fn session(optimizes: bool) -> Session {
     let session = Session::builder().optimizer(optimizes).threads(2).batch_rows(3).build().unwrap();
     let mut random = fastrand::Rng::with_seed(3);
     for (name, rows) in [("t", 7), ("u", 12), ("v", 3)] {
-        let mut cell = || Some(random.i32(-1..4)).filter(|&value| value >= 0);
-        let rows: Vec<_> = (0..rows).map(|_| (cell(), cell(), cell())).collect();
-        let table = session.dataset(rows).to_df().with_column_names(["a", "b", "c"]);
-        table.create_or_replace_temp_view(name).unwrap();
+        let mut cell = || Value::from(Some(random.i32(-1..4)).filter(|&value| value >= 0));
+        let rows = (0..rows).map(|_| Row::new(vec![cell(), cell(), cell()]));
+        let schema = Schema::new(["a", "b", "c"].map(|column| (column, DataType::Int32)));
+        session.dataframe(schema, rows).create_or_replace_temp_view(name).unwrap();
     }
     session
 }

@@ -108,7 +108,14 @@ fn summarize_column(
 
 /// A chunk's number of distinct values, if they repeat enough for other chunks to have the same.
 fn few_values(group: &RowGroupMetaData, leaf: usize) -> Option<u64> {
-    let count = group.column(leaf).statistics()?.distinct_count_opt()?;
+    let chunk = group.column(leaf);
+    // Few writers count them, but a dictionary of strings takes about 8 bytes a value, compressed.
+    let guess = || {
+        let bytes = chunk.data_page_offset().checked_sub(chunk.dictionary_page_offset()?)?;
+        let count = u64::try_from(bytes).ok()?.div_ceil(8);
+        (chunk.column_type() == Physical::BYTE_ARRAY && count > 0).then_some(count)
+    };
+    let count = chunk.statistics()?.distinct_count_opt().or_else(guess)?;
     (count <= group.num_rows() as u64 / 20).then_some(count)
 }
 

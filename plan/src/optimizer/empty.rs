@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::conditions::Columns;
 use super::{Rewrite, steps};
 use crate::{Expr, Join, JoinKind, Plan, Union};
 
@@ -40,7 +41,7 @@ fn without_empty_side(join: &Join) -> Arc<Plan> {
         [_, true] if !is_empty(&join.right) => &join.right,
         _ => return steps::no_rows(output),
     };
-    let present = super::conditions::Columns::of(rest);
+    let present = Columns::of(rest);
     let values = output.iter().map(|column| match &join.kind {
         _ if present.has(column) => Expr::from(column),
         JoinKind::Mark(_) => Expr::boolean(false),

@@ -5,10 +5,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use ahash::AHashMap;
+use firesteel_encoders::DataType;
 use recursive::recursive;
 
 use super::conditions::{Columns, as_equality};
 use super::join_order::Graph;
+use super::limits::most_rows;
 use super::selectivity::{as_number, selectivity};
 use crate::{ColumnId, ColumnStatistics, Expr, Join, JoinKind, Named, Plan, Scan};
 
@@ -117,8 +119,7 @@ fn of_scan(scan: &Scan) -> Estimate {
         let ColumnStatistics { range, distinct, .. } =
             statistics.columns.get(*position).cloned().unwrap_or_default();
         let range = range.and_then(|(least, most)| as_number(&least).zip(as_number(&most)));
-        let is_discrete =
-            output.data_type.is_integer() || output.data_type == firesteel_encoders::DataType::Date;
+        let is_discrete = output.data_type.is_integer() || output.data_type == DataType::Date;
         let span = range.filter(|_| is_discrete).map(|(least, most)| most - least + 1.0);
         let measured = distinct.map(|count| count as f64).or(span);
         let distinct = measured.unwrap_or(f64::MAX).min(estimate.rows).max(1.0);
@@ -153,7 +154,7 @@ fn of_step(step: &Plan, input: &Estimate) -> Estimate {
         Plan::Generate(_) => multiplied(GENERATED_ROWS),
         Plan::Expand(expand) => multiplied(expand.projections.len() as f64),
         Plan::Sample(sample) => resized(input.rows * sample.fraction),
-        _ => resized(input.rows.min(super::limits::most_rows(step) as f64)),
+        _ => resized(input.rows.min(most_rows(step) as f64)),
     }
 }
 

@@ -11,6 +11,8 @@ use crate::Expr;
 
 /// The share that equals a constant or matches a pattern, where the values are not known.
 const MATCHING: f64 = 0.1;
+/// A table this small is taken to be a list of names, each of which stands once.
+const LOOKUP_ROWS: f64 = 300.0;
 /// The share that meets any other condition.
 const OTHER: f64 = 0.25;
 
@@ -55,7 +57,11 @@ fn as_bound<'a>(condition: &'a Expr, rows: &Estimate) -> Option<(&'a Expr, f64, 
 fn share_of(condition: &Expr, rows: &Estimate) -> f64 {
     let one_value = |value| {
         let spread = rows.spread(value);
-        if spread.is_measured { 1.0 / spread.distinct } else { MATCHING.max(1.0 / spread.distinct) }
+        if spread.is_measured || rows.unfiltered_rows <= LOOKUP_ROWS {
+            1.0 / spread.distinct
+        } else {
+            MATCHING.max(1.0 / spread.distinct)
+        }
     };
     if let Some([a, b]) = as_equality(condition) {
         let is_constant = b.as_literal().is_some();

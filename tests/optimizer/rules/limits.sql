@@ -20,5 +20,5 @@ select a from t offset 2
 select sum(a) as s from (select * from t order by b)
 select collect_list(a) as s from (select * from t order by b)
 -- remove_needless_keys
-select a, 1 as one from t order by one, a, a desc
+select a from t order by 'x', a, a desc
 select a, b from t order by a, b

@@ -14,7 +14,7 @@ use self::search::{Shape, Tree};
 use super::conditions::Columns;
 use super::estimate::Estimator;
 use super::{Rewrite, steps};
-use crate::{Join, JoinKind, Plan};
+use crate::{Attribute, Join, JoinKind, Plan};
 
 /// A semi join that keeps at most this share of its rows is worth doing early in any case.
 const SELECTIVE: f64 = 0.2;
@@ -78,7 +78,7 @@ pub(super) fn sink_semi_join(plan: &Arc<Plan>, estimator: &Estimator) -> Rewrite
 #[recursive]
 fn replace_source(
     plan: &Arc<Plan>,
-    tested: &[crate::Attribute],
+    tested: &[Attribute],
     replace: &dyn Fn(&Arc<Plan>) -> Option<Arc<Plan>>,
 ) -> Option<Arc<Plan>> {
     if graph::as_movable(plan).is_none() {

@@ -6,10 +6,11 @@ use firesteel_encoders::Result;
 
 use super::graph::{Graph, Input};
 use super::sink_semi_join;
-use crate::optimizer::copy::copy;
+use crate::optimizer::conditions::Columns;
+use crate::optimizer::copy::{copy, is_repeatable};
 use crate::optimizer::estimate::Estimator;
 use crate::optimizer::steps;
-use crate::{Expr, JoinKind, Named, Plan};
+use crate::{Expr, Join, JoinKind, Named, Plan};
 
 /// The share of its rows that the other input may keep at most.
 const MOST_KEPT: f64 = 0.15;
@@ -46,11 +47,24 @@ fn reduce(graph: &Graph, at: usize, estimator: &Estimator) -> Result<Option<Arc<
         return Ok(None);
     };
 
-    let wanted = vec![Named::new("wanted", value.clone())];
-    let wanted = copy(&steps::project(graph.inputs[*other].plan.clone(), wanted))?;
+    let (source, value) = least_source(&graph.inputs[*other].plan, value);
+    let wanted = copy(&steps::project(source.clone(), vec![Named::new("wanted", value.clone())]))?;
     let is_wanted = Expr::operator("=", [grouped.clone(), Expr::from(&wanted.output()[0])])?;
     let semi = steps::join(aggregate.input.clone(), wanted, JoinKind::Semi, vec![is_wanted]);
     Ok(Some(plan.with_inputs([sink_semi_join(&semi, estimator)?.unwrap_or(semi)])))
+}
+
+/// A plan with all the values that `value` has in `plan`. If a semi join on just that value picks
+/// them, its right side has them too, for less work.
+fn least_source<'a>(plan: &'a Arc<Plan>, value: &'a Expr) -> (&'a Arc<Plan>, &'a Expr) {
+    if let Plan::Join(Join { right, kind: JoinKind::Semi, condition: Some(on), .. }) = &**plan
+        && let Some([tested, listed]) = on.as_call("=")
+        && tested == value
+        && Columns::of(right).cover(listed)
+    {
+        return (right, listed);
+    }
+    (plan, value)
 }
 
 /// Whether the plan runs no user's closure, and surely gives the same rows each time.
@@ -61,5 +75,5 @@ fn is_plain(plan: &Plan) -> bool {
             Plan::Map(_) | Plan::Limit(_) | Plan::Sort(_) | Plan::Sample(_) | Plan::Window(_)
         )
     };
-    crate::optimizer::copy::is_repeatable(plan) && !plan.walk().any(picks_rows)
+    is_repeatable(plan) && !plan.walk().any(picks_rows)
 }

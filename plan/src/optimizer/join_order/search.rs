@@ -9,6 +9,10 @@ const MOST_EXHAUSTIVE: usize = 9;
 /// What it costs to hold a row in a hash table, where looking one up or emitting one costs 1.
 const HOLD_COST: f64 = 3.0;
 
+/// A join without keys is ruinous if its held side is larger than thought. So that side's rows are
+/// multiplied by this, and count twice.
+const CROSS_CAUTION: f64 = 3.0;
+
 /// A way to join some inputs.
 pub(super) struct Tree {
     pub shape: Shape,
@@ -79,8 +83,7 @@ fn join(graph: &Graph, earlier: &Rc<Tree>, later: &Rc<Tree>, rows: f64) -> Tree 
         if later.rows <= earlier.rows { (earlier, later) } else { (later, earlier) };
     let matching = match graph.has_key(streamed.inputs, held.inputs) {
         true => streamed.rows + held.rows * HOLD_COST,
-        // A cross join is ruinous if its sides are larger than thought, so the held one counts twice.
-        false => streamed.rows * held.rows * held.rows,
+        false => streamed.rows * (held.rows * CROSS_CAUTION).powi(2),
     };
     let (inputs, cost) =
         (streamed.inputs | held.inputs, streamed.cost + held.cost + matching + rows);

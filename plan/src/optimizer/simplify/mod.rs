@@ -10,7 +10,7 @@ use firesteel_encoders::{Result, Value};
 use recursive::recursive;
 
 use super::Rewrite;
-use crate::{Expr, Plan, Substitution};
+use crate::{Attribute, Expr, Plan, Substitution};
 
 /// What a rule answers: an expression with the same type and values, or `None`.
 type Simpler = Result<Option<Expr>>;
@@ -42,7 +42,7 @@ pub(super) fn simplify_expressions(plan: &Arc<Plan>) -> Rewrite {
 /// the expression would grow too much, or a lambda would compute a definition for each element.
 pub(super) fn inline(expr: &Expr, definitions: &Substitution) -> Option<Expr> {
     let is_computed =
-        |column: &crate::Attribute| matches!(definitions.get(&column.id), Some(Expr::Call(_)));
+        |column: &Attribute| matches!(definitions.get(&column.id), Some(Expr::Call(_)));
     let mut lambdas = expr.walk().filter(|inner| matches!(inner, Expr::Lambda(_)));
     if lambdas.any(|lambda| lambda.columns().iter().any(is_computed)) {
         return None;

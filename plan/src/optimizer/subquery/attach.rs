@@ -8,6 +8,7 @@ use recursive::recursive;
 
 use super::decorrelate;
 use super::lateral::Outer;
+use crate::optimizer::conditions::Columns;
 use crate::optimizer::copy::copy;
 use crate::optimizer::steps;
 use crate::{Attribute, Expr, JoinKind, Named, Plan, Subquery, SubqueryKind};
@@ -204,7 +205,7 @@ fn equalities(values: &[Expr], plan: &Plan) -> Result<Vec<Expr>> {
 /// A join gives an answer for each row, but a lambda would need one for each element.
 fn refuse_in_lambda(expr: &Expr) -> Result<Option<Expr>> {
     let Expr::Lambda(lambda) = expr else { return Ok(None) };
-    let parameters: crate::optimizer::conditions::Columns = lambda.parameters.iter().collect();
+    let parameters: Columns = lambda.parameters.iter().collect();
     lambda.body.walk().try_fold(None, |_, inner| match inner {
         Expr::Subquery(subquery) if parameters.touch(inner) => {
             Err(Error::unsupported("a subquery on a lambda's parameter").at(&subquery.origin))

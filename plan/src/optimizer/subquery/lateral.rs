@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ahash::AHashSet;
-use firesteel_encoders::{Error, Result};
+use firesteel_encoders::{DataType, Error, Result};
 use recursive::recursive;
 
 use super::lift::Lifted;
@@ -98,8 +98,18 @@ impl Outer {
         if !is_repeatable(&self.source) {
             return Err(Error::unsupported("this kind of correlation with random rows"));
         }
-        let keys = steps::passed_on(&outer);
-        let plan = copy(&steps::aggregate(self.source.clone(), keys, Vec::new()))?;
+        let keys =
+            outer.iter().map(|column| Ok(Named::new(column.name.clone(), comparable(column)?)));
+        let distinct =
+            steps::aggregate(self.source.clone(), keys.collect::<Result<_>>()?, Vec::new());
+        let values = distinct.output().into_iter().zip(&outer).map(|(key, column)| {
+            if key.data_type == column.data_type {
+                return Ok(Expr::Column(key));
+            }
+            Expr::operator("map_from_entries", [Expr::Column(key)])
+        });
+        let values = steps::named(values.collect::<Result<Vec<_>>>()?, &outer);
+        let plan = copy(&steps::project(distinct, values))?;
         Ok(Domain { own: plan.output(), plan, outer })
     }
 
@@ -130,7 +140,16 @@ impl Domain {
 
 /// The conditions that two lists of columns are equal, where null equals null.
 pub(super) fn same_values(left: &[Attribute], right: &[Attribute]) -> Result<Vec<Expr>> {
-    left.iter().zip(right).map(|(a, b)| Expr::operator("<=>", [a.into(), b.into()])).collect()
+    let pairs = left.iter().zip(right);
+    pairs.map(|(a, b)| Expr::operator("<=>", [comparable(a)?, comparable(b)?])).collect()
+}
+
+/// Maps cannot be compared, but their lists of entries can.
+fn comparable(column: &Attribute) -> Result<Expr> {
+    match column.data_type {
+        DataType::Map(..) => Expr::operator("map_entries", [column.into()]),
+        _ => Ok(column.into()),
+    }
 }
 
 fn has_one_row(mut plan: &Plan) -> bool {

@@ -16,7 +16,7 @@ use self::attach::Attacher;
 use self::lateral::Outer;
 use super::conditions::{Columns, Sees, split};
 use super::{Rewrite, steps};
-use crate::{Expr, Filter, Join, JoinKind, Plan, Union, Values};
+use crate::{Expr, Filter, Join, JoinKind, Named, Plan, Union, Values};
 
 /// Replaces every subquery and lateral join in the plan.
 pub(super) fn join_subqueries(plan: &Arc<Plan>) -> Rewrite {
@@ -97,7 +97,7 @@ fn replace_in_join(join: &Join) -> Result<Arc<Plan>> {
 fn union_of_rows(Values { rows, output }: &Values) -> Arc<Plan> {
     let project = |row: &Vec<Expr>| {
         let columns = row.iter().zip(output);
-        let columns = columns.map(|(value, to)| crate::Named::new(to.name.clone(), value.clone()));
+        let columns = columns.map(|(value, to)| Named::new(to.name.clone(), value.clone()));
         steps::project(steps::one_row(), columns.collect())
     };
     Arc::new(Plan::Union(Union {
