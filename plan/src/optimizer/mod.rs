@@ -24,6 +24,7 @@ mod sorts;
 mod steps;
 mod subquery;
 mod tokens;
+mod volatile;
 
 use firesteel_encoders::Result;
 
@@ -34,6 +35,7 @@ use crate::Plan;
 pub fn optimize(plan: Plan) -> Result<Plan> {
     let batches = [
         DECORRELATE,
+        FIX_VOLATILE,
         SIMPLIFY,
         PUSH_DOWN,
         PRUNE,
@@ -52,11 +54,14 @@ pub fn optimize(plan: Plan) -> Result<Plan> {
 
 /// Applies only what execution needs: no subquery, lateral join or `DISTINCT` aggregate is left.
 pub fn prepare(plan: Plan) -> Result<Plan> {
-    run(&[DECORRELATE, EXPAND_DISTINCT], plan)
+    run(&[DECORRELATE, FIX_VOLATILE, EXPAND_DISTINCT], plan)
 }
 
 const DECORRELATE: Batch =
     Batch { name: "decorrelate", walk: Walk::Root, rules: rules![subquery::join_subqueries] };
+
+const FIX_VOLATILE: Batch =
+    Batch { name: "fix volatile", walk: Walk::Once, rules: rules![volatile::fix_volatile_values] };
 
 const SIMPLIFY: Batch = Batch {
     name: "simplify",

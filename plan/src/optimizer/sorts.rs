@@ -7,7 +7,7 @@ use recursive::recursive;
 
 use super::Rewrite;
 use super::limits::most_rows;
-use crate::{Expr, Join, JoinKind, Limit, Plan, Sort};
+use crate::{Expr, Join, JoinKind, Limit, Plan, Sort, SortKey};
 
 /// The aggregates whose results do not depend on the order of their rows.
 const UNORDERED: [&str; 5] = ["count", "sum", "avg", "min", "max"];
@@ -16,7 +16,7 @@ const UNORDERED: [&str; 5] = ["count", "sum", "avg", "min", "max"];
 /// and a top-k also chooses rows.
 pub(super) fn remove_unseen_sort(plan: &Plan) -> Rewrite {
     Ok(match plan {
-        Plan::Aggregate(step) if !plan.expressions().into_iter().any(Expr::is_volatile) => {
+        Plan::Aggregate(step) => {
             let mut calls = step.aggregates.iter().map(|call| &call.value.call);
             let is_unordered = calls.all(|call| UNORDERED.iter().any(|name| call.is(name)));
             is_unordered
@@ -54,9 +54,8 @@ fn unsorted(plan: &Plan) -> Option<Arc<Plan>> {
 pub(super) fn remove_needless_keys(plan: &Plan) -> Rewrite {
     let Plan::Sort(sort) = plan else { return Ok(None) };
     let mut seen = AHashSet::new();
-    let mut orders =
-        |expr| Expr::as_literal(expr).is_none() && (seen.insert(expr) || expr.is_volatile());
-    let keys: Vec<_> = sort.keys.iter().filter(|key| orders(&key.expr)).cloned().collect();
+    let orders = |key: &&SortKey| key.expr.as_literal().is_none() && seen.insert(key.expr.clone());
+    let keys: Vec<_> = sort.keys.iter().filter(orders).cloned().collect();
     let input = sort.input.clone();
     Ok(if !keys.is_empty() && most_rows(&input) > 1 {
         (keys.len() < sort.keys.len()).then(|| Arc::new(Plan::Sort(Sort { keys, ..sort.clone() })))
