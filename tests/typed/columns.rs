@@ -197,6 +197,19 @@ fn columns_of_another_precision() {
 }
 
 #[test]
+fn nanoseconds_and_fine_decimals_are_kept() {
+    let (at, span) = (date(2026, 3, 4).at(5, 6, 7, 8), std::time::Duration::new(1, 2));
+    check!(
+        [(at, span)],
+        |r| (r.0.date(), r.0.add_days(1), r.0.minute(), r.0.second(), r.0.gt(at), r.1 + span),
+        (r.0.date(), date(2026, 3, 5), 6, 7, false, r.1 * 2)
+    );
+    let spans = Session::new().dataset([span, span * 3]);
+    assert_rows(&spans.agg(|d| (sum(d), avg(d))), [(Some(span * 4), Some(span * 2))]);
+    check!([Decimal::new(1, 12)], |n| n * Decimal::new(15, 1), n * Decimal::new(15, 1));
+}
+
+#[test]
 fn groups() {
     let (rows, dataset) = (orders(), Session::new().dataset(orders()));
     let found = dataset.group_by(|o| (o.status, o.id.lt(10))).agg(|o| {

@@ -80,7 +80,6 @@ fn assert_rows<T: Encoder + Debug>(found: &Dataset<T>, expected: impl IntoIterat
 }
 
 #[test]
-#[ignore = "its messages are not pinned yet"]
 fn mistakes_fail_to_compile_with_a_clear_message() {
     trybuild::TestCases::new().compile_fail("typed/mistakes/*.rs");
 }

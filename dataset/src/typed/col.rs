@@ -1,9 +1,10 @@
-//! [`Col`], and what can stand beside one in an expression.
+//! [`Col`], and how the columns of its fields are made.
 
 use std::ops::Deref;
 
-use firesteel_encoders::{Builder, DataType, Encode, Kit, Layout, Result, Typed, Value};
+use firesteel_encoders::{DataType, Encode, Kit, Origin, Result, Typed};
 
+use super::Operand;
 use super::node::Node;
 use super::scope::{Handle, Scope};
 use crate::Column;
@@ -68,7 +69,7 @@ impl<T: Typed> Col<T> {
         Self::of(match T::layout() {
             Ok(layout) => {
                 let column = cast(&column, layout.data_type().clone());
-                Node::new(column.written_at(&firesteel_encoders::Origin::caller()), layout)
+                Node::new(column.written_at(&Origin::caller()), layout)
             }
             Err(error) => Node::failed(error),
         })
@@ -172,66 +173,5 @@ impl Kit for Optional {
 
     fn optional(self) -> Self {
         self.0.optional()
-    }
-}
-
-/// What can stand beside a column of `T`: a value of `T`, or a column of `T` or `Option<T>`.
-#[diagnostic::on_unimplemented(
-    message = "a column of `{T}` cannot be compared or combined with `{Self}`",
-    label = "expected a value or a column of `{T}`",
-    note = "both sides must have the same type: convert a column with `.cast::<{T}>()`"
-)]
-pub trait Operand<T> {
-    /// The type of a `U` that is computed from it: an `Option` if it may be missing.
-    type Lift<U: Typed>: Typed;
-
-    /// The expression, where the column beside it is stored as `beside`.
-    #[doc(hidden)]
-    #[track_caller]
-    fn into_operand(self, beside: &DataType) -> Column;
-}
-
-/// `B` or `Option<B>`. A bound on `Typed::Bare` would do, but for the compiler's message.
-pub trait Holds<B> {}
-
-impl<B> Holds<B> for B {}
-impl<B> Holds<B> for Option<B> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Typed + Holds<B>, B> Operand<B> for Col<T> {
-    type Lift<U: Typed> = T::Lift<U>;
-
-    fn into_operand(self, _: &DataType) -> Column {
-        self.into()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Typed> Operand<T> for T {
-    type Lift<U: Typed> = U;
-
-    fn into_operand(self, beside: &DataType) -> Column {
-        // A constant in the column's own precision spares the column a cast.
-        let has_precision = matches!(
-            beside,
-            DataType::Decimal { .. } | DataType::Timestamp(_) | DataType::TimestampNtz(_)
-        );
-        if has_precision {
-            let mut builder = T::Builder::new(&Layout::of(beside.clone()));
-            self.push_to(&mut builder);
-            if let Ok(array) = builder.finish(None) {
-                return Column::literal(Value::read(&array, beside, 0), beside.clone());
-            }
-        }
-        self.into()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: super::Text> Operand<T> for &str {
-    type Lift<U: Typed> = U;
-
-    fn into_operand(self, _: &DataType) -> Column {
-        self.into()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, Utc};
-use firesteel_encoders::{Encode, Typed};
+use firesteel_encoders::{DataType, Encode, Typed};
 use jiff::{Timestamp, civil};
 
 use super::operators::Both;
@@ -217,6 +217,6 @@ impl<T: Typed<Bare = Vec<E>>, E: Typed> Col<T> {
     }
 
     fn is_binary(self) -> bool {
-        *self.node().layout.data_type() == firesteel_encoders::DataType::Binary
+        *self.node().layout.data_type() == DataType::Binary
     }
 }

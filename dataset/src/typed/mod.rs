@@ -1,7 +1,7 @@
 //! Typed columns: expressions that the compiler checks and the optimizer still sees.
 //!
 //! The types here are a thin shell. Each [`Col`] stands for an untyped expression, and the steps
-//! are those that a [`DataFrame`](crate::DataFrame) or SQL would make.
+//! are those that a [`DataFrame`] or SQL would make.
 
 mod aggregates;
 mod col;
@@ -9,6 +9,7 @@ mod convert;
 mod join;
 mod methods;
 mod node;
+mod operand;
 mod operators;
 mod scope;
 mod selection;
@@ -21,14 +22,15 @@ use firesteel_plan::unresolved::{Grouping, RelationKind};
 pub use self::aggregates::{
     AnyColumn, Count, NumericColumn, avg, count, count_distinct, count_of, max, min, sum,
 };
-pub use self::col::{Col, Columns, Operand};
+pub use self::col::{Col, Columns};
 use self::convert::with_types_of;
 pub use self::methods::{Calendar, Clock, Text};
+pub use self::operand::Operand;
 pub use self::operators::{Number, Summable};
 use self::selection::Picked;
 pub use self::selection::{Concat, Condition, Selection, SortKeys};
 use crate::column::expressions;
-use crate::{Column, Dataset};
+use crate::{Column, DataFrame, Dataset};
 
 impl<T: Typed> Dataset<T> {
     /// Keeps the rows where a typed condition is true.
@@ -96,11 +98,11 @@ impl<T: Typed> Dataset<T> {
 
 #[track_caller]
 fn compute(
-    input: &crate::DataFrame,
+    input: &DataFrame,
     picked: Result<Picked>,
     layout: Result<Layout>,
     keys: Option<usize>,
-) -> crate::DataFrame {
+) -> DataFrame {
     let (picked, layout) = match picked.and_then(|picked| Ok((picked, layout?))) {
         Ok(both) => both,
         Err(error) => return Dataset::failed(input.session(), error.at(&Origin::caller())),

@@ -1,6 +1,6 @@
 //! What the closures of typed steps may return, and the row types that follow from it.
 
-use firesteel_encoders::{Layout, Typed, for_each_tuple, same_name};
+use firesteel_encoders::{Field, Layout, Typed, for_each_tuple, same_name};
 
 use super::node::{Node, structure};
 use super::{Col, Count};
@@ -69,7 +69,7 @@ impl Picked {
             return fields.map(|(at, field)| node.member(at).alias(&field.name)).collect();
         }
         let items = self.into_items();
-        let column = |(at, field): (usize, &firesteel_encoders::Field)| {
+        let column = |(at, field): (usize, &Field)| {
             let is_free = |name: &&str| {
                 let earlier = items[..at].iter().filter_map(Self::name);
                 !earlier

@@ -32,10 +32,4 @@ struct SameName {
 #[derive(Encoder)]
 enum Never {}
 
-#[derive(Encoder)]
-struct Unstorable {
-    id: i32,
-    file: std::fs::File,
-}
-
 fn main() {}

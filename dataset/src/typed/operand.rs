@@ -1,0 +1,82 @@
+//! What can stand beside a typed column in a comparison or a sum.
+
+use firesteel_encoders::{Builder, DataType, Layout, Result, Typed, Value};
+
+use super::{Col, Text};
+use crate::Column;
+
+/// What can stand beside a column of `T`: a value of `T`, or a column of `T` or `Option<T>`.
+#[diagnostic::on_unimplemented(
+    message = "a column of `{T}` cannot be compared or combined with `{Self}`",
+    label = "expected a value or a column of `{T}`",
+    note = "both sides must have the same type: convert a column with `.cast::<{T}>()`"
+)]
+pub trait Operand<T> {
+    /// The type of a `U` that is computed from it: an `Option` if it may be missing.
+    type Lift<U: Typed>: Typed;
+
+    /// The expression, where the column beside it is stored as `beside`.
+    #[doc(hidden)]
+    #[track_caller]
+    fn into_operand(self, beside: &DataType) -> Column;
+}
+
+/// `B` or `Option<B>`. A bound on `Typed::Bare` would do, but for the compiler's message.
+pub trait Holds<B> {}
+
+impl<B> Holds<B> for B {}
+impl<B> Holds<B> for Option<B> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Typed + Holds<B>, B> Operand<B> for Col<T> {
+    type Lift<U: Typed> = T::Lift<U>;
+
+    fn into_operand(self, _: &DataType) -> Column {
+        self.into()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Typed> Operand<T> for T {
+    type Lift<U: Typed> = U;
+
+    fn into_operand(self, beside: &DataType) -> Column {
+        // The column's own precision holds any of its values, and spares it a cast.
+        let has_precision = matches!(
+            beside,
+            DataType::Decimal { .. } | DataType::Timestamp(_) | DataType::TimestampNtz(_)
+        );
+        let stored = |layout: Layout| {
+            let mut builder = T::Builder::new(&layout);
+            self.push_to(&mut builder);
+            Ok((Value::read(&builder.finish(None)?, layout.data_type(), 0), layout))
+        };
+        let alike = has_precision.then(|| stored(Layout::of(beside.clone())).ok()).flatten();
+        constant(alike.map_or_else(|| T::layout().and_then(stored), Ok))
+    }
+}
+
+/// A decimal gets no more digits than it needs, as in SQL, or a product would round sooner.
+#[track_caller]
+fn constant(stored: Result<(Value, Layout)>) -> Column {
+    match stored {
+        Ok((Value::Decimal(mut digits, mut scale), _)) => {
+            while scale > 0 && digits % 10 == 0 {
+                (digits, scale) = (digits / 10, scale - 1);
+            }
+            let precision = scale.max(digits.unsigned_abs().max(1).ilog10() as u8 + 1);
+            Column::literal(Value::Decimal(digits, scale), DataType::Decimal { precision, scale })
+        }
+        Ok((value, layout)) => Column::literal(value, layout.data_type().clone()),
+        Err(error) => Column::failed(error),
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Text> Operand<T> for &str {
+    type Lift<U: Typed> = U;
+
+    fn into_operand(self, _: &DataType) -> Column {
+        self.into()
+    }
+}
