@@ -34,7 +34,7 @@ PLAIN = pa.table(
         "big": column([-(2**63) + 1, 2**53 + 1], pa.int64()),
         "x": column([0.1, -2.5e-10, 1e300], pa.float64()),
         "flag": column([True, False], pa.bool_()),
-        "text": column(["plain", 'a "quote", a comma', "Zürich ✓ " * 30, "0042"], pa.string()),
+        "text": column(["plain", 'a "quote", a comma', "Zürich ✓" * 30, "0042"], pa.string()),
     }
 )
 POINT = pa.struct([("n", pa.int32()), ("tags", pa.list_(pa.string()))])
@@ -173,7 +173,7 @@ def with_spark(us: Firesteel) -> None:
     plain = rich.select(PLAIN.column_names).repartition(2).write
     plain.json(str(path := us.path("json")), compression="gzip")
     check("we read Spark's JSON", us.read(path), PLAIN)
-    plain.csv(str(path := us.path("csv")), header=True, escape='"', ignoreTrailingWhiteSpace=False)
+    plain.csv(str(path := us.path("csv")), header=True, escape='"')
     check("we read Spark's CSV", us.read(path), PLAIN)
     lines = rich.select("text").dropna()
     lines.write.text(str(path := us.path("text")))

@@ -1,18 +1,17 @@
 use std::sync::Arc;
 
-use firesteel_encoders::{Error, Result};
-use parquet::file::metadata::{
-    ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
-    RowGroupMetaData,
-};
+use firesteel_encoders::{Error, ErrorKind, Result};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 
-use super::from_parquet;
+use super::{from_parquet, thrift};
 use super::schema::Columns;
 use crate::columnar::{Pool, corrupt, decoding};
 use crate::{Context, File};
 
 /// Most footers come with the first read of this many bytes.
 const TAIL_BYTES: u64 = 64 << 10;
+/// A struct takes one level, and a list or a map two.
+const MAX_SCHEMA_DEPTH: usize = 128;
 
 /// What a Parquet file says of itself.
 pub(super) struct Footer {
@@ -45,10 +44,12 @@ impl Footer {
             tail = read_tail(length as u64)?;
         }
         let encoded = &tail[tail.len() - length..tail.len() - 8];
-        // These go unused, and old files of Dremio's have something else in their place.
-        let options =
-            ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let metadata = ParquetMetaDataReader::decode_metadata_with_options(encoded, Some(&options));
+        if thrift::schema_depth(encoded) > MAX_SCHEMA_DEPTH {
+            let message = format!("its schema nests more than {MAX_SCHEMA_DEPTH} groups deep");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let decode = ParquetMetaDataReader::decode_metadata;
+        let metadata = decode(encoded).or_else(|_| decode(&thrift::without_dremio_field(encoded)));
         let metadata = metadata.map_err(corrupt)?;
         if !metadata.row_groups().iter().all(is_plausible) {
             return Err(corrupt("the footer has impossible row counts"));

@@ -15,6 +15,7 @@ mod schema;
 mod snappy;
 #[cfg(test)]
 mod tests;
+mod thrift;
 mod write;
 mod zones;
 

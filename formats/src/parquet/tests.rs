@@ -79,6 +79,16 @@ fn a_chunk_of_strings_shares_one_dictionary() {
     assert!(Arc::ptr_eq(first.values(), second.values()));
 }
 
+#[test]
+fn a_schema_that_nests_without_end_is_refused() {
+    // A list of 100,000 schema elements, each a group with one child.
+    let mut footer = b"\x15\x02\x19\xfc\xa0\x8d\x06".to_vec();
+    footer.extend(b"\x35\x00\x18\x01g\x15\x02\x00".repeat(100_000));
+    let bytes = [b"PAR1", &footer[..], &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat();
+    let refusal = Footer::read(&File::in_memory("deep.parquet", &bytes)).err().unwrap();
+    assert_eq!(refusal.kind(), firesteel_encoders::ErrorKind::Limit);
+}
+
 fn properties() -> impl Strategy<Value = WriterProperties> {
     (any::<[bool; 3]>(), 1..300usize, 16..2000usize).prop_map(
         |(flags, page_rows, dictionary_bytes)| {
