@@ -85,22 +85,26 @@ def check(name: str, found: pa.Table, expected: pa.Table) -> None:
     """Compares values by column name, in the order of `id` where there is one."""
     assert sorted(found.column_names) == sorted(expected.column_names), f"{name}: {found.schema}"
     found.validate(full=True)
-    ids = found["id"].to_pylist() if expected is PLAIN or expected is RICH else range(len(found))
-    for field in expected.schema:
-        # As text, since NaN does not equal itself.
-        ours = sorted(zip(ids, map(repr, comparable(found[field.name])), strict=True))
-        theirs = list(enumerate(map(repr, comparable(expected[field.name]))))
-        wrong = next((pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]), None)
-        assert wrong is None, f"{name}, column {field.name}: {wrong}"
+    found = found.select(expected.column_names)
+    for ours, theirs in zip(found.schema, expected.schema, strict=True):
+        assert kind(ours.type) == kind(theirs.type), f"{name}: {ours} against {theirs}"
+    found = found.cast(expected.schema)
+    if expected is PLAIN or expected is RICH:
+        found = found.sort_by("id")
+    for ours, theirs, column_name in zip(
+        found.columns, expected.columns, found.column_names, strict=True
+    ):
+        # Or else as text, since NaN does not equal itself.
+        agrees = ours.equals(theirs) or repr(ours.to_pylist()) == repr(theirs.to_pylist())
+        assert agrees, f"{name}, column {column_name}: {ours} against {theirs}"
     print("ok", name)
 
 
-def comparable(values: pa.ChunkedArray) -> list[Any]:
-    if pa.types.is_timestamp(values.type):
-        values = values.cast(pa.timestamp("us"))
-    if pa.types.is_float16(values.type):
-        values = values.cast(pa.float32())
-    return list(values.to_pylist())
+def kind(data_type: pa.DataType) -> list[bool]:
+    """What a type is, whatever its width or layout, so that a cast hides no wrong one."""
+    types = pa.types
+    tests = [types.is_integer, types.is_floating, types.is_decimal, types.is_temporal]
+    return [test(data_type) for test in [*tests, types.is_boolean, types.is_nested]]
 
 
 def with_pyarrow(us: Firesteel) -> None:
