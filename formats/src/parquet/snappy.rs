@@ -7,6 +7,8 @@
 
 use std::hint::select_unpredictable;
 
+use fearless_simd::{Level, dispatch};
+
 /// Elements that start within this many bytes share a table of their ends.
 const WINDOW: usize = 192;
 /// Short elements move this many bytes, and what follows overwrites the excess.
@@ -16,12 +18,17 @@ const LONGEST: usize = 64;
 
 /// Fills `output` from the elements of a stream, unless they are corrupt or make another length.
 pub(super) fn decompress(input: &[u8], output: &mut [u8]) -> Option<()> {
+    dispatch!(Level::new(), _ => elements(input, output))
+}
+
+#[inline(always)]
+fn elements(input: &[u8], output: &mut [u8]) -> Option<()> {
     let (mut read, mut written) = (0, 0);
     while let Some(window) = input[read..].first_chunk::<{ WINDOW + LONGEST }>() {
-        let ends: [u8; WINDOW] = std::array::from_fn(|at| {
-            let tag = window[at];
-            (at as u8).wrapping_add(if tag & 3 == 0 { (tag >> 2) + 2 } else { (tag & 3) + 1 })
-        });
+        let mut ends = [0; WINDOW];
+        for (at, (end, tag)) in ends.iter_mut().zip(window).enumerate() {
+            *end = (at as u8).wrapping_add(if tag & 3 == 0 { (tag >> 2) + 2 } else { (tag & 3) + 1 });
+        }
         let mut at = 0;
         while at < WINDOW {
             if let Some(length) = short_element(window[at..].first_chunk()?, output, written) {

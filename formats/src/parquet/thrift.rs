@@ -20,7 +20,7 @@ pub(super) fn schema_depth(footer: &[u8]) -> usize {
                 open.last_mut().into_iter().for_each(|left| *left -= 1);
             }
             CHILDREN => open.push(varint(&footer[value..])?.0 / 2),
-            [3..] if deepest > 0 => return None,
+            [3] if deepest > 0 => return None,
             _ => {}
         }
         deepest = deepest.max(open.len());

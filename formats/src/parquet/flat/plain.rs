@@ -138,14 +138,14 @@ fn map<const WIDTH: usize, T: ArrowNativeType>(
 
 fn big_endian(bytes: &[u8], width: usize, positions: Option<&[u32]>) -> Buffer {
     // Sixteen bytes are loaded whatever the width, and the shift drops those of later values.
+    let bytes = [bytes, &[0; 16]].concat();
     let value = |at: usize| {
-        let rest = &bytes[at * width..];
-        let padded = || std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
-        i128::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded)) >> (128 - 8 * width)
+        let sixteen = bytes[at * width..].first_chunk().expect("the bytes are padded");
+        i128::from_be_bytes(*sixteen) >> (128 - 8 * width)
     };
     Buffer::from_vec(match positions {
         Some(positions) => positions.iter().map(|&at| value(at as usize)).collect(),
-        None => (0..bytes.len() / width).map(value).collect::<Vec<_>>(),
+        None => (0..(bytes.len() - 16) / width).map(value).collect::<Vec<_>>(),
     })
 }
 

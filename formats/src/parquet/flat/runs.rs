@@ -7,7 +7,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use firesteel_encoders::Result;
 
 use super::ends_early;
-use super::unpack::{SLACK, Unpacker};
+use super::unpack::unpack;
 use crate::columnar::corrupt;
 use crate::parquet::varint;
 
@@ -38,9 +38,8 @@ impl Runs {
     }
 
     pub(super) fn take(&mut self, count: usize) -> Result<Vec<u32>> {
-        let mut numbers = vec![0; count + SLACK];
-        dispatch!(Level::new(), simd => self.fill(simd, &mut numbers, count))?;
-        numbers.truncate(count);
+        let mut numbers = vec![0; count];
+        dispatch!(Level::new(), simd => self.fill(simd, &mut numbers))?;
         Ok(numbers)
     }
 
@@ -65,16 +64,15 @@ impl Runs {
     }
 
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, numbers: &mut [u32], count: usize) -> Result<()> {
-        let unpacker = Unpacker::new(simd, self.width);
-        let mut done = 0;
-        while done < count {
-            let (run, length) = self.next_stretch(count - done)?;
+    fn fill<S: Simd>(&mut self, simd: S, mut numbers: &mut [u32]) -> Result<()> {
+        while !numbers.is_empty() {
+            let (run, length) = self.next_stretch(numbers.len())?;
+            let (stretch, rest) = numbers.split_at_mut(length);
             match run {
-                Run::Repeated(number) => numbers[done..][..length].fill(number),
-                Run::Packed(bit) => unpacker.unpack(&self.bytes, bit, length, &mut numbers[done..]),
+                Run::Repeated(number) => stretch.fill(number),
+                Run::Packed(bit) => unpack(simd, &self.bytes, bit, self.width, stretch),
             }
-            done += length;
+            numbers = rest;
         }
         Ok(())
     }

@@ -3,58 +3,53 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u8x32, u32x8};
 
-/// How many numbers past those wanted may be overwritten.
-pub(super) const SLACK: usize = 8;
-
 /// A number of at most this many bits lies within four bytes, wherever it starts.
 const MAX_VECTOR_WIDTH: usize = 25;
 
-/// Eight numbers fill `width` whole bytes, so one shuffle and one shift serve each group of eight.
-pub(super) struct Unpacker<S: Simd> {
-    simd: S,
-    width: usize,
-    shuffle: u8x32<S>,
-    shifts: u32x8<S>,
+/// For each width, the bytes and the shift of each of eight numbers. Eight fill `width` whole
+/// bytes, so these serve every eight. The second four are loaded from the byte that they start in.
+static PATTERNS: [([u8; 32], [u32; 8]); MAX_VECTOR_WIDTH + 1] = {
+    let mut patterns = [([0; 32], [0; 8]); MAX_VECTOR_WIDTH + 1];
+    let mut at = 0;
+    while at < patterns.len() * 32 {
+        let (width, lane) = (at / 32, at % 32 / 4);
+        patterns[width].0[at % 32] = (lane * width / 8 - lane / 4 * (width / 2) + at % 4) as u8;
+        patterns[width].1[lane] = (lane * width % 8) as u32;
+        at += 1;
+    }
+    patterns
+};
+
+/// Unpacks numbers of `width` bits from `bit` on, to fill `numbers`.
+#[inline(always)]
+pub(super) fn unpack<S: Simd>(simd: S, bytes: &[u8], bit: usize, width: usize, numbers: &mut [u32]) {
+    let mut done = 0;
+    while done < numbers.len() {
+        let start = bit + done * width;
+        if start.is_multiple_of(8) && width <= MAX_VECTOR_WIDTH {
+            done += 8 * unpack_eights(simd, &bytes[start / 8..], width, numbers[done..].as_chunks_mut().0);
+        }
+        if let Some(number) = numbers.get_mut(done) {
+            *number = unpack_one(bytes, bit + done * width, width);
+            done += 1;
+        }
+    }
 }
 
-impl<S: Simd> Unpacker<S> {
-    #[inline(always)]
-    pub(super) fn new(simd: S, width: usize) -> Self {
-        // The second four are loaded from the byte that they start in.
-        let first_byte = |lane: usize| lane * width / 8 - lane / 4 * (width / 2);
-        let shuffle = u8x32::from_fn(simd, |at| (first_byte(at / 4) + at % 4) as u8);
-        Self {
-            simd,
-            width,
-            shuffle,
-            shifts: u32x8::from_fn(simd, |lane| (lane * width % 8) as u32),
-        }
+/// Fills as many of `eights` as whole vectors can be loaded for, and says how many.
+#[inline(always)]
+fn unpack_eights<S: Simd>(simd: S, mut bytes: &[u8], width: usize, eights: &mut [[u32; 8]]) -> usize {
+    let shuffle = u8x32::load_array(simd, PATTERNS[width].0);
+    let shifts = u32x8::load_array(simd, PATTERNS[width].1);
+    for (done, eight) in eights.iter_mut().enumerate() {
+        let Some(window) = bytes.first_chunk::<32>() else { return done };
+        let low = u8x16::from_slice(simd, &window[..16]);
+        let high = u8x16::from_slice(simd, &window[width / 2..][..16]);
+        let words: u32x8<S> = low.combine(high).swizzle_dyn_within_blocks(shuffle).bitcast();
+        ((words >> shifts) & ((1 << width) - 1)).store_slice(eight);
+        bytes = &bytes[width..];
     }
-
-    /// Unpacks `count` numbers from `bit` on. `numbers` has room for [`SLACK`] more.
-    #[inline(always)]
-    pub(super) fn unpack(&self, bytes: &[u8], bit: usize, count: usize, numbers: &mut [u32]) {
-        let Self { simd, width, .. } = *self;
-        let mut done = 0;
-        while done < count {
-            let start = bit + done * width;
-            if start.is_multiple_of(8) && width <= MAX_VECTOR_WIDTH {
-                let mut rest = &bytes[start / 8..];
-                while done < count && rest.len() >= 32 {
-                    let low = u8x16::from_slice(simd, &rest[..16]);
-                    let high = u8x16::from_slice(simd, &rest[width / 2..][..16]);
-                    let words = low.combine(high).swizzle_dyn_within_blocks(self.shuffle);
-                    let eight = (words.bitcast::<u32x8<S>>() >> self.shifts) & ((1 << width) - 1);
-                    eight.store_slice(&mut numbers[done..][..8]);
-                    (rest, done) = (&rest[width..], done + 8);
-                }
-            }
-            if done < count {
-                numbers[done] = unpack_one(bytes, bit + done * width, width);
-                done += 1;
-            }
-        }
-    }
+    eights.len()
 }
 
 fn unpack_one(bytes: &[u8], bit: usize, width: usize) -> u32 {
@@ -79,11 +74,11 @@ mod tests {
                 let number = |at: usize| (0..width).map(|k| bit(at * width + k) << k).sum::<u32>();
                 let expected: Vec<_> = (first..100).map(number).collect();
                 let (packed, count) = (&bytes[..(100 * width).div_ceil(8)], expected.len());
-                let mut numbers = vec![0; count + SLACK];
+                let mut numbers = vec![0; count];
                 dispatch!(level, simd => {
-                    Unpacker::new(simd, width).unpack(packed, first * width, count, &mut numbers);
+                    unpack(simd, packed, first * width, width, &mut numbers);
                 });
-                assert_eq!(numbers[..count], expected, "width {width}");
+                assert_eq!(numbers, expected, "width {width}");
             }
         }
     }
