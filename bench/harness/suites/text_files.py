@@ -88,7 +88,7 @@ def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, f
     runners = {
         report.US: ours("read", path, *(["inferred"] if is_inferred else [])),
         "ClickHouse": timed(lambda: session.query(f"FROM file({in_clickhouse}) SELECT *", "Null")),
-        "DuckDB": timed(lambda: duckdb.sql(f"FROM read_{kind}({in_duckdb})").execute()),
+        "DuckDB": timed(lambda: duckdb.sql(f"FROM read_{kind}({in_duckdb})").materialize()),
         "Polars": timed(lambda: scan(path, schema=schema).collect(engine="streaming")),
     }
     times = bench.race(runners)
@@ -120,7 +120,9 @@ def writes(bench: Bench, source: Path, kind: str) -> dict[str, float]:
             report.US: ours("write", source, path),
             "ClickHouse": synced(lambda: session.query(insert)),
             "DuckDB": synced(lambda: connection.execute(f"COPY t TO '{path}' (FORMAT {kind})")),
-            "Polars": synced(lambda: (frame.write_csv if kind == "csv" else frame.write_ndjson)(path)),
+            "Polars": synced(
+                lambda: (frame.write_csv if kind == "csv" else frame.write_ndjson)(path)
+            ),
         }
         times = bench.race(runners)
     session.close()
