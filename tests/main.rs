@@ -5,5 +5,6 @@ mod engine;
 mod files;
 mod functions;
 mod optimizer;
+mod sql;
 mod textual;
 mod typed;
