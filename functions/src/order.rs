@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, make_array};
+use arrow::array::{Array, ArrayRef, AsArray, MapArray, UInt32Array, make_array, make_comparator};
+use arrow::compute::{SortOptions, take};
 use arrow::datatypes::{DataType as Arrow, Float32Type, Float64Type, IntervalMonthDayNano};
 use firesteel_encoders::DataType::{self, *};
 use firesteel_encoders::Result;
@@ -86,8 +87,9 @@ fn floats<T: Float>(a: &T, b: &T) -> Ordering {
     a.partial_cmp(b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
 }
 
-/// The same values with one spelling for zero and one for NaN, at any depth.
-pub fn normalize_floats(array: ArrayRef) -> Result<ArrayRef> {
+/// The same values, with one spelling for those that are equal as keys: for zero, for NaN and for
+/// the order of a map's entries, at any depth.
+pub fn normalize_keys(array: ArrayRef) -> Result<ArrayRef> {
     Ok(match array.data_type() {
         Arrow::Float32 => {
             let floats = array.as_primitive::<Float32Type>();
@@ -101,21 +103,33 @@ pub fn normalize_floats(array: ArrayRef) -> Result<ArrayRef> {
                 floats.unary::<_, Float64Type>(|x| if x.is_nan() { f64::NAN } else { x + 0.0 }),
             )
         }
-        nested if nested.is_nested() && has_floats(nested) => {
+        nested if nested.is_nested() && has_spellings(nested) => {
             let data = array.to_data();
             let children = data.child_data().iter().cloned().map(make_array);
-            let children = children.map(|child| Ok(normalize_floats(child)?.to_data()));
+            let children = children.map(|child| Ok(normalize_keys(child)?.to_data()));
             let children = children.collect::<Result<_>>()?;
-            make_array(data.into_builder().child_data(children).build()?)
+            let array = make_array(data.into_builder().child_data(children).build()?);
+            array.as_map_opt().map(sort_entries).transpose()?.unwrap_or(array)
         }
         _ => array,
     })
 }
 
-fn has_floats(data_type: &Arrow) -> bool {
+fn sort_entries(maps: &MapArray) -> Result<ArrayRef> {
+    let compare = make_comparator(maps.keys(), maps.keys(), SortOptions::default())?;
+    let mut order: Vec<_> = (0..maps.entries().len() as u32).collect();
+    for ends in maps.value_offsets().windows(2) {
+        order[ends[0] as usize..ends[1] as usize].sort_by(|&a, &b| compare(a as usize, b as usize));
+    }
+    let entries = take(maps.entries(), &UInt32Array::from(order), None)?;
+    Ok(make_array(maps.to_data().into_builder().child_data(vec![entries.to_data()]).build()?))
+}
+
+fn has_spellings(data_type: &Arrow) -> bool {
     match data_type {
-        Arrow::List(child) | Arrow::Map(child, _) => has_floats(child.data_type()),
-        Arrow::Struct(members) => members.iter().any(|member| has_floats(member.data_type())),
+        Arrow::Map(..) => true,
+        Arrow::List(child) => has_spellings(child.data_type()),
+        Arrow::Struct(members) => members.iter().any(|member| has_spellings(member.data_type())),
         other => other.is_floating(),
     }
 }

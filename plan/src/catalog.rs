@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
-use firesteel_encoders::Result;
+use firesteel_encoders::{Error, Result};
 use firesteel_functions::{Function, Settings};
 
 use crate::unresolved::Relation;
+use crate::{Plan, Table};
 
 /// What the analyzer may ask of a session.
 pub trait Catalog {
@@ -15,6 +16,11 @@ pub trait Catalog {
 
     /// The user's own function with this lower-case name. It hides a built-in one.
     fn function(&self, name: &str) -> Option<Arc<Function>>;
+
+    /// A table of the rows of `plan`, which runs once however often the table is scanned.
+    fn computed_once(&self, _plan: Arc<Plan>) -> Result<Arc<dyn Table>> {
+        Err(Error::unsupported("using a WITH table of random values twice"))
+    }
 
     /// The settings of the query.
     fn settings(&self) -> &Settings;

@@ -50,6 +50,8 @@ pub enum StatementKind {
         /// Whether it may be missing.
         if_exists: bool,
     },
+    /// `REFRESH TABLE`.
+    Refresh(TableName),
     /// `CLEAR CACHE`.
     ClearCache,
     /// `DESCRIBE` of a table or a query.

@@ -34,7 +34,8 @@ fn run(file: &str) {
     ];
     for (title, builder) in settings {
         let session = builder.build().unwrap();
-        let failures: Vec<_> = file.split("\n\n").filter_map(|block| check(&session, block)).collect();
+        let failures: Vec<_> =
+            file.split("\n\n").filter_map(|block| check(&session, block)).collect();
         assert!(failures.is_empty(), "with {title}:\n\n{}", failures.join("\n\n"));
     }
 }

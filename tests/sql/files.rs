@@ -14,7 +14,11 @@ fn a_view_reads_files_with_options() {
     fs::write(&path, "1;one\n2;two\n").unwrap();
     let path = path.display();
     let options = format!("path '{path}', sep = ';', 'header' false");
-    session.execute(&format!("create temp view pairs (n int, word string) using csv options ({options})")).unwrap();
+    session
+        .execute(&format!(
+            "create temp view pairs (n int, word string) using csv options ({options})"
+        ))
+        .unwrap();
     assert_eq!(answer(&session, "select word from pairs where n = 2"), ["two"]);
     let sources = format!("select distinct input_file_name() like '%pairs.txt' from text.`{path}`");
     assert_eq!(answer(&session, &sources), ["true"]);
@@ -28,7 +32,9 @@ fn a_table_with_a_location_outlives_its_session() {
     let path = folder.path().join("visits");
     let path = path.display();
     let session = Session::new();
-    let create = format!("create table visits (year int, page string) using parquet partitioned by (year) location '{path}'");
+    let create = format!(
+        "create table visits (year int, page string) using parquet partitioned by (year) location '{path}'"
+    );
     session.execute(&create).unwrap();
     assert!(answer(&session, "table visits").is_empty());
     let script = "insert into visits values ('home', 1), ('shop', 2);
@@ -49,7 +55,9 @@ fn a_table_with_a_location_outlives_its_session() {
 fn create_table_as_does_not_overwrite_files() {
     let (folder, session) = (tempdir().unwrap(), Session::new());
     let path = folder.path().join("out");
-    let create = |name, n| format!("create table {name} using json location '{}' as select {n} as n", path.display());
+    let create = |name, n| {
+        format!("create table {name} using json location '{}' as select {n} as n", path.display())
+    };
     session.execute(&create("first", 1)).unwrap();
     assert!(failure(&session, &create("second", 2)).message().contains("exists"));
     assert_eq!(answer(&session, "table first"), ["1"]);
@@ -61,7 +69,11 @@ fn insert_overwrite_directory_replaces_the_rows() {
     let path = folder.path().join("out");
     let path = path.display();
     for end in [5, 2] {
-        session.execute(&format!("insert overwrite directory '{path}' using csv select * from range({end})")).unwrap();
+        session
+            .execute(&format!(
+                "insert overwrite directory '{path}' using csv select * from range({end})"
+            ))
+            .unwrap();
     }
     assert_eq!(answer(&session, &format!("select id from csv.`{path}`")), ["0", "1"]);
 }

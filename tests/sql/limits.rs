@@ -1,7 +1,7 @@
 //! Long queries work, and absurd ones are refused before they can overflow the stack.
 
-use firesteel::prelude::*;
 use firesteel::ErrorKind;
+use firesteel::prelude::*;
 
 use super::{answer, failure};
 
@@ -12,7 +12,9 @@ fn joined(count: usize, separator: &str, part: impl Fn(usize) -> String) -> Stri
 #[test]
 fn ten_thousand_operands_in_a_chain() {
     let session = Session::new();
-    let count = |condition: String| answer(&session, &format!("select count(*) from range(50) where {condition}"));
+    let count = |condition: String| {
+        answer(&session, &format!("select count(*) from range(50) where {condition}"))
+    };
     assert_eq!(count(joined(10_000, " or ", |n| format!("id = {}", n * 2))), ["25"]);
     assert_eq!(count(joined(10_000, " and ", |n| format!("id != {}", n * 5))), ["40"]);
     assert_eq!(count(format!("id in ({})", joined(10_000, ", ", |n| (n * 10).to_string()))), ["5"]);
@@ -47,7 +49,9 @@ fn deep_nesting_within_the_limit() {
 #[test]
 fn absurd_nesting_is_refused() {
     const DEPTH: usize = 100_000;
-    let nest = |open: &str, core: &str, close: &str| format!("select {}{core}{}", open.repeat(DEPTH), close.repeat(DEPTH));
+    let nest = |open: &str, core: &str, close: &str| {
+        format!("select {}{core}{}", open.repeat(DEPTH), close.repeat(DEPTH))
+    };
     let session = Session::new();
     for query in [
         nest("(", "1", ")"),
@@ -79,7 +83,8 @@ fn a_short_query_that_stands_for_a_vast_one_is_refused() {
 #[test]
 fn long_chains_of_dataframe_steps() {
     let start = Session::new().range(0..3).to_df();
-    let chain = |steps| (0..steps).fold(start.clone(), |frame, _| frame.with_column("id", col("id") + 1));
+    let chain =
+        |steps| (0..steps).fold(start.clone(), |frame, _| frame.with_column("id", col("id") + 1));
     assert_eq!(super::lines(&chain(1_500)).unwrap(), ["1500", "1501", "1502"]);
     assert_eq!(chain(100_000).count().unwrap_err().kind(), ErrorKind::Limit);
 }

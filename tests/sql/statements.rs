@@ -1,7 +1,7 @@
 //! Parameters, scripts, and what errors and commands tell the user.
 
-use firesteel::prelude::*;
 use firesteel::ErrorKind;
+use firesteel::prelude::*;
 
 use super::{answer, failure, lines};
 
@@ -33,7 +33,10 @@ fn parameters_are_values_and_never_sql() {
     let query = "select id, '?' from range(?, 9) order by ?, id desc limit ?";
     assert_eq!(lines(&session.sql_with(query, [lit(5), lit(7), lit(1)])).unwrap(), ["8 | ?"]);
     let as_name = session.sql_with("select identifier(:name) from range(1)", [("name", "id, 2")]);
-    assert_eq!(as_name.run().unwrap_err().message(), "'id, 2' is not a name; quote it in backticks");
+    assert_eq!(
+        as_name.run().unwrap_err().message(),
+        "'id, 2' is not a name; quote it in backticks"
+    );
 }
 
 #[test]
@@ -51,7 +54,10 @@ fn a_script_runs_up_to_its_first_failure() {
                   insert into t values (2), (null); insert into t values (3)";
     assert!(session.execute(script).unwrap_err().message().contains("`n` is NOT NULL"));
     assert_eq!(answer(&session, "table t;"), ["1"]);
-    assert_eq!(session.take_notices(), ["table `t` has no LOCATION, so it is in memory and ends with this session"]);
+    assert_eq!(
+        session.take_notices(),
+        ["table `t` has no LOCATION, so it is in memory and ends with this session"]
+    );
 
     assert_eq!(session.execute("drop table t; selec 1").unwrap_err().kind(), ErrorKind::Syntax);
     assert_eq!(answer(&session, "table t"), ["1"]);
@@ -97,5 +103,8 @@ fn reset_brings_back_the_time_zone() {
 fn explain_shows_the_plans() {
     let session = Session::new();
     let query = "select id from range(5) where id > 1 + 1";
-    assert_eq!(answer(&session, &format!("explain {query}")), [session.sql(query).explain().unwrap()]);
+    assert_eq!(
+        answer(&session, &format!("explain {query}")),
+        [session.sql(query).explain().unwrap()]
+    );
 }

@@ -89,7 +89,7 @@ functions! {
     ilike = "ilike"(str: argument, pattern: value) "The same as `like`, without regard to case.";
     ilike_with_escape = "ilike"(str: argument, pattern: value, escape: value) "The same as `like`, without regard to case.";
     initcap = "initcap"(str: argument) "The string in lower case, with a capital at the start and after each space.";
-    inline = "inline"(structs: argument) "A row for each struct in an array, with a column for each member.";
+    inline = "inline"(input: argument) "A row for each struct in an array, with a column for each member.";
     instr = "instr"(str: argument, part: value) "Where the part first occurs, from 1, or 0 if it does not.";
     int = "int"(value: argument) "Casts to the type of this name.";
     is_valid_utf8 = "is_valid_utf8"(bytes: argument) "Whether the bytes are UTF-8. A string always is.";

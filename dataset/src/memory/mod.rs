@@ -1,5 +1,6 @@
 //! Tables whose rows are in memory.
 
+mod computed;
 mod dictionary;
 mod statistics;
 
@@ -11,6 +12,7 @@ use firesteel_exec::{Runtime, compact, concat};
 use firesteel_plan::unresolved::{Relation, RelationKind};
 use firesteel_plan::{Scan, ScanSpec, Statistics, Table};
 
+pub(crate) use self::computed::ComputedOnce;
 use crate::Session;
 
 /// Partitions of batches.

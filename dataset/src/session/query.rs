@@ -7,10 +7,11 @@ use firesteel_exec::PhysicalPlan;
 use firesteel_formats::FileFormat;
 use firesteel_functions::{Function, Settings};
 use firesteel_plan::unresolved::{Name, Relation};
-use firesteel_plan::{Catalog, Plan, analyze, optimize, prepare};
+use firesteel_plan::{Catalog, Plan, Table, analyze, optimize, prepare};
 
 use super::Session;
 use super::catalog::Entry;
+use crate::memory::ComputedOnce;
 use crate::sql::catalog_name;
 
 /// A query that is ready to run.
@@ -89,6 +90,11 @@ impl Catalog for Scope<'_> {
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {
         self.session.catalog().function(name)
+    }
+
+    fn computed_once(&self, plan: Arc<Plan>) -> Result<Arc<dyn Table>> {
+        let (schema, optimized) = (plan.schema(), self.rewrite(Arc::unwrap_or_clone(plan))?);
+        Ok(Arc::new(ComputedOnce::new(schema, optimized, self.session.runtime().clone())))
     }
 
     fn settings(&self) -> &Settings {

@@ -2,32 +2,41 @@
 
 use std::sync::Arc;
 
-use firesteel_encoders::{DataType, Error, Origin, Result, Schema, Value};
+use firesteel_encoders::{DataType, Error, Origin, Result, Schema, Value, same_name};
 use firesteel_formats::SaveMode;
 use firesteel_functions::coercion::is_assignable;
 use firesteel_plan::unresolved::{
     Expression, ExpressionKind, Name, Relation, RelationKind, SetOperator,
 };
-use firesteel_sql::{ColumnDefinition, Insert, InsertColumns};
+use firesteel_sql::{ColumnDefinition, Insert, InsertColumns, TableName};
 
 use super::table::{StoredTable, schema_of};
 use crate::deferred::unknown_column;
 use crate::session::catalog::Entry;
-use crate::{DataFrame, Dataset, Session};
+use crate::{Dataset, Session};
 
 /// Builds expressions whose errors point at one place in the SQL.
 struct Builder<'a>(&'a Origin);
 
 impl Session {
-    pub(super) fn insert(&self, insert: &Insert, rows: DataFrame) -> Result<()> {
+    pub(super) fn insert(&self, insert: &Insert, tables: &[TableName]) -> Result<()> {
         let (entry, table) = self.stored_table(&insert.table)?;
         let build = Builder(&insert.query.origin);
         let step = |kind| Relation::new(kind, insert.query.origin.clone());
         let schema = schema_of(&table.columns).unwrap_or_default();
-        let values = build.values(insert, &schema, &rows.schema()?)?;
+        let mut query = insert.query.clone();
+        if let RelationKind::Values(rows) = &*insert.query.kind {
+            let targets = targets(insert, &schema, &Schema::default())?;
+            let columns: Vec<_> = targets.into_iter().map(|index| &table.columns[index]).collect();
+            query = step(RelationKind::Values(
+                rows.iter().map(|row| build.with_defaults(row, &columns)).collect(),
+            ));
+        }
+        let query = self.bind(query, tables);
+        let values = build.values(insert, &schema, &self.analyze(&query)?.schema())?;
         let items =
             table.columns.iter().zip(values).map(|(column, value)| build.stored(column, value));
-        let mut rows = step(RelationKind::Project(rows.relation(), items.collect()));
+        let mut rows = step(RelationKind::Project(query, items.collect()));
         if insert.overwrite && !insert.partition.is_empty() {
             let kept =
                 RelationKind::Filter(entry.relation, build.is_outside(&insert.partition, &schema)?);
@@ -72,20 +81,10 @@ impl Builder<'_> {
             }
             None => Ok(()),
         };
-        let mut fixed = vec![];
         for (name, value) in &insert.partition {
-            fixed.push(position(table, name)?);
             assign(position(table, name)?, value.clone())?;
         }
-        let targets: Vec<_> = match &insert.columns {
-            InsertColumns::All => (0..table.len()).filter(|index| !fixed.contains(index)).collect(),
-            InsertColumns::Listed(names) => {
-                names.iter().map(|name| position(table, name)).collect::<Result<_>>()?
-            }
-            InsertColumns::ByName => {
-                query.iter().map(|field| position(table, &field.name)).collect::<Result<_>>()?
-            }
-        };
+        let targets = targets(insert, table, query)?;
         if targets.len() != query.len() {
             let (wanted, given) = (targets.len(), query.len());
             return Err(Error::analysis(format_args!(
@@ -105,11 +104,27 @@ impl Builder<'_> {
         Ok(values)
     }
 
+    /// A row of `VALUES`, with what the keyword `DEFAULT` stands for in each of `columns`.
+    fn with_defaults(&self, row: &[Expression], columns: &[&ColumnDefinition]) -> Vec<Expression> {
+        let cell = |(index, cell): (usize, &Expression)| match (&*cell.kind, columns.get(index)) {
+            (ExpressionKind::Column(path), Some(column))
+                if same_name(&path.join("."), "default") =>
+            {
+                self.default(column)
+            }
+            _ => cell.clone(),
+        };
+        row.iter().enumerate().map(cell).collect()
+    }
+
+    fn default(&self, column: &ColumnDefinition) -> Expression {
+        column.default.clone().unwrap_or_else(|| self.literal(Value::Null, DataType::Null))
+    }
+
     /// `value` in the type of `column`, checked against what its definition asks.
     fn stored(&self, column: &ColumnDefinition, value: Option<Expression>) -> Expression {
         let name = &column.field.name;
-        let null = || self.literal(Value::Null, DataType::Null);
-        let value = value.or_else(|| column.default.clone()).unwrap_or_else(null);
+        let value = value.unwrap_or_else(|| self.default(column));
         let mut value = self.node(ExpressionKind::Cast(value, column.field.data_type.clone()));
         if let Some(most) = column.max_length {
             let limit = self.literal(most.into(), DataType::Int32);
@@ -153,6 +168,17 @@ impl Builder<'_> {
 
     fn node(&self, kind: ExpressionKind) -> Expression {
         Expression::new(kind, self.0.clone())
+    }
+}
+
+/// The position in the `table` that each column of the `query` goes to.
+fn targets(insert: &Insert, table: &Schema, query: &Schema) -> Result<Vec<usize>> {
+    let is_fixed =
+        |index: usize| insert.partition.iter().any(|(name, _)| same_name(name, &table[index].name));
+    match &insert.columns {
+        InsertColumns::All => Ok((0..table.len()).filter(|&index| !is_fixed(index)).collect()),
+        InsertColumns::Listed(names) => names.iter().map(|name| position(table, name)).collect(),
+        InsertColumns::ByName => query.iter().map(|field| position(table, &field.name)).collect(),
     }
 }
 

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use firesteel_encoders::{Error, Result, Schema, same_name};
-use firesteel_plan::unresolved::{Name, Relation, RelationKind};
+use firesteel_plan::unresolved::{Name, Relation, RelationKind, without_database};
 use firesteel_sql::{Parameters, Statement, StatementKind, TableName, parse};
 use jiff::tz::TimeZone;
 
@@ -144,7 +144,7 @@ impl Session {
                 let rows = table.query.take().map(frame);
                 self.create_table(table, rows)?;
             }
-            Kind::Insert(insert) => self.insert(&insert, frame(insert.query.clone()))?,
+            Kind::Insert(insert) => self.insert(&insert, tables)?,
             Kind::WriteDirectory(storage, query) => {
                 table::overwrite_directory(&frame(query), &storage)?
             }
@@ -154,6 +154,7 @@ impl Session {
             }
             Kind::Cache(name, query) => self.cache_table(&name, query, tables)?,
             Kind::Uncache { name, if_exists } => self.uncache_table(&name, if_exists)?,
+            Kind::Refresh(name) => self.refresh_table(&name)?,
             Kind::ClearCache => self.clear_cache(),
         }
         Ok(None)
@@ -181,12 +182,10 @@ impl Session {
 
 /// What the catalog calls a table. It has the databases `default` and `global_temp`, and no others.
 pub(crate) fn catalog_name(name: &[Name]) -> Result<Name> {
-    match name {
+    match without_database(name) {
         [name] => Ok(name.clone()),
-        [database, name] if same_name(database, "default") => Ok(name.clone()),
-        [database, _] if same_name(database, "global_temp") => Ok(name.join(".").into()),
-        [catalog, rest @ ..] if same_name(catalog, "spark_catalog") && rest.len() == 2 => {
-            catalog_name(rest)
+        [database, name] if same_name(database, "global_temp") => {
+            Ok(format!("{database}.{name}").into())
         }
         _ => Err(Error::unsupported(format_args!("the database of `{}`", name.join(".")))),
     }

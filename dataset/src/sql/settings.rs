@@ -13,7 +13,7 @@ use crate::{DataFrame, Session};
 const TIME_ZONE: &str = "spark.sql.session.timeZone";
 
 /// The settings of meaning, after `spark.sql.`, and the values that Firesteel has.
-const FIXED: [(&str, &str); 15] = [
+const FIXED: [(&str, &str); 16] = [
     ("ansi.enabled", "true"),
     ("ansi.doubleQuotedIdentifiers", "false"),
     ("ansi.enforceReservedKeywords", "false"),
@@ -21,6 +21,7 @@ const FIXED: [(&str, &str); 15] = [
     ("crossJoin.enabled", "true"),
     ("groupByAliases", "true"),
     ("groupByOrdinal", "true"),
+    ("legacy.bangEqualsNot", "true"),
     ("legacy.ctePrecedencePolicy", "CORRECTED"),
     ("legacy.timeParserPolicy", "CORRECTED"),
     ("mapKeyDedupPolicy", "EXCEPTION"),

@@ -5,13 +5,13 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use firesteel_encoders::{Error, Field, Origin, Result, Schema, same_name};
-use firesteel_formats::{FileFormat, SaveMode};
+use firesteel_formats::{FileFormat, FileTable, Input, SaveMode};
 use firesteel_plan::unresolved::{ExpressionKind, Name, Relation, RelationKind};
 use firesteel_plan::{Scan, ScanSpec, Statistics, Table};
 use firesteel_sql::{ColumnDefinition, CreateTable, IfExists, Storage};
 
 use super::lock;
-use crate::deferred::unknown_column;
+use crate::deferred::{deferred, unknown_column};
 use crate::io::DataWriter;
 use crate::memory::MemoryTable;
 use crate::session::catalog::Entry;
@@ -135,12 +135,19 @@ pub(super) fn read_files(
     storage: &Storage,
     schema: Option<Schema>,
 ) -> Result<Relation> {
-    let reader = session.read().options_from(storage.options.clone());
-    let reader = storage.format.iter().fold(reader, |reader, format| reader.format(&**format));
-    let reader = schema.into_iter().fold(reader, |reader, schema| reader.schema(schema));
-    // Errors belong to the SQL that uses the files, and not to this line.
-    let kind = reader.load(path_of(storage)?).relation().kind.clone();
-    let files = Relation { kind, origin: Origin::Unknown };
+    let mut input = Input { paths: vec![path_of(storage)?.to_owned()], schema, ..Input::default() };
+    input.format.name = storage.format.as_deref().map(str::to_owned);
+    for (name, value) in &storage.options {
+        input.format.options.set(name, value);
+    }
+    let (has_schema, context) = (input.schema.is_some(), session.file_context());
+    let open = move || {
+        let table = FileTable::new(input.clone(), context.clone());
+        Relation::new(RelationKind::Table(Arc::new(table)), Origin::Unknown)
+    };
+    // With nothing to infer, each query looks afresh at which columns are in folders' names.
+    let files =
+        if has_schema { deferred(vec![], Origin::Unknown, move |_, _| Ok(open())) } else { open() };
     session.analyze(&files).map(|_| files)
 }
 
@@ -159,13 +166,7 @@ fn partition_columns_last(
     partition_by: &[Name],
 ) -> Result<Vec<ColumnDefinition>> {
     let schema = schema_of(&columns).unwrap_or_default();
-    let mut names = HashSet::new();
-    if let Some(repeated) = schema.iter().find(|field| !names.insert(field.name.to_lowercase())) {
-        return Err(Error::analysis(format_args!(
-            "the table has two columns called `{}`",
-            repeated.name
-        )));
-    }
+    refuse_repeated_names(&schema)?;
     if let Some(unknown) = partition_by.iter().find(|name| schema.position(name).is_none()) {
         return Err(unknown_column(&schema, unknown));
     }
@@ -173,6 +174,16 @@ fn partition_columns_last(
         partition_by.iter().position(|name| same_name(name, &column.field.name))
     });
     Ok(columns)
+}
+
+pub(super) fn refuse_repeated_names(schema: &Schema) -> Result<()> {
+    let mut names = HashSet::new();
+    match schema.iter().find(|field| !names.insert(field.name.to_lowercase())) {
+        Some(Field { name, .. }) => {
+            Err(Error::analysis(format_args!("two columns are called `{name}`; give one an alias")))
+        }
+        None => Ok(()),
+    }
 }
 
 impl Table for GrowingTable {

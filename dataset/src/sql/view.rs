@@ -5,7 +5,7 @@ use firesteel_plan::unresolved::{Name, Relation};
 use firesteel_sql::{ColumnDefinition, IfExists, Storage, TableName};
 
 use super::catalog_name;
-use super::table::{read_files, schema_of};
+use super::table::{read_files, refuse_repeated_names, schema_of};
 use crate::Session;
 use crate::memory::MemoryTable;
 use crate::session::catalog::Entry;
@@ -24,7 +24,7 @@ impl Session {
         let files: Vec<_> =
             tables.iter().filter(|table| catalog_name(table).is_err()).cloned().collect();
         let query = self.bind(query, &files);
-        self.analyze(&query)?;
+        refuse_repeated_names(&self.analyze(&query)?.schema())?;
         if self.catalog().leads_to(reads.clone(), &name) {
             return Err(Error::analysis(format_args!(
                 "view `{name}` would read itself; give it another name"
@@ -101,6 +101,13 @@ impl Session {
             Err(unknown) => return Err(unknown),
         }
         Ok(())
+    }
+
+    /// Files are listed afresh for each query, so only cached rows can be stale.
+    pub(super) fn refresh_table(&self, name: &[Name]) -> Result<()> {
+        let entry = self.entry(name)?;
+        self.catalog().uncache_readers(&entry.name);
+        entry.cached.map_or(Ok(()), |_| self.cache_table(name, None, &[]))
     }
 
     pub(super) fn clear_cache(&self) {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use firesteel_encoders::{Batch, Column, DataType, Error, Result};
-use firesteel_functions::order::normalize_floats;
+use firesteel_functions::order::normalize_keys;
 use firesteel_functions::{Accumulator, AggregateKernel, Kernel};
 use firesteel_plan::CallExpr;
 
@@ -117,7 +117,7 @@ fn normalized(keys: Batch) -> Result<Batch> {
     let columns = keys.into_columns().into_iter().map(|column| {
         let data_type = column.values().data_type();
         match data_type.is_floating() || data_type.is_nested() {
-            true => normalize_floats(column.flatten()?).map(Column::Flat),
+            true => normalize_keys(column.flatten()?).map(Column::Flat),
             false => Ok(column),
         }
     });

@@ -3,7 +3,7 @@ use arrow::buffer::{NullBuffer, ScalarBuffer};
 use arrow::datatypes::{ArrowNativeType, DataType as Arrow};
 use arrow::row::{RowConverter, SortField};
 use firesteel_encoders::{Column, Result};
-use firesteel_functions::order::normalize_floats;
+use firesteel_functions::order::normalize_keys;
 
 /// A column reduced to numbers or bytes that are equal exactly when its values are.
 pub(crate) struct KeyColumn {
@@ -39,7 +39,7 @@ pub(crate) use with_numbers;
 
 impl KeyColumn {
     pub fn of(column: &Column) -> Result<Self> {
-        let array = normalize_floats(column.flatten()?)?;
+        let array = normalize_keys(column.flatten()?)?;
         let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
         let values = match (array.data_type(), array.data_type().primitive_width()) {
             (_, Some(1)) => KeyValues::I8(numbers(&array)),

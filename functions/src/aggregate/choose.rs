@@ -12,7 +12,7 @@ use super::flag;
 use super::fold::Prototype;
 use super::slots::Slots;
 use crate::lists::validity;
-use crate::order::normalize_floats;
+use crate::order::normalize_keys;
 use crate::rows::nulls_of;
 use crate::{Accumulator, Bound, Call, Combine, Function, Groups};
 
@@ -132,7 +132,7 @@ impl Accumulator for Chosen {
     fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
         let winners = match &self.rule {
             Rule::LeastKey(codec) => {
-                let keys = normalize_floats(arguments[1].flatten()?)?;
+                let keys = normalize_keys(arguments[1].flatten()?)?;
                 let (counts, keys) = (validity(&keys), codec.encode(&[keys])?);
                 self.winners(groups, counts, |row| keys.row(row).data())
             }

@@ -10,7 +10,7 @@ use super::codec::{Codec, Entries, for_each_entry};
 use super::flag;
 use super::fold::Prototype;
 use crate::lists::{Shape, validity};
-use crate::order::normalize_floats;
+use crate::order::normalize_keys;
 use crate::rows::byte_views;
 use crate::{Accumulator, Bound, Call, Function, Groups};
 
@@ -114,7 +114,7 @@ struct Collected {
 impl Accumulator for Collected {
     fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
         let keys =
-            self.keep.order_by.iter().map(|(at, _)| normalize_floats(arguments[*at].flatten()?));
+            self.keep.order_by.iter().map(|(at, _)| normalize_keys(arguments[*at].flatten()?));
         let columns: Vec<_> = keys.chain([arguments[0].flatten()]).collect::<Result<_>>()?;
         let is_valid = validity(&arguments[self.keep.required].flatten()?);
         for (at, (row, group)) in self.codec.encode(&columns)?.iter().zip(groups.ids).enumerate() {

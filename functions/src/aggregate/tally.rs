@@ -12,7 +12,7 @@ use super::codec::{Codec, Entries, for_each_entry};
 use super::flag;
 use super::fold::{Natives, Prototype};
 use crate::lists::{Shape, fetch, validity};
-use crate::order::normalize_floats;
+use crate::order::normalize_keys;
 use crate::rows::natives;
 use crate::{Accumulator, Bound, Call, Function, Groups};
 
@@ -133,7 +133,7 @@ impl Tally {
 
 impl Accumulator for Tally {
     fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
-        let values = normalize_floats(arguments[0].flatten()?)?;
+        let values = normalize_keys(arguments[0].flatten()?)?;
         let (is_valid, rows) = (validity(&values), self.codec.encode(&[values])?);
         let weights = self.weight.map(|at| Natives::<i64>::of(&arguments[at])).transpose()?;
         for (row, &group) in groups.ids.iter().enumerate().filter(|(row, _)| is_valid(*row)) {

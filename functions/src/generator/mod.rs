@@ -29,7 +29,7 @@ fn define() -> Vec<Function> {
         explode("posexplode(collection)", true, false)
             .summary("Like `explode`, but the first column is the position, from 0.")
             .example("posexplode(array(4, 5))", "0, 4; 1, 5"),
-        explode("inline(structs)", false, true)
+        explode("inline(input)", false, true)
             .summary("A row for each struct in an array, with a column for each member.")
             .example("inline(array((4, 'oak'), (5, 'elm')))", "4, oak; 5, elm"),
         Function::new(Kind::Generator, "stack(rows, value, ...)", stack::bind)

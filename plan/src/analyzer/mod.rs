@@ -5,12 +5,14 @@
 
 mod expression;
 mod join;
-mod reshape;
+mod pivot;
 mod rows;
 mod scope;
 mod select;
 mod set_operation;
 mod source;
+mod tables;
+mod unpivot;
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -21,7 +23,7 @@ use firesteel_encoders::{DataType, Error, ErrorKind, Origin, Result};
 use self::expression::{Clause, Outer};
 pub use self::rows::Rows;
 use self::scope::Scope;
-use self::source::CommonTables;
+use self::tables::Definitions;
 use crate::unresolved::{Deferred, Expression, Relation, RelationKind};
 use crate::{
     Attribute, Catalog, Colocate, Expr, Limit, Map, Partitioning, Plan, Repartition, Sample,
@@ -35,7 +37,7 @@ const MAX_STEPS: usize = 100_000;
 /// Resolves the names of a query, checks it and works out its types.
 pub fn analyze(relation: &Relation, catalog: &dyn Catalog) -> Result<Plan> {
     let work = Work::default();
-    let analyzer = Analyzer { catalog, work: &work, common_tables: None, outer: None, depth: 0 };
+    let analyzer = Analyzer { catalog, work: &work, definitions: None, outer: None, depth: 0 };
     Ok(Arc::unwrap_or_clone(analyzer.relation(relation)?.visible().plan))
 }
 
@@ -44,7 +46,7 @@ pub fn analyze(relation: &Relation, catalog: &dyn Catalog) -> Result<Plan> {
 struct Analyzer<'a> {
     catalog: &'a dyn Catalog,
     work: &'a Work,
-    common_tables: Option<&'a CommonTables<'a>>,
+    definitions: Option<&'a Definitions<'a>>,
     /// The enclosing query, if this is a subquery.
     outer: Option<&'a Outer<'a>>,
     depth: usize,
@@ -55,6 +57,7 @@ struct Analyzer<'a> {
 struct Work {
     steps: Cell<usize>,
     expressions: Cell<usize>,
+    volatile_calls: Cell<usize>,
 }
 
 impl Analyzer<'_> {

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use firesteel_encoders::{Error, Result, Schema, near_matches, same_name};
 
 use crate::Attribute;
-use crate::unresolved::Name;
+use crate::unresolved::{Name, without_database};
 
 /// Up to this many columns, a search beats an index.
 const SEARCHED_COLUMNS: usize = 32;
@@ -140,7 +140,7 @@ impl Entry {
         if table.is_empty() {
             return self.visibility != Visibility::Merged;
         }
-        let own = self.table.as_deref().unwrap_or_default();
+        let (own, table) = (self.table.as_deref().unwrap_or_default(), without_database(table));
         own.len() >= table.len() && same_path(&own[own.len() - table.len()..], table)
     }
 

@@ -37,6 +37,8 @@ pub struct CommonTable {
     pub name: Name,
     /// Its rows.
     pub query: Relation,
+    /// How often the query around it names it.
+    pub uses: usize,
 }
 
 /// A generator whose columns are added to those of its input.

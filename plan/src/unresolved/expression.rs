@@ -43,6 +43,8 @@ pub enum ExpressionKind {
     TryCast(Expression, DataType),
     /// A struct's member, an array's element or a map's value, as in `base[key]`.
     Extract(Expression, Expression),
+    /// As `Extract`, where the key is a name, as in `base.name`.
+    Member(Expression, Name),
     /// Parameters and a body.
     Lambda(Vec<Name>, Expression),
     /// The only value of a query.

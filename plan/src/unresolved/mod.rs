@@ -5,6 +5,8 @@ mod expression;
 mod grouping;
 mod relation;
 
+use firesteel_encoders::same_name;
+
 pub use clauses::*;
 pub use expression::*;
 pub use grouping::GroupingSets;
@@ -12,6 +14,22 @@ pub use relation::*;
 
 /// The name of a column, table, alias or function.
 pub type Name = std::sync::Arc<str>;
+
+/// What Spark calls the only catalog that a session has.
+pub const CATALOG: &str = "spark_catalog";
+/// The database that tables are in.
+pub const DATABASE: &str = "default";
+
+/// A table's name, without the names of the default catalog and database before it.
+pub fn without_database(table: &[Name]) -> &[Name] {
+    match table {
+        [catalog, rest @ ..] if rest.len() == 2 && same_name(catalog, CATALOG) => {
+            without_database(rest)
+        }
+        [database, _] if same_name(database, DATABASE) => &table[1..],
+        _ => table,
+    }
+}
 
 /// Drops one level of a tree, on a stack that grows as needed.
 #[recursive::recursive]

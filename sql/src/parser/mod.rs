@@ -28,8 +28,8 @@ pub(crate) struct Parser<'a> {
     markers: usize,
     /// The tables that the current statement has named.
     tables: Vec<TableName>,
-    /// The `WITH` tables that can be seen from here.
-    common_tables: Vec<Name>,
+    /// The `WITH` tables that can be seen from here, and how often each has been named.
+    common_tables: Vec<(Name, usize)>,
 }
 
 impl<'a> Parser<'a> {

@@ -43,7 +43,7 @@ pub(super) fn define() -> Vec<Function> {
         Function::scalar("translate(str, from, to)", bind_translate)
             .summary("Turns each character of `from` into the one at its place in `to`, or drops it if `to` is too short.")
             .example("translate('1,234.5', '.,', ',')", "1234,5"),
-        Function::scalar("mask(str[, upper[, lower[, digit[, other]]]])", bind_mask)
+        Function::scalar("mask(str[, upper_char[, lower_char[, digit_char[, other_char]]]])", bind_mask)
             .summary("Hides capitals, small letters, digits and the rest behind a character for each. A null keeps that kind.")
             .example("mask('Pin: 42')", "Xxx: nn"),
     ]

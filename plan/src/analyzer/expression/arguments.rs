@@ -30,7 +30,10 @@ pub(super) fn by_position<'a>(
                 "an argument after a named one needs a name too",
             ));
         };
-        let position = parameters.iter().position(|parameter| same_name(parameter, name));
+        // Spark writes `upper_char` as `upperChar`.
+        let position = parameters
+            .iter()
+            .position(|own| same_name(&own.replace('_', ""), &name.replace('_', "")));
         let position = position
             .ok_or_else(|| unknown_name("parameter", name, &parameters).at(&argument.origin))?;
         match placed.get_mut(position) {
@@ -49,6 +52,22 @@ pub(super) fn by_position<'a>(
     Ok(placed.into_iter().flatten().cloned().collect())
 }
 
+/// Where the second of two arguments must be a lambda, any expression stands for one.
+pub(super) fn with_lambda<'a>(
+    function: &Function,
+    arguments: Cow<'a, [Expression]>,
+) -> Cow<'a, [Expression]> {
+    match &arguments[..] {
+        [first, body]
+            if function.lambdas.is_some() && !matches!(*body.kind, ExpressionKind::Lambda(..)) =>
+        {
+            let lambda = ExpressionKind::Lambda(vec![], body.clone());
+            vec![first.clone(), Expression::new(lambda, body.origin.clone())].into()
+        }
+        _ => arguments,
+    }
+}
+
 /// An aggregate's arguments, with what `IGNORE NULLS` and `WITHIN GROUP` say among them.
 pub(super) fn aggregate_arguments(
     name: &str,
@@ -64,7 +83,7 @@ pub(super) fn aggregate_arguments(
     let mut arguments = match (name, &call.arguments[..], &call.within_group[..]) {
         ("count", [star], []) if is_bare_star(star) && !call.distinct => vec![],
         ("count", [star], [])
-            if matches!(*star.kind, ExpressionKind::Star(_)) && !call.distinct =>
+            if matches!(*star.kind, ExpressionKind::Star(_)) && !is_bare_star(star) =>
         {
             return Err(mistake(&star.origin, "write count(*), or name the columns to count"));
         }

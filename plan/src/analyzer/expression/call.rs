@@ -5,9 +5,11 @@ use std::sync::Arc;
 use firesteel_encoders::{DataType, Error, Origin, Result, near_matches, same_name};
 use firesteel_functions::{Call, Function, Kind, builtin, builtins};
 
-use super::arguments::{aggregate_arguments, by_position};
+use super::arguments::{aggregate_arguments, by_position, with_lambda};
 use super::{Clause, GroupingCall, Hoisted, Resolver, Stage};
-use crate::unresolved::{Callee, Expression, ExpressionKind, FunctionCall, Name};
+use crate::unresolved::{
+    CATALOG, Callee, DATABASE, Expression, ExpressionKind, FunctionCall, Name,
+};
 use crate::{AggregateCall, Attribute, CallExpr, Expr, Lambda};
 
 /// The column of a table of files that `input_file_name()` stands for.
@@ -53,6 +55,10 @@ impl<'a> Resolver<'a> {
             ("grouping", 1) => DataType::Int8,
             ("grouping", _) => return Err(Error::analysis("grouping takes one key")),
             ("grouping_id", _) => DataType::Int64,
+            ("current_catalog", 0) => return Ok(Expr::literal(CATALOG, DataType::String)),
+            ("current_database" | "current_schema", 0) => {
+                return Ok(Expr::literal(DATABASE, DataType::String));
+            }
             ("input_file_name", 0) => {
                 return Ok(match self.input.find(&[FILE_NAME_COLUMN.into()])? {
                     Some((entry, _)) => self.use_column(&entry.attribute, origin),
@@ -62,7 +68,8 @@ impl<'a> Resolver<'a> {
             _ => return Err(unknown_function(&name)),
         };
         let hoisted = self.aggregates().ok_or_else(|| self.misplaced(&name))?;
-        let call = GroupingCall { keys: self.list(&call.arguments)?, origin: origin.clone() };
+        let keys = Resolver { inside: Some(Stage::Aggregate), ..self }.list(&call.arguments)?;
+        let call = GroupingCall { keys, origin: origin.clone() };
         Ok(hoisted.add_grouping(call, Attribute::new(name, data_type)))
     }
 
@@ -72,7 +79,7 @@ impl<'a> Resolver<'a> {
         arguments: &[Expression],
         origin: &Origin,
     ) -> Result<CallExpr> {
-        let arguments = by_position(function, arguments)?;
+        let arguments = with_lambda(function, by_position(function, arguments)?);
         let (mut values, mut names) = (vec![], vec![]);
         let is_lambda =
             |argument: &Expression| matches!(*argument.kind, ExpressionKind::Lambda(..));
@@ -87,7 +94,9 @@ impl<'a> Resolver<'a> {
                 names.extend(more_names);
             }
         }
-        CallExpr::bind_named(function, values, &names, self.settings(), origin)
+        let call = CallExpr::bind_named(function, values, &names, self.settings(), origin)?;
+        self.analyzer.work.volatile_calls.update(|count| count + usize::from(call.traits.volatile));
+        Ok(call)
     }
 
     /// The lambda that follows the arguments `before`.
@@ -174,7 +183,11 @@ impl<'a> Resolver<'a> {
 
 fn orders_by_its_value(call: &CallExpr) -> bool {
     let mut keys = call.arguments.iter().skip(2).step_by(3);
-    call.is("listagg") && keys.all(|key| *key == call.arguments[0])
+    call.is("listagg")
+        && keys.all(|key| {
+            call.arguments[0] == *key
+                || call.arguments[0].as_call("cast") == Some(std::slice::from_ref(key))
+        })
 }
 
 pub(super) fn refuse_aggregate_clauses(call: &FunctionCall) -> Result<()> {

@@ -8,13 +8,10 @@ use crate::unresolved::{Expression, Name};
 use crate::{Attribute, Expr};
 
 /// Names that call a function with no parentheses, unless a column has them.
-const BARE_FUNCTIONS: [(&str, &str); 7] = [
+const BARE_FUNCTIONS: [(&str, &str); 4] = [
     ("current_date", "current_date"),
     ("current_time", "current_time"),
     ("current_timestamp", "current_timestamp"),
-    ("current_user", "current_user"),
-    ("session_user", "current_user"),
-    ("user", "current_user"),
     ("grouping__id", "grouping_id"),
 ];
 
@@ -33,9 +30,11 @@ impl<'a> Resolver<'a> {
                 BARE_FUNCTIONS.iter().find(is_named).ok_or_else(|| self.input.unknown(path))?;
             return self.resolve(&Expression::call(function, vec![], origin.clone()));
         };
-        members.iter().try_fold(base, |base, member| {
-            self.extract(base, Expr::literal(&**member, DataType::String), origin)
-        })
+        members.iter().try_fold(base, |base, name| self.member(base, name, origin))
+    }
+
+    pub(super) fn member(self, base: Expr, name: &str, origin: &Origin) -> Result<Expr> {
+        self.extract(base, Expr::literal(name, DataType::String), origin)
     }
 
     /// Looks `path` up in this query alone.

@@ -2,12 +2,13 @@
 //! aside here, and puts a column in its place.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use ahash::AHashMap;
 use firesteel_encoders::Origin;
 
 use super::Generator;
-use crate::{AggregateCall, Attribute, ColumnId, Expr, Named, SortKey, WindowCall};
+use crate::{AggregateCall, Attribute, ColumnId, Expr, FrameBound, Named, SortKey, WindowCall};
 
 /// What has been set aside from the expressions of one `SELECT`.
 #[derive(Default)]
@@ -118,5 +119,22 @@ impl Calls {
     fn mark(&mut self, column: &Attribute, stage: Stage) -> Expr {
         self.stages.insert(column.id, stage);
         column.into()
+    }
+}
+
+impl WindowUse {
+    pub fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let Self { partition_by, order_by, call } = self;
+        let edges =
+            [&mut call.frame.start, &mut call.frame.end].into_iter().flat_map(
+                |bound| match bound {
+                    FrameBound::Range { key, limit } => vec![key, limit],
+                    _ => vec![],
+                },
+            );
+        (partition_by.iter_mut().chain(order_by.iter_mut().map(|key| &mut key.expr)))
+            .chain(&mut Arc::make_mut(&mut call.call).arguments)
+            .chain(&mut call.filter)
+            .chain(edges)
     }
 }

@@ -125,6 +125,7 @@ impl<'a> Resolver<'a> {
             Kind::Extract(base, key) => {
                 self.extract(self.resolve(base)?, self.resolve(key)?, origin)
             }
+            Kind::Member(base, name) => self.member(self.resolve(base)?, name, origin),
             Kind::ScalarSubquery(query) => self.scalar_subquery(query, origin),
             Kind::Exists(query) => self.exists(query, origin),
             Kind::InSubquery(values, query) => self.in_subquery(values, query, origin),

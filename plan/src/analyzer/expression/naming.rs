@@ -57,6 +57,7 @@ impl Namer<'_, '_> {
             }
             Kind::NamedArgument(_, value) => self.expression(value),
             Kind::Call(call) => self.call(call),
+            Kind::Cast(inner, to) if to.is_nested() => self.expression(inner),
             Kind::Cast(inner, to) => {
                 self.between("CAST(", inner, format_args!(" AS {})", upper(to)))
             }
@@ -67,6 +68,7 @@ impl Namer<'_, '_> {
                 self.expression(base)?;
                 self.between("[", key, "]")
             }
+            Kind::Member(base, name) => self.between("", base, format_args!(".{name}")),
             Kind::Lambda(names, body) => {
                 self.between("lambdafunction(", body, format_args!(", {})", names.join(", ")))
             }

@@ -63,6 +63,22 @@ impl<'a> Outer<'a> {
     }
 }
 
+impl Analyzer<'_> {
+    /// Spark lets a subquery use the outer query's columns only where it sees single rows.
+    pub(in crate::analyzer) fn refuse_outer_columns<'e>(
+        self,
+        exprs: impl Iterator<Item = &'e Expr>,
+    ) -> Result<()> {
+        let Some(outer) = self.outer else { return Ok(()) };
+        match exprs.flat_map(Expr::columns).find(|column| outer.owns(column)) {
+            Some(Attribute { name, .. }) => Err(Error::analysis(format_args!(
+                "a subquery cannot group, aggregate or order with the outer query's `{name}`"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Resolver<'_> {
     pub(super) fn scalar_subquery(self, query: &Relation, origin: &Origin) -> Result<Expr> {
         let rows = self.subquery(query)?;

@@ -13,6 +13,7 @@ use crate::unresolved::{Expression, FrameEdge, FrameSpec, FunctionCall, WindowSp
 use crate::{CallExpr, Expr, Frame, FrameBound, SortKey, WindowCall};
 
 const OFFSET: &str = "a frame's offset";
+const ALL_ROWS: Frame = Frame { start: FrameBound::Unbounded, end: FrameBound::Unbounded };
 const ROWS_SO_FAR: Frame = Frame { start: FrameBound::Unbounded, end: FrameBound::Rows(0) };
 
 impl<'a> Resolver<'a> {
@@ -23,7 +24,7 @@ impl<'a> Resolver<'a> {
         origin: &Origin,
     ) -> Result<Expr> {
         let is_allowed = matches!(self.clause, Clause::Select | Clause::Qualify | Clause::OrderBy)
-            && matches!(self.inside, None | Some(Stage::Generator));
+            && self.inside != Some(Stage::Aggregate);
         let hoisted = self
             .hoisted
             .filter(|_| is_allowed)
@@ -37,12 +38,17 @@ impl<'a> Resolver<'a> {
             (inner.list(&spec.partition_by)?, inner.sort_keys(&spec.order_by)?);
         let frame = match &spec.frame {
             Some(frame) => self.frame(frame, &order_by)?,
-            None if order_by.is_empty() => {
-                Frame { start: FrameBound::Unbounded, end: FrameBound::Unbounded }
-            }
+            None if order_by.is_empty() => ALL_ROWS,
             None => Frame { start: FrameBound::Unbounded, end: FrameBound::Peers },
         };
         let call = if function.kind == Kind::Aggregate {
+            let needs_all_rows = function.name == "median" || !call.within_group.is_empty();
+            if needs_all_rows && (frame != ALL_ROWS || !order_by.is_empty()) {
+                return Err(Error::analysis(format_args!(
+                    "the window of {} takes no ORDER BY or frame",
+                    function.name
+                )));
+            }
             let aggregate = inner.aggregate_call(function, call, origin)?;
             WindowCall {
                 call: aggregate.call,
@@ -55,7 +61,9 @@ impl<'a> Resolver<'a> {
             check_window_function(&bound, call, spec, &frame)?;
             WindowCall { call: bound, frame, filter: None, ignore_nulls: call.ignore_nulls }
         };
-        Ok(hoisted.add_window(WindowUse { partition_by, order_by, call }))
+        let mut window = WindowUse { partition_by, order_by, call };
+        self.analyzer.refuse_outer_columns(window.expressions().map(|expr| &*expr))?;
+        Ok(hoisted.add_window(window))
     }
 
     fn window_spec(self, call: &'a FunctionCall) -> Result<&'a WindowSpec> {

@@ -42,11 +42,18 @@ impl Keys {
         resolve: impl FnMut(&Expression) -> Result<Vec<Expr>>,
     ) -> Result<Self> {
         let written = try_map(&sets.keys, resolve)?;
-        let Self { values, .. } = Self::plain(written.iter().flatten().cloned());
+        let mut values = vec![];
+        let mut position_of = |key: &Expr| {
+            values.iter().position(|own| is_equivalent(own, key)).unwrap_or_else(|| {
+                values.push(key.clone());
+                values.len() - 1
+            })
+        };
+        let positions: Vec<Vec<_>> =
+            written.iter().map(|keys| keys.iter().map(&mut position_of).collect()).collect();
         let membership = |set: &Vec<usize>| {
-            values
-                .iter()
-                .map(|key| set.iter().any(|&position| written[position].contains(key)))
+            (0..values.len())
+                .map(|key| set.iter().any(|&at| positions[at].contains(&key)))
                 .collect()
         };
         Ok(Self { sets: Some(sets.sets.iter().map(membership).collect()), values })

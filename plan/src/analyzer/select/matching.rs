@@ -37,8 +37,6 @@ impl Computed {
                 Expr::Column(column) => {
                     _ = computed.columns.entry(column.id).or_insert((&output.output).into())
                 }
-                // Functions may count on a constant argument staying one.
-                value if value.is_constant() => {}
                 _ => computed.calls.push(output.clone()),
             }
         }
@@ -48,6 +46,10 @@ impl Computed {
     /// `expr`, with the step's columns in place of the parts that they compute.
     pub fn reuse(&self, expr: &Expr) -> Result<Expr> {
         let mut column_for = |part: &Expr| {
+            // Functions may count on a constant argument staying one.
+            if part.as_literal().is_some() && !std::ptr::eq(part, expr) {
+                return Ok(None);
+            }
             let found = self.calls.iter().find(|call| is_equivalent(&call.value, part));
             Ok(found.map(|call| Expr::from(&call.output)))
         };

@@ -94,7 +94,10 @@ impl Block<'_> {
         if keys.is_none() && self.hoisted.has_aggregates() {
             return Err(Error::analysis("ORDER BY has an aggregate, but the query does not group"));
         }
-        self.refuse_outer_columns(keys.as_ref(), &sort_keys)?;
+        let items = self.selection.items.iter().map(|item| &item.value);
+        let grouped =
+            keys.as_ref().map(|keys| keys.values.iter().chain(items)).into_iter().flatten();
+        self.analyzer.refuse_outer_columns(grouped.chain(sort_keys.iter().map(|key| &key.expr)))?;
         let Self { selection, hoisted, .. } = self;
         Ok(Steps {
             keys,
@@ -142,18 +145,18 @@ impl Block<'_> {
 
     fn group_by(&self, group_by: &GroupBy) -> Result<Keys> {
         match group_by {
-            // A column called `all` hides the keyword.
-            GroupBy::All => Ok(match self.input.find(&["all".into()])? {
-                Some((entry, _)) => Keys::plain([Expr::from(&entry.attribute)]),
-                None => {
-                    let is_key = |value: &&Expr| {
-                        !value.is_constant() && self.hoisted.latest_stage(value).is_none()
-                    };
-                    Keys::plain(
-                        self.selection.items.iter().map(|item| &item.value).filter(is_key).cloned(),
-                    )
-                }
-            }),
+            GroupBy::All => {
+                let name =
+                    Expression::new(ExpressionKind::Column(vec!["all".into()]), Origin::Unknown);
+                let items = self.selection.items.iter().map(|item| item.value.clone());
+                // A column called `all` hides the keyword.
+                Ok(match self.key(&name) {
+                    Ok(column) => Keys::plain([column]),
+                    Err(_) => {
+                        Keys::plain(items.filter(|item| self.hoisted.latest_stage(item).is_none()))
+                    }
+                })
+            }
             GroupBy::Keys(keys) => Ok(Keys::plain(try_map(keys, |key| self.key(key))?)),
             GroupBy::Sets(sets) => Keys::in_sets(sets, |key| Ok(vec![self.key(key)?])),
         }
@@ -163,6 +166,9 @@ impl Block<'_> {
         let ExpressionKind::Ordinal(position) = *key.kind else {
             return self.resolver(Clause::GroupBy).resolve(key);
         };
+        if self.select.items.iter().any(|item| matches!(*item.kind, ExpressionKind::Star(_))) {
+            return Err(mistake(&key.origin, "with `*` in the select list, GROUP BY needs names"));
+        }
         let value = &self.item_at(position, &key.origin)?.value;
         match self.hoisted.latest_stage(value) {
             None => Ok(value.clone()),
@@ -205,21 +211,5 @@ impl Block<'_> {
                 format_args!("there is no column {position}: the select list has {count}"),
             )
         })
-    }
-
-    /// Spark lets a subquery use the outer query's columns only where it sees single rows.
-    fn refuse_outer_columns(&self, keys: Option<&Keys>, sort_keys: &[SortKey]) -> Result<()> {
-        let Some(outer) = self.analyzer.outer else { return Ok(()) };
-        let items = self.selection.items.iter().map(|item| &item.value);
-        let grouped = keys.map(|keys| keys.values.iter().chain(items)).into_iter().flatten();
-        let mut columns =
-            grouped.chain(sort_keys.iter().map(|key| &key.expr)).flat_map(Expr::columns);
-        match columns.find(|column| outer.owns(column)) {
-            Some(column) => Err(Error::analysis(format_args!(
-                "a subquery cannot group, aggregate or order with the outer query's `{}`",
-                column.name
-            ))),
-            None => Ok(()),
-        }
     }
 }

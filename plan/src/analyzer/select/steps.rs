@@ -12,7 +12,7 @@ use crate::analyzer::expression::{Calls, Selection, WindowUse};
 use crate::analyzer::rows::passed_on;
 use crate::analyzer::scope::Entry;
 use crate::analyzer::{Analyzer, Rows};
-use crate::{Attribute, Expr, FrameBound, Named, Plan, Sort, SortKey, Window};
+use crate::{Attribute, Expr, Named, Plan, Sort, SortKey, Window};
 
 /// The clauses of a `SELECT`, in terms of its input and of the calls that were set aside.
 pub(super) struct Steps {
@@ -69,12 +69,7 @@ impl Steps {
             .chain(
                 generators.flat_map(|generator| &mut Arc::make_mut(&mut generator.call).arguments),
             )
-            .chain(
-                self.calls
-                    .windows
-                    .iter_mut()
-                    .flat_map(|window| window_expressions(&mut window.value)),
-            )
+            .chain(self.calls.windows.iter_mut().flat_map(|window| window.value.expressions()))
             .chain(&mut self.having)
             .chain(&mut self.qualify)
             .chain(self.sort_keys.iter_mut().map(|key| &mut key.expr))
@@ -156,30 +151,22 @@ impl Steps {
     }
 }
 
-/// Adds a step for each distinct window.
+/// Adds a step for each distinct window. A call that uses another comes after it.
 fn add_windows(mut rows: Rows, mut uses: Vec<Named<WindowUse>>) -> Rows {
     while let Some(first) = uses.first() {
         let (partition_by, order_by) =
             (first.value.partition_by.clone(), first.value.order_by.clone());
-        let shares_window = |other: &mut Named<WindowUse>| {
-            other.value.partition_by == partition_by && other.value.order_by == order_by
+        let pending: AHashSet<_> = uses.iter().map(|other| other.output.id).collect();
+        let shares_window = |Named { value: other, .. }: &mut Named<WindowUse>| {
+            let is_ready = other
+                .expressions()
+                .flat_map(|expr| expr.columns())
+                .all(|column| !pending.contains(&column.id));
+            is_ready && other.partition_by == partition_by && other.order_by == order_by
         };
         let call = |Named { value, output }: Named<WindowUse>| Named { value: value.call, output };
         let calls = uses.extract_if(.., shares_window).map(call).collect();
         rows = Rows::new(Plan::Window(Window { input: rows.plan, partition_by, order_by, calls }));
     }
     rows
-}
-
-fn window_expressions(window: &mut WindowUse) -> impl Iterator<Item = &mut Expr> {
-    let WindowUse { partition_by, order_by, call } = window;
-    let edges =
-        [&mut call.frame.start, &mut call.frame.end].into_iter().flat_map(|bound| match bound {
-            FrameBound::Range { key, limit } => vec![key, limit],
-            _ => vec![],
-        });
-    (partition_by.iter_mut().chain(order_by.iter_mut().map(|key| &mut key.expr)))
-        .chain(&mut Arc::make_mut(&mut call.call).arguments)
-        .chain(&mut call.filter)
-        .chain(edges)
 }

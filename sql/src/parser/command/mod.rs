@@ -24,7 +24,7 @@ const OTHER_COMMANDS: &[&str] = &[
     "LOAD",
     "MERGE",
     "MSCK",
-    "REFRESH",
+    "REFRESH FUNCTION",
     "REPAIR",
     "REPLACE",
     "UPDATE",
@@ -81,6 +81,8 @@ impl Parser<'_> {
             Ok(StatementKind::Cache(name, has_query.then(|| self.query()).transpose()?))
         } else if self.eat("UNCACHE TABLE") {
             Ok(StatementKind::Uncache { if_exists: self.eat("IF EXISTS"), name: self.path()? })
+        } else if self.eat("REFRESH TABLE") {
+            self.path().map(StatementKind::Refresh)
         } else if self.eat("CLEAR CACHE") {
             Ok(StatementKind::ClearCache)
         } else if self.eat_any(&["DESCRIBE", "DESC"]) {

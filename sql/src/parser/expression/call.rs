@@ -32,6 +32,11 @@ impl Parser<'_> {
             return Err(syntax("write count(*) to count rows", &self.since(start)));
         }
         self.call_clauses(&mut call)?;
+        if matches!(&*lower_case, "percentile_cont" | "percentile_disc")
+            && call.within_group.is_empty()
+        {
+            return Err(self.expected("`WITHIN GROUP`"));
+        }
         Ok(self.node(ExpressionKind::Call(call), start))
     }
 
@@ -122,12 +127,8 @@ impl Parser<'_> {
     /// A unit such as `DAY`, which becomes a string, and the arguments after it.
     fn unit_and_arguments(&mut self, separator: &str) -> Result<Vec<Expression>> {
         let start = self.position;
-        let unit = match self.is_name_at(0) {
-            true => self.name()?.to_string(),
-            false if separator == "FROM" => self.string()?,
-            false => return Err(self.expected("a unit with no quotes, such as DAY")),
-        };
-        let unit = self.string_literal(unit, start);
+        let unit = self.name().map_err(|_| self.expected("a unit with no quotes, such as DAY"))?;
+        let unit = self.string_literal(&*unit, start);
         self.expect(separator)?;
         Ok([vec![unit], self.list(Self::expression)?].concat())
     }

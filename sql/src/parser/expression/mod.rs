@@ -212,8 +212,7 @@ impl Parser<'_> {
                 self.expect("]")?;
                 ExpressionKind::Extract(operand, key)
             } else if self.eat(".") {
-                let member = self.name()?;
-                ExpressionKind::Extract(operand, self.string_literal(&*member, self.position - 1))
+                ExpressionKind::Member(operand, self.name()?)
             } else {
                 return Ok(operand);
             };

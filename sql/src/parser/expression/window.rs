@@ -1,31 +1,40 @@
 //! What follows `OVER`, and sort keys.
 
-use firesteel_encoders::Result;
+use firesteel_encoders::{Origin, Result, same_name};
 use firesteel_plan::unresolved::{Expression, FrameEdge, FrameSpec, Name, Ordering, WindowSpec};
 
 use crate::parser::{Parser, syntax};
 
+/// An entry of a `WINDOW` clause, which has either another's name or a definition.
+struct NamedWindow {
+    origin: Origin,
+    name: Name,
+    other: Option<Name>,
+    spec: Option<WindowSpec>,
+}
+
 impl Parser<'_> {
     /// The entries of a `WINDOW` clause.
     pub(in crate::parser) fn named_windows(&mut self) -> Result<Vec<(Name, WindowSpec)>> {
-        let mut windows: Vec<(Name, WindowSpec)> = vec![];
-        self.list(|parser| {
-            let find = |name: &Name| windows.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+        let entries = self.list(|parser| {
             let (origin, name) = (parser.here(), parser.name()?);
-            if find(&name).is_some() {
-                return Err(syntax(format_args!("window `{name}` is defined twice"), &origin));
-            }
             parser.expect("AS")?;
-            let (origin, other) = (parser.here(), parser.window_name()?);
-            let spec = match other.as_ref().map(find) {
-                None => parser.window_spec()?,
-                Some(Some((_, spec))) => spec.clone(),
-                Some(None) => return Err(syntax("no earlier window has this name", &origin)),
-            };
-            windows.push((name, spec));
-            Ok(())
+            let other = parser.window_name()?;
+            let spec = other.is_none().then(|| parser.window_spec()).transpose()?;
+            Ok(NamedWindow { origin, name, other, spec })
         })?;
-        Ok(windows)
+        let find = |name: &str| entries.iter().find(|entry| same_name(&entry.name, name));
+        let resolve = |entry: &NamedWindow| {
+            let NamedWindow { origin, name, other, .. } = entry;
+            if !find(name).is_some_and(|first| std::ptr::eq(first, entry)) {
+                return Err(syntax(format_args!("window `{name}` is defined twice"), origin));
+            }
+            let spec = find(other.as_ref().unwrap_or(name)).and_then(|entry| entry.spec.clone());
+            let undefined =
+                || syntax(format_args!("window `{name}` names no defined window"), origin);
+            Ok((name.clone(), spec.ok_or_else(undefined)?))
+        };
+        entries.iter().map(resolve).collect()
     }
 
     /// The name of a window, perhaps in parentheses, if that comes next.

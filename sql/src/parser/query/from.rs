@@ -85,8 +85,8 @@ impl Parser<'_> {
     fn join(&mut self, left: &Relation) -> Result<Option<Relation>> {
         let start = self.position;
         let is_natural = self.eat("NATURAL");
-        if is_natural && self.sees("CROSS") {
-            return Err(syntax("a cross join cannot be natural", &self.here()));
+        if is_natural && self.sees_any_at(0, &["CROSS", "SEMI", "ANTI", "LEFT SEMI", "LEFT ANTI"]) {
+            return Err(syntax("this kind of join cannot be natural", &self.here()));
         }
         let Some(kind) = self.choose(JOINS) else {
             return if is_natural { Err(self.expected("`JOIN`")) } else { Ok(None) };
@@ -101,6 +101,11 @@ impl Parser<'_> {
         } else {
             JoinCondition::Always
         };
+        if matches!(*right.kind, RelationKind::Lateral(_))
+            && matches!(condition, JoinCondition::Natural | JoinCondition::Using(_))
+        {
+            return Err(syntax("a lateral join takes its condition after ON", &self.since(start)));
+        }
         Ok(Some(self.relation(RelationKind::Join(left.clone(), right, kind, condition), start)))
     }
 
@@ -136,8 +141,13 @@ impl Parser<'_> {
 
     pub(in crate::parser) fn named_table(&mut self) -> Result<Relation> {
         let (start, name) = (self.position, self.path()?);
-        if name.len() > 1 || !self.common_tables.iter().any(|own| same_name(own, &name[0])) {
-            self.tables.push(name.clone());
+        match self
+            .common_tables
+            .iter_mut()
+            .rfind(|(own, _)| name.len() == 1 && same_name(own, &name[0]))
+        {
+            Some((_, uses)) => *uses += 1,
+            None => self.tables.push(name.clone()),
         }
         Ok(self.relation(RelationKind::Named(name), start))
     }

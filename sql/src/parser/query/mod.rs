@@ -85,8 +85,8 @@ impl Parser<'_> {
                 return Err(Error::unsupported("a recursive query").at(&origin));
             }
             let query = parser.relation(RelationKind::Alias(query, name.clone(), columns), start);
-            parser.common_tables.push(name.clone());
-            tables.push(CommonTable { name, query });
+            parser.common_tables.push((name.clone(), 0));
+            tables.push(CommonTable { name, query, uses: 0 });
             Ok(())
         })?;
         Ok(tables)
@@ -96,10 +96,11 @@ impl Parser<'_> {
     pub(super) fn with(
         &mut self,
         query: Relation,
-        tables: Vec<CommonTable>,
+        mut tables: Vec<CommonTable>,
         start: usize,
     ) -> Relation {
-        self.common_tables.truncate(self.common_tables.len() - tables.len());
+        let counts = self.common_tables.drain(self.common_tables.len() - tables.len()..);
+        tables.iter_mut().zip(counts).for_each(|(table, (_, uses))| table.uses = uses);
         if tables.is_empty() {
             query
         } else {
