@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use firesteel_encoders::{Error, Origin, Result, Schema, near_matches, same_name};
+use firesteel_encoders::{Error, Origin, Result, Schema, same_name};
+use firesteel_plan::unknown_name;
 use firesteel_plan::unresolved::{Deferred, Relation, RelationKind};
 
 /// A step that `expand` spells out, from stand-ins for `inputs` and their schemas.
@@ -31,12 +32,7 @@ pub(crate) fn positions_of(schema: &Schema, names: &[String]) -> Result<Vec<usiz
 
 pub(crate) fn unknown_column(schema: &Schema, name: &str) -> Error {
     let known: Vec<_> = schema.iter().map(|field| &*field.name).collect();
-    let hint = match near_matches(name, known.iter().copied()).first() {
-        Some(near) => format!("did you mean `{near}`? "),
-        None => String::new(),
-    };
-    let known = known.join(", ");
-    Error::analysis(format_args!("there is no column `{name}`; {hint}the columns are: {known}"))
+    unknown_name("column", name, &known)
 }
 
 type Expand = dyn Fn(Vec<Relation>, &[Schema]) -> Result<Relation> + Send + Sync;

@@ -7,7 +7,7 @@
 //! - `---- typed`, its columns with their types, and its rows;
 //! - `---- error` and a part of the message.
 
-use firesteel::{DataFrame, Field, Result, Session};
+use firesteel::{DataFrame, ErrorKind, Field, Result, Session};
 
 use super::lines;
 
@@ -15,7 +15,9 @@ macro_rules! files {
     ($($name:ident),* $(,)?) => {$(
         #[test]
         fn $name() {
-            run(include_str!(concat!("cases/", stringify!($name), ".test")));
+            let file = include_str!(concat!("cases/", stringify!($name), ".test"));
+            run(file);
+            run_damaged(file);
         }
     )*};
 }
@@ -40,11 +42,34 @@ fn run(file: &str) {
     }
 }
 
+/// Leaves out each word of each query in turn. That may fail, but only with a proper error.
+fn run_damaged(file: &str) {
+    let session = Session::builder().threads(1).build().unwrap();
+    for block in file.split("\n\n") {
+        let statement = parts(block).0;
+        let words: Vec<_> = statement.split_inclusive([' ', '(', ')', ',']).collect();
+        for gap in 0..words.len() {
+            let damaged = [&words[..gap], &words[gap + 1..]].concat().concat();
+            if statement.starts_with("select")
+                && let Err(error) = session.sql(&damaged).run()
+            {
+                assert_ne!(error.kind(), ErrorKind::Internal, "{damaged}\n{error}");
+            }
+        }
+        _ = session.sql(&statement);
+    }
+}
+
+/// The statement of a block, and what follows its `----`.
+fn parts(block: &str) -> (String, &str) {
+    let (statement, expectation) = block.split_once("\n----").unwrap_or((block, ""));
+    let lines: Vec<_> = statement.lines().filter(|line| !line.starts_with('#')).collect();
+    (lines.join("\n"), expectation)
+}
+
 /// What is wrong with the result of a block, if anything is.
 fn check(session: &Session, block: &str) -> Option<String> {
-    let (statement, expectation) = block.split_once("\n----").unwrap_or((block, ""));
-    let statement: Vec<_> = statement.lines().filter(|line| !line.starts_with('#')).collect();
-    let statement = statement.join("\n");
+    let (statement, expectation) = parts(block);
     let (kind, expected) = expectation.split_once('\n').unwrap_or((expectation, ""));
     let actual = result(&session.sql(&statement), kind == " typed", kind == " ordered");
     let is_right = match (&actual, kind) {

@@ -47,6 +47,8 @@ fn a_table_with_a_location_outlives_its_session() {
     let later = Session::new();
     later.execute(&format!("create table visits using parquet location '{path}'")).unwrap();
     assert_eq!(answer(&later, "table visits order by all"), ["SHOP | 2", "help | 1", "home | 1"]);
+    later.execute("insert into visits values ('exit', 3)").unwrap();
+    assert!(folder.path().join("visits/year=3").is_dir());
     later.execute("truncate table visits").unwrap();
     assert!(answer(&later, "table visits").is_empty());
 }

@@ -108,3 +108,10 @@ fn explain_shows_the_plans() {
         [session.sql(query).explain().unwrap()]
     );
 }
+
+#[test]
+fn a_typed_sort_sees_the_selected_columns() {
+    let pairs = Session::new().sql("select -id, id from range(3)").typed::<(i64, i64)>();
+    let sorted = pairs.select(|pair| (pair.1, pair.0)).sort_by(|pair| pair.0.desc());
+    assert_eq!(sorted.collect().unwrap(), [(2, -2), (1, -1), (0, 0)]);
+}

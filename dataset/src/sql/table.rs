@@ -37,9 +37,9 @@ struct GrowingTable(Mutex<MemoryTable>);
 
 impl Session {
     pub(super) fn create_table(&self, table: CreateTable, rows: Option<DataFrame>) -> Result<()> {
-        let CreateTable { name, if_exists, columns, partition_by, storage, .. } = table;
+        let CreateTable { name, if_exists, columns, mut partition_by, storage, .. } = table;
         let Some(name) = self.name_to_create(&name, if_exists, false)? else { return Ok(()) };
-        let is_inferred = rows.is_none() && columns.is_empty();
+        let adopts_files = rows.is_none() && columns.is_empty();
         let defined = |schema: Schema| schema.iter().cloned().map(Into::into).collect();
         let columns = match &rows {
             Some(rows) if columns.is_empty() => defined(rows.schema()?),
@@ -48,8 +48,13 @@ impl Session {
                     "a table takes its columns from a list or a query, not both",
                 ));
             }
-            None if is_inferred => {
-                defined(self.analyze(&read_files(self, &storage, None)?)?.schema())
+            None if adopts_files => {
+                let files = FileTable::new(input(&storage, None)?, self.file_context());
+                if partition_by.is_empty() {
+                    partition_by
+                        .extend(files.partition_columns()?.iter().map(|it| it.name.clone()));
+                }
+                defined(files.schema()?)
             }
             None => columns,
         };
@@ -69,13 +74,11 @@ impl Session {
                 SaveMode::ErrorIfExists
             };
             table.write(&rows.select(schema.iter().map(by_name).collect::<Vec<_>>()), mode)?;
-        } else if !is_inferred {
+        } else if !adopts_files {
             table.write(&self.dataframe(schema.clone(), []), SaveMode::Ignore)?;
         }
         let relation = match &table.place {
-            Place::Files(storage, _) => {
-                read_files(self, storage, (!is_inferred).then_some(schema))?
-            }
+            Place::Files(storage, _) => read_files(self, storage, Some(schema))?,
             Place::Memory(rows) => {
                 self.notify(format!(
                     "table `{name}` has no LOCATION, so it is in memory and ends with this session"
@@ -135,12 +138,8 @@ pub(super) fn read_files(
     storage: &Storage,
     schema: Option<Schema>,
 ) -> Result<Relation> {
-    let mut input = Input { paths: vec![path_of(storage)?.to_owned()], schema, ..Input::default() };
-    input.format.name = storage.format.as_deref().map(str::to_owned);
-    for (name, value) in &storage.options {
-        input.format.options.set(name, value);
-    }
-    let (has_schema, context) = (input.schema.is_some(), session.file_context());
+    let (has_schema, context) = (schema.is_some(), session.file_context());
+    let input = input(storage, schema)?;
     let open = move || {
         let table = FileTable::new(input.clone(), context.clone());
         Relation::new(RelationKind::Table(Arc::new(table)), Origin::Unknown)
@@ -149,6 +148,13 @@ pub(super) fn read_files(
     let files =
         if has_schema { deferred(vec![], Origin::Unknown, move |_, _| Ok(open())) } else { open() };
     session.analyze(&files).map(|_| files)
+}
+
+fn input(storage: &Storage, schema: Option<Schema>) -> Result<Input> {
+    let mut input = Input { paths: vec![path_of(storage)?.to_owned()], schema, ..Input::default() };
+    input.format.name = storage.format.as_deref().map(str::to_owned);
+    storage.options.iter().for_each(|(name, value)| input.format.options.set(name, value));
+    Ok(input)
 }
 
 fn path_of(storage: &Storage) -> Result<&str> {

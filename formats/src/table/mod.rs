@@ -65,6 +65,11 @@ impl FileTable {
         Self { input, wanted: None, context, layout: OnceLock::new(), known: Mutex::default() }
     }
 
+    /// The columns whose values are in the names of folders.
+    pub fn partition_columns(&self) -> Result<Schema> {
+        Ok(self.layout()?.partitioned.clone())
+    }
+
     fn layout(&self) -> Result<&Layout> {
         if let Some(layout) = self.layout.get() {
             return Ok(layout);

@@ -23,6 +23,7 @@ use firesteel_encoders::{DataType, Error, ErrorKind, Origin, Result};
 use self::expression::{Clause, Outer};
 pub use self::rows::Rows;
 use self::scope::Scope;
+pub use self::scope::unknown_name;
 use self::tables::Definitions;
 use crate::unresolved::{Deferred, Expression, Relation, RelationKind};
 use crate::{

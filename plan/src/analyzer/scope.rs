@@ -169,7 +169,7 @@ fn ambiguous(path: &[Name], found: &[&Entry]) -> Error {
 }
 
 /// The error for a `kind` of thing called `name`, with near matches and the `known` names.
-pub(super) fn unknown_name(kind: &str, name: &str, known: &[impl AsRef<str>]) -> Error {
+pub fn unknown_name(kind: &str, name: &str, known: &[impl AsRef<str>]) -> Error {
     let mut message = format!("there is no {kind} `{name}`");
     let near = near_matches(name, known.iter().map(AsRef::as_ref));
     if !near.is_empty() {

@@ -5,7 +5,7 @@ use firesteel_encoders::{DataType, Error, Origin, Result, Schema, same_name};
 use super::{Clause, Resolver, Stage};
 use crate::analyzer::scope::{Entry, unknown_name};
 use crate::unresolved::{Expression, Name};
-use crate::{Attribute, Expr};
+use crate::{Attribute, Expr, Named};
 
 /// Names that call a function with no parentheses, unless a column has them.
 const BARE_FUNCTIONS: [(&str, &str); 4] = [
@@ -64,23 +64,38 @@ impl<'a> Resolver<'a> {
 
     /// Looks `path` up among the items of the select list.
     fn alias(self, path: &[Name]) -> Result<Found<'_>> {
-        let (Some(selection), Some(hoisted)) = (self.selection, self.hoisted) else {
-            return Ok(None);
-        };
-        let Some(item) = selection.find(&path[0])? else { return Ok(None) };
-        let refuse = || Err(self.misplaced(&format!("the alias `{}`", path[0])));
+        let item = self.selection.map(|selection| selection.find(&path[0])).transpose()?.flatten();
+        item.map(|item| Ok((self.use_item(item)?, &path[1..]))).transpose()
+    }
+
+    pub(super) fn use_item(self, item: &Named<Expr>) -> Result<Expr> {
+        let refusal = || self.misplaced(&format!("the alias `{}`", item.output.name));
+        let hoisted = self.hoisted.ok_or_else(refusal)?;
         let needs = hoisted.latest_stage(&item.value);
         // Steps that come before the select list cannot use its columns, so they compute their own.
-        let expr = match (self.inside, self.clause) {
+        Ok(match (self.inside, self.clause) {
             _ if item.is_passed_on() => item.value.clone(),
-            (Some(_), Clause::Select) => return refuse(),
+            (Some(_), Clause::Select) => return Err(refusal()),
             (Some(Stage::Window), _) if needs <= Some(Stage::Aggregate) => item.value.clone(),
             (Some(_), _) | (_, Clause::GroupBy) if needs.is_none() => item.value.clone(),
-            (Some(_), _) | (_, Clause::GroupBy) => return refuse(),
-            (_, Clause::Having(_)) if needs > Some(Stage::Alias) => return refuse(),
+            (Some(_), _) | (_, Clause::GroupBy) => return Err(refusal()),
+            (_, Clause::Having(_)) if needs > Some(Stage::Alias) => return Err(refusal()),
             _ => hoisted.use_alias(item),
-        };
-        Ok(Some((expr, &path[1..])))
+        })
+    }
+
+    /// The select list, where it and not the input is what positions and `*` refer to.
+    pub(super) fn sorted_items(self) -> Option<&'a [Named<Expr>]> {
+        let is_sort_key =
+            matches!(self.clause, Clause::OrderBy) && self.inside != Some(Stage::Aggregate);
+        self.selection.filter(|_| is_sort_key).map(|selection| &selection.items[..])
+    }
+
+    pub(super) fn column_at(self, index: usize, origin: &Origin) -> Result<Expr> {
+        match self.sorted_items() {
+            Some(items) => self.use_item(items.get(index).ok_or_else(|| no_column_at(index))?),
+            None => Ok(self.use_column(&self.position(index)?.attribute, origin)),
+        }
     }
 
     pub(super) fn use_column(self, column: &Attribute, origin: &Origin) -> Expr {
@@ -91,8 +106,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn position(self, index: usize) -> Result<&'a Entry> {
-        let entry = self.input.get(index);
-        entry.ok_or_else(|| Error::analysis(format_args!("there is no column at position {index}")))
+        self.input.get(index).ok_or_else(|| no_column_at(index))
     }
 
     /// A struct's member, that member of each struct in an array, an element or a map's value.
@@ -124,6 +138,10 @@ impl<'a> Resolver<'a> {
 /// A position as the argument of `get_field` or `get_item`.
 pub(super) fn ordinal(position: usize) -> Expr {
     Expr::literal(position as i32, DataType::Int32)
+}
+
+fn no_column_at(index: usize) -> Error {
+    Error::analysis(format_args!("there is no column at position {index}"))
 }
 
 fn member_position(members: &Schema, name: &str) -> Result<usize> {

@@ -112,7 +112,7 @@ impl<'a> Resolver<'a> {
         let (origin, settings) = (&expression.origin, self.settings());
         match &*expression.kind {
             Kind::Column(path) => self.column(path, origin),
-            Kind::Position(index) => Ok(self.use_column(&self.position(*index)?.attribute, origin)),
+            Kind::Position(index) => self.column_at(*index, origin),
             Kind::Literal(value, data_type) => Ok(Expr::literal(value.clone(), data_type.clone())),
             Kind::TypedLiteral(data_type, text) => {
                 let (value, data_type) = typed_literal(data_type, text, settings)?;

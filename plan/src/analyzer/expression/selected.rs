@@ -9,6 +9,7 @@ use super::column::ordinal;
 use super::naming::{default_name, own_name};
 use super::{Clause, Resolver};
 use crate::analyzer::scope::{Entry, unknown_name};
+use crate::analyzer::try_map;
 use crate::unresolved::{Expression, ExpressionKind, Name};
 use crate::{Attribute, ColumnId, Expr, Named};
 
@@ -143,6 +144,11 @@ impl Resolver<'_> {
 
     /// The columns of the table or struct called `owner`, or with no name all of the input's.
     fn columns_of(self, owner: &[Name], origin: &Origin) -> Result<Vec<Selected>> {
+        if let (Some(items), []) = (self.sorted_items(), owner) {
+            return try_map(items, |item| {
+                Ok(Selected::new(self.use_item(item)?, item.output.name.clone()))
+            });
+        }
         let entries = self.input.table_columns(owner);
         if owner.is_empty() || !entries.is_empty() {
             entries.iter().for_each(|entry| _ = self.use_column(&entry.attribute, origin));

@@ -61,9 +61,7 @@ impl<'a> Resolver<'a> {
             check_window_function(&bound, call, spec, &frame)?;
             WindowCall { call: bound, frame, filter: None, ignore_nulls: call.ignore_nulls }
         };
-        let mut window = WindowUse { partition_by, order_by, call };
-        self.analyzer.refuse_outer_columns(window.expressions().map(|expr| &*expr))?;
-        Ok(hoisted.add_window(window))
+        Ok(hoisted.add_window(WindowUse { partition_by, order_by, call }))
     }
 
     fn window_spec(self, call: &'a FunctionCall) -> Result<&'a WindowSpec> {

@@ -42,6 +42,10 @@ impl Keys {
         resolve: impl FnMut(&Expression) -> Result<Vec<Expr>>,
     ) -> Result<Self> {
         let written = try_map(&sets.keys, resolve)?;
+        if sets.keys.is_empty() && sets.sets.len() == 1 {
+            // Unlike other sets, the empty one alone makes a row from no rows.
+            return Ok(Self::default());
+        }
         let mut values = vec![];
         let mut position_of = |key: &Expr| {
             values.iter().position(|own| is_equivalent(own, key)).unwrap_or_else(|| {
