@@ -73,7 +73,7 @@ pub fn to_float<T: Float>(digits: i128, scale: u8) -> T {
 
 /// The digits of the shortest decimal that stands for a finite `number`, rounded to `scale`.
 pub fn from_float(number: f64, precision: u8, scale: u8) -> Option<i128> {
-    text::parse_decimal(ryu::Buffer::new().format(number).as_bytes(), precision, scale)
+    text::parse_decimal(zmij::Buffer::new().format(number).as_bytes(), precision, scale)
 }
 
 /// The type of a result that would need so many digits. Past 38, those after the point give way,

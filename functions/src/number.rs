@@ -28,7 +28,7 @@ pub trait Integer:
 
 /// The Rust type of a `float` or `double` column.
 pub trait Float:
-    Native + num_traits::Float + Into<f64> + ryu::Float + fast_float2::FastFloat
+    Native + num_traits::Float + Into<f64> + zmij::Float + fast_float2::FastFloat
 {
 }
 

@@ -11,9 +11,7 @@ use arrow::array::{
 };
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{IntervalMonthDayNano, IntervalMonthDayNanoType};
-use firesteel_encoders::{
-    DataType, Error, Field, IntervalField, IntervalFields, Result, Schema,
-};
+use firesteel_encoders::{DataType, Error, Field, IntervalField, IntervalFields, Result, Schema};
 
 use super::corrupt;
 use crate::convert::convert_with;

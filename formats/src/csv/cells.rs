@@ -1,5 +1,6 @@
 //! Takes the quotes and padding off fields.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use firesteel_functions::cells::Cell;
@@ -20,18 +21,29 @@ impl Grid<'_> {
     ///
     /// Quotes keep an empty field, or the null value, from being null only if it `is_string`.
     pub fn gather(self, index: usize, is_string: bool, cells: &mut Vec<Cell>) {
-        let Self { fields, dialect, .. } = self;
-        let ranges = fields.records.iter().map(|record| {
-            if index < record.fields as usize { fields.field(*record, index) } else { 0..0 }
-        });
+        let Self { text, fields, dialect } = self;
+        let ranges = fields.column(index);
         cells.clear();
-        if fields.has_wrapping || !dialect.null_value.is_empty() {
-            cells.extend(ranges.map(|range| self.unwrap(range, is_string)));
-        } else {
-            cells.extend(
-                ranges.map(|range| if range.is_empty() { Cell::NULL } else { Cell::new(range) }),
-            );
+        if !dialect.null_value.is_empty() {
+            return cells.extend(ranges.map(|range| self.unwrap(range, is_string)));
         }
+        if !fields.has_wrapping {
+            return cells.extend(ranges.map(cell_or_null));
+        }
+        let (text, quote, has_escapes) = (text.as_bytes(), dialect.quote, fields.has_escapes);
+        // Fields are quoted or empty at random, so the usual ones are told apart with no branch.
+        cells.extend(ranges.map(move |Range { start, end }| {
+            let (Some(&first), Some(&last)) = (text.get(start), text.get(end.wrapping_sub(1)))
+            else {
+                return self.unwrap(start..end, is_string);
+            };
+            let is_quoted = (Some(first) == quote) & (start < end);
+            let is_padded = (first.min(last) <= b' ') & (start < end);
+            if is_padded | (is_quoted & (has_escapes | (last != first) | (end - start <= 2))) {
+                return self.unwrap(start..end, is_string);
+            }
+            cell_or_null(start + usize::from(is_quoted)..end - usize::from(is_quoted))
+        }));
     }
 
     /// The text of each field of a record. That of a null is empty.
@@ -49,7 +61,7 @@ impl Grid<'_> {
         (first..record.fields as usize).all(is_blank)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn unwrap(self, field: Range<usize>, is_string: bool) -> Cell {
         let (text, dialect) = (self.text.as_bytes(), self.dialect);
         let Range { mut start, mut end } = field;
@@ -78,4 +90,9 @@ impl Grid<'_> {
         let range = start..if dialect.trims_end || !is_string { end } else { field.end };
         if is_null(&range) { Cell::NULL } else { Cell::new(range) }
     }
+}
+
+#[inline(always)]
+fn cell_or_null(range: Range<usize>) -> Cell {
+    select_unpredictable(range.is_empty(), Cell::NULL, Cell::new(range))
 }

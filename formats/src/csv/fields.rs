@@ -58,8 +58,17 @@ impl Fields {
     /// Where a field lies, with its quotes and padding.
     #[inline(always)]
     pub fn field(&self, record: Record, index: usize) -> Range<usize> {
-        let pair = &self.ends[record.first as usize + index..][..2];
-        pair[0].wrapping_add(self.separator_bytes) as usize..pair[1] as usize
+        field(&self.ends, self.separator_bytes, record, index)
+    }
+
+    /// Where the field at `index` of each record lies. A missing one is empty.
+    #[inline(always)]
+    pub fn column(&self, index: usize) -> impl Iterator<Item = Range<usize>> {
+        let (ends, separator_bytes) = (&self.ends[..], self.separator_bytes);
+        self.records.iter().map(move |record| match index < record.fields as usize {
+            true => field(ends, separator_bytes, *record, index),
+            false => 0..0,
+        })
     }
 
     /// Where a record lies, without its line break.
@@ -212,6 +221,13 @@ impl Fields {
             }
         }
     }
+}
+
+#[inline(always)]
+fn field(ends: &[u32], separator_bytes: u32, record: Record, index: usize) -> Range<usize> {
+    let before = record.first as usize + index;
+    let pair = &ends[before..before + 2];
+    pair[0].wrapping_add(separator_bytes) as usize..pair[1] as usize
 }
 
 /// Whether the byte `at` is the LF after a CR, which has already ended its line.

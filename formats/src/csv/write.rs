@@ -83,7 +83,7 @@ impl CsvWriter {
             && !self.options.quote_all
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_string(&self, out: &mut String, text: &str, is_quoted: bool) {
         let CsvOptions { spreadsheet, quote_all, .. } = self.options;
         if spreadsheet
@@ -95,7 +95,7 @@ impl CsvWriter {
         self.write_field(out, text, is_quoted | quote_all | spreadsheet);
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_field(&self, out: &mut String, text: &str, is_quoted: bool) {
         if is_quoted || self.needs_quotes(text) {
             self.write_quoted(out, text)
@@ -104,7 +104,7 @@ impl CsvWriter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn needs_quotes(&self, text: &str) -> bool {
         let bytes = text.as_bytes();
         let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return true };

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use firesteel_encoders::{Error, ErrorKind, Result};
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 
-use super::{from_parquet, thrift};
 use super::schema::Columns;
+use super::{from_parquet, thrift};
 use crate::columnar::{Pool, corrupt, decoding};
 use crate::{Context, File};
 

@@ -27,7 +27,8 @@ fn elements(input: &[u8], output: &mut [u8]) -> Option<()> {
     while let Some(window) = input[read..].first_chunk::<{ WINDOW + LONGEST }>() {
         let mut ends = [0; WINDOW];
         for (at, (end, tag)) in ends.iter_mut().zip(window).enumerate() {
-            *end = (at as u8).wrapping_add(if tag & 3 == 0 { (tag >> 2) + 2 } else { (tag & 3) + 1 });
+            *end =
+                (at as u8).wrapping_add(if tag & 3 == 0 { (tag >> 2) + 2 } else { (tag & 3) + 1 });
         }
         let mut at = 0;
         while at < WINDOW {

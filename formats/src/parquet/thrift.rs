@@ -87,8 +87,10 @@ impl Walker<'_, '_> {
             }
             LIST => {
                 let header = self.byte()?;
-                let count = if header >> 4 == 15 { self.number()? } else { usize::from(header >> 4) };
-                (0..count.min(self.bytes.len())).try_for_each(|_| self.value(header & 15, depth + 1))?;
+                let count =
+                    if header >> 4 == 15 { self.number()? } else { usize::from(header >> 4) };
+                (0..count.min(self.bytes.len()))
+                    .try_for_each(|_| self.value(header & 15, depth + 1))?;
             }
             12 => self.members(depth)?,
             _ => return None,

@@ -81,7 +81,9 @@ impl ParquetEncoder {
             _ => self.stored.store(at, column.flatten()?),
         };
         let arrays = batch.columns().iter().enumerate().map(array).collect::<Result<Vec<_>>>()?;
-        Ok(RecordBatch::try_from_iter(self.stored.schema.iter().map(|field| &field.name).zip(arrays))?)
+        Ok(RecordBatch::try_from_iter(
+            self.stored.schema.iter().map(|field| &field.name).zip(arrays),
+        )?)
     }
 
     /// A dictionary of values that seldom repeat is slow to make, and saves nothing.
@@ -97,7 +99,11 @@ impl ParquetEncoder {
         Ok(properties.build())
     }
 
-    fn encode_row_group(&self, batches: &[RecordBatch], properties: WriterProperties) -> ParquetResult<Piece> {
+    fn encode_row_group(
+        &self,
+        batches: &[RecordBatch],
+        properties: WriterProperties,
+    ) -> ParquetResult<Piece> {
         let mut writer = writer(&self.arrow, properties)?;
         batches.iter().try_for_each(|batch| writer.write(batch))?;
         writer.flush()?;
@@ -147,7 +153,8 @@ impl Encoder for ParquetEncoder {
     }
 
     fn encode(&self, batches: &[Batch]) -> Result<Piece> {
-        let records = batches.iter().map(|batch| self.records(batch)).collect::<Result<Vec<_>>>()?;
+        let records =
+            batches.iter().map(|batch| self.records(batch)).collect::<Result<Vec<_>>>()?;
         self.encode_row_group(&records, self.properties(batches)?).map_err(from_parquet)
     }
 

@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use encoding_rs::UTF_8;
 use firesteel_encoders::{BATCH_ROWS, Batch, Error, Result};
 
@@ -24,6 +26,8 @@ pub(crate) trait RecordWriter: Send + Sync {
 pub(crate) struct RecordEncoder {
     writer: Box<dyn RecordWriter>,
     compression: Compression,
+    /// The length of a recent piece, so that the next need not grow by steps.
+    recent_bytes: AtomicUsize,
 }
 
 impl RecordEncoder {
@@ -42,7 +46,7 @@ impl RecordEncoder {
                  .gz for gzip or in .zst for zstd"
             )));
         }
-        Ok(Self { writer: Box::new(writer), compression })
+        Ok(Self { writer: Box::new(writer), compression, recent_bytes: AtomicUsize::new(0) })
     }
 
     fn compress(&self, text: String) -> Result<Vec<u8>> {
@@ -63,8 +67,9 @@ impl Encoder for RecordEncoder {
     }
 
     fn encode(&self, batches: &[Batch]) -> Result<Piece> {
-        let mut text = String::new();
+        let mut text = String::with_capacity(self.recent_bytes.load(Ordering::Relaxed) / 8 * 9);
         batches.iter().try_for_each(|batch| self.writer.write(batch, &mut text))?;
+        self.recent_bytes.store(text.len(), Ordering::Relaxed);
         let closing = self.writer.closing(&text);
         let bytes = self.compress(text)?;
         let summary = closing.map(|text| Box::new(Closing { text, after_bytes: bytes.len() }) as _);

@@ -1,5 +1,6 @@
+use super::digit_pairs;
 use crate::temporal::calendar::{CivilDate, MONTH_NAMES, join_day, time_of_day};
-use crate::temporal::{parse_date, parse_time, write_date, write_time};
+use crate::temporal::{self, parse_time, write_date, write_time};
 
 pub(super) const ISO_DATE_BYTES: usize = "2024-01-31".len();
 
@@ -13,9 +14,9 @@ pub enum DayOrder {
 }
 
 /// The day number of exactly `yyyy-mm-dd`.
-#[inline]
+#[inline(always)]
 pub(super) fn usual_date(text: &[u8]) -> Option<i32> {
-    (text.len() == ISO_DATE_BYTES && is_iso(text)).then(|| parse_date(text))?
+    Some(temporal::usual_date(text.try_into().ok()?)?.days() as i32)
 }
 
 /// The microseconds of `yyyy-mm-dd hh:mm:ss[.ffffff][Z]`, and whether it has the `Z`.
@@ -26,18 +27,18 @@ pub(super) fn usual_timestamp(text: &[u8]) -> Option<(i64, bool)> {
     let [b' ' | b'T', h1, h2, b':', m1, m2, b':', s1, s2, ref rest @ ..] = *time else {
         return None;
     };
+    let word = u64::from_le_bytes([h1, h2, m1, m2, s1, s2, b'0', b'0']);
+    let [hour, _, minute, _, second, ..] = digit_pairs(word)?.to_le_bytes();
     let fraction = match rest {
-        [] => rest,
-        [b'.', digits @ ..] if digits.len() <= 6 => digits,
+        [] => 0,
+        [b'.', digits @ ..] if digits.len() <= 6 => {
+            let push =
+                |number: u32, digit: &u8| Some(number * 10 + char::from(*digit).to_digit(10)?);
+            digits.iter().try_fold(0, push)? * 10u32.pow(6 - digits.len() as u32)
+        }
         _ => return None,
     };
-    let number = |digits: &[u8]| {
-        digits
-            .iter()
-            .try_fold(0u32, |number, digit| Some(number * 10 + char::from(*digit).to_digit(10)?))
-    };
-    let micros = time_of_day(number(&[h1, h2])?, number(&[m1, m2])?, number(&[s1, s2])?)?
-        + i64::from(number(fraction)? * 10u32.pow(6 - fraction.len() as u32));
+    let micros = time_of_day(hour.into(), minute.into(), second.into())? + i64::from(fraction);
     Some((join_day(usual_date(date)?, micros)?, is_utc))
 }
 

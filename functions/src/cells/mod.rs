@@ -20,7 +20,7 @@ pub(crate) use self::number::NumberShape;
 pub use self::read::{CellReader, Unescape};
 pub use self::shape::Shape;
 use self::short::usual_boolean;
-pub(crate) use self::short::{ShortNumber, leading_digits};
+pub(crate) use self::short::{ShortNumber, digit_pairs, leading_digits};
 pub use self::write::{CellWriter, cell_writer};
 use crate::temporal::Pattern;
 
@@ -123,7 +123,7 @@ impl Spelling {
         }
     }
 
-    fn has_patterns(&self) -> bool {
+    pub(crate) fn has_patterns(&self) -> bool {
         self.date.is_some() || self.timestamp.is_some() || self.timestamp_ntz.is_some()
     }
 }

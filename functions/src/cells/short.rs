@@ -99,6 +99,17 @@ pub(crate) fn leading_digits(word: u64) -> u32 {
     (above_nine & u64::from_le_bytes([0x80; 8])).trailing_zeros() / 8
 }
 
+/// If all bytes of `word` are digits, the number of each two of them, in every other byte.
+#[inline(always)]
+pub(crate) fn digit_pairs(word: u64) -> Option<u64> {
+    (leading_digits(word) == 8).then(|| pairs(word ^ ZEROS))
+}
+
+#[inline(always)]
+fn pairs(digits: u64) -> u64 {
+    (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff
+}
+
 /// Whether a cell starts with a minus, the text from after that on, and the length that is left.
 #[inline(always)]
 fn unsigned(text: &[u8], cell: Cell) -> Option<(bool, &[u8], u32)> {
@@ -123,8 +134,7 @@ fn power_of_ten(exponent: u32) -> u64 {
 /// The number that the first `count` bytes of `word` spell: digits are paired, and then pairs.
 #[inline(always)]
 fn value(word: u64, count: u32) -> u64 {
-    let digits = (word ^ ZEROS).unbounded_shl(64 - 8 * count);
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let pairs = pairs((word ^ ZEROS).unbounded_shl(64 - 8 * count));
     let quads = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     quads.wrapping_mul(10_000 << 32 | 1) >> 32
 }

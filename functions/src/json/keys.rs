@@ -40,23 +40,27 @@ impl<T> Keys<T> {
         add: &dyn Fn(&str) -> T,
         mut member: impl FnMut(&mut Scanner<'a>, &mut T) -> Scan,
     ) -> Scan {
-        scanner.enter()?;
-        let mut previous = None;
-        loop {
-            let guess = self.guess(previous);
-            let key = if guess.holds(scanner.rest()) {
-                scanner.at += guess.text.len();
-                guess.key
-            } else if scanner.eat(b'}') {
-                break;
-            } else {
-                self.read_key(scanner, previous, add)?
-            };
-            member(scanner, &mut self.entries[key].value)?;
-            previous = Some(key);
-        }
-        scanner.leave();
-        Ok(())
+        scanner.aside(
+            #[inline(always)]
+            |scanner| {
+                scanner.enter()?;
+                let mut previous = None;
+                loop {
+                    let guess = self.guess(previous);
+                    let key = if guess.holds(scanner.rest()) {
+                        scanner.at += guess.text.len();
+                        guess.key
+                    } else if scanner.eat(b'}') {
+                        scanner.leave();
+                        return Ok(());
+                    } else {
+                        scanner.aside(|scanner| self.read_key(scanner, previous, add))?
+                    };
+                    member(scanner, &mut self.entries[key].value)?;
+                    previous = Some(key);
+                }
+            },
+        )
     }
 
     pub fn len(&self) -> usize {

@@ -115,7 +115,7 @@ impl Node {
             self.cells.push(cell);
             return Ok(());
         }
-        self.read_other(scanner, token, misfits)
+        scanner.aside(|scanner| self.read_other(scanner, token, misfits))
     }
 
     #[inline(never)]
@@ -324,7 +324,7 @@ impl Members {
                     Target::NodeIfVacant(place) if nodes[place].cells.len() <= row => place,
                     Target::Unforeseen => {
                         misfits.push(Misfit { range: scanner.at..scanner.at, column: None });
-                        return scanner.skip();
+                        return scanner.aside(Scanner::skip);
                     }
                     _ => return scanner.skip_inline(),
                 };

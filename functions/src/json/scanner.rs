@@ -62,7 +62,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over white space, and gives the byte after it.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> Option<u8> {
         loop {
             match self.text.as_bytes().get(self.at)? {
@@ -75,7 +75,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over white space, and then over `byte` if that is next.
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == Some(byte);
         self.at += usize::from(is_next);
@@ -95,9 +95,21 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub(super) fn skip_inline(&mut self) -> Scan {
         match self.token()? {
-            Token::Array | Token::Object => self.skip(),
+            Token::Array | Token::Object => self.aside(Self::skip),
             scalar => self.scalar(scalar).map(drop),
         }
+    }
+
+    /// Has `step` move a copy of this scanner, and then follows it.
+    ///
+    /// A scanner can stay in registers only while no call has its address. So a loop works on such
+    /// a copy, and hands another to any call that is not inlined.
+    #[inline(always)]
+    pub(super) fn aside<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        let mut copy = *self;
+        let outcome = step(&mut copy);
+        (self.at, self.depth) = (copy.at, copy.depth);
+        outcome
     }
 
     /// Steps up to the next value.
@@ -124,7 +136,7 @@ impl<'a> Scanner<'a> {
             Token::Null => return self.word(&["null"]).map(|()| Cell::NULL),
             Token::Number => self.number()?,
             Token::Boolean => self.word(&["true", "false"])?,
-            Token::Array | Token::Object => self.skip()?,
+            Token::Array | Token::Object => self.aside(Self::skip)?,
         }
         Ok(Cell::new(start..self.at))
     }
@@ -197,12 +209,13 @@ impl<'a> Scanner<'a> {
         let start = self.at;
         self.skip_literal_text();
         if self.byte() != b'"' {
-            return self.escaped_string(start);
+            return self.aside(|scanner| scanner.escaped_string(start));
         }
         self.at += 1;
         Ok(Cell::new(start..self.at - 1))
     }
 
+    #[inline(never)]
     fn escaped_string(&mut self, start: usize) -> Scan<Cell> {
         while self.byte() == b'\\' {
             self.at += escape(self.rest())?.1;
@@ -249,7 +262,8 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn word(&mut self, words: &[&str]) -> Scan {
-        let word = words.iter().find(|word| self.rest().starts_with(word.as_bytes()));
+        let rest = self.rest();
+        let word = words.iter().find(|word| rest.starts_with(word.as_bytes()));
         self.at += word.ok_or(Fault::Value)?.len();
         Ok(())
     }
@@ -278,8 +292,13 @@ impl<'a> Scanner<'a> {
 pub(super) fn first_word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
         Some(word) => u64::from_le_bytes(*word),
-        None => bytes.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)),
+        None => short_word(bytes),
     }
+}
+
+#[inline(never)]
+fn short_word(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte))
 }
 
 /// How many of the bytes of `word`, from the lowest on, stand for themselves in a string.

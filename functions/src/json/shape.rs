@@ -40,17 +40,19 @@ impl Shape {
     fn add_inline(&mut self, scanner: &mut Scanner<'_>) -> Result<(), Fault> {
         let token = scanner.token()?;
         if matches!(token, Token::Array | Token::Object) {
-            return self.add(scanner);
+            return scanner.aside(|scanner| self.add(scanner));
         }
         let cell = scanner.scalar(token)?;
         self.has_text |= token == Token::String;
         self.has_booleans |= token == Token::Boolean;
         if token == Token::Number {
             let (text, numbers) = (scanner.text, self.numbers.get_or_insert_default());
-            let short = ShortNumber::decimal(text.as_bytes(), cell, b'.');
-            match short.or_else(|| ShortNumber::integer(text.as_bytes(), cell)) {
-                Some(number) => numbers.add_short(number),
-                None => numbers.merge(NumberShape::of(&text[cell.range()]).ok_or(Fault::Value)?),
+            if let Some(number) = ShortNumber::integer(text.as_bytes(), cell) {
+                numbers.add_short(number);
+            } else if let Some(number) = ShortNumber::decimal(text.as_bytes(), cell, b'.') {
+                numbers.add_short(number);
+            } else {
+                numbers.merge(NumberShape::of(&text[cell.range()]).ok_or(Fault::Value)?);
             }
         }
         Ok(())

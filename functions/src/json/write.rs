@@ -87,9 +87,11 @@ pub fn write_string(out: &mut String, mut text: &str) {
 fn literal_length(bytes: &[u8]) -> usize {
     let mut length = 0;
     loop {
+        // The last word overlaps the one before, which has no byte to escape.
+        length = length.min(bytes.len().saturating_sub(8));
         let taken = leading_literals(first_word(&bytes[length..]));
         length += taken as usize;
-        if taken < 8 {
+        if taken < 8 || length == bytes.len() {
             return length;
         }
     }
@@ -136,6 +138,16 @@ fn present_writer<'a>(
                     out.insert(start, '"');
                     out.push('"');
                 }
+            })
+        }
+        DataType::Date | DataType::Timestamp(_) | DataType::TimestampNtz(_)
+            if !spelling.has_patterns() =>
+        {
+            let mut write = cell_writer(array, data_type, spelling);
+            Box::new(move |out, row| {
+                out.push('"');
+                write(out, row);
+                out.push('"');
             })
         }
         DataType::Boolean => cell_writer(array, data_type, spelling),

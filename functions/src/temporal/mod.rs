@@ -23,6 +23,7 @@ pub use interval::{
     IntervalStyle, write_calendar_interval, write_day_time, write_duration, write_year_month,
 };
 pub use literal::{interval_literal, interval_range_literal, typed_literal};
+pub(crate) use parse::usual_date;
 pub use parse::{names_zone, parse_date, parse_time, parse_timestamp, parse_timestamp_ntz};
 pub use pattern::Pattern;
 pub(crate) use shift::Shift;

@@ -7,6 +7,7 @@ use super::calendar::{CivilDate, HOUR, join_day, time_of_day};
 use super::cursor::Cursor;
 use super::zone::{Zone, parse_offset, parse_zone};
 use super::{join_ticks, split_ticks};
+use crate::cells::digit_pairs;
 
 /// The day number of `yyyy[-m[-d]]`. After a whole date, a space or `T` may start any text.
 pub fn parse_date(text: &[u8]) -> Option<i32> {
@@ -108,12 +109,12 @@ fn date(text: &mut Cursor<'_>) -> Option<(CivilDate, bool)> {
 }
 
 /// Reads `yyyy-mm-dd` without a branch for each digit.
-#[inline]
-fn usual_date(text: &[u8; 10]) -> Option<CivilDate> {
-    let digits = [0, 1, 2, 3, 5, 6, 8, 9].map(|at| text[at].wrapping_sub(b'0'));
-    let is_usual = digits.iter().fold(text[4] == b'-' && text[7] == b'-', |all, d| all & (*d < 10));
-    let pair = |at: usize| u32::from(digits[at]) * 10 + u32::from(digits[at + 1]);
-    CivilDate::new((pair(0) * 100 + pair(2)) as i32, pair(4), pair(6)).filter(|_| is_usual)
+#[inline(always)]
+pub(crate) fn usual_date(text: &[u8; 10]) -> Option<CivilDate> {
+    let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else { return None };
+    let word = u64::from_le_bytes([y1, y2, y3, y4, m1, m2, d1, d2]);
+    let [century, _, year, _, month, _, day, _] = digit_pairs(word)?.to_le_bytes();
+    CivilDate::new(i32::from(century) * 100 + i32::from(year), month.into(), day.into())
 }
 
 /// Nanoseconds since midnight, and whether the seconds were given.

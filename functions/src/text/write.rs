@@ -13,7 +13,7 @@ pub fn write_integer(out: &mut String, number: impl itoa::Integer) {
 /// Appends the shortest text that reads back as `number`, as Java does: `0.5`, `1.0E7`, `NaN`.
 #[inline]
 pub fn write_float<T: Float>(out: &mut String, number: T) {
-    let mut buffer = ryu::Buffer::new();
+    let mut buffer = zmij::Buffer::new();
     let magnitude: f64 = number.abs().into();
     if magnitude == 0.0 || (1e-3..1e7).contains(&magnitude) {
         return out.push_str(buffer.format_finite(number));

@@ -22,12 +22,23 @@ static PATTERNS: [([u8; 32], [u32; 8]); MAX_VECTOR_WIDTH + 1] = {
 
 /// Unpacks numbers of `width` bits from `bit` on, to fill `numbers`.
 #[inline(always)]
-pub(super) fn unpack<S: Simd>(simd: S, bytes: &[u8], bit: usize, width: usize, numbers: &mut [u32]) {
+pub(super) fn unpack<S: Simd>(
+    simd: S,
+    bytes: &[u8],
+    bit: usize,
+    width: usize,
+    numbers: &mut [u32],
+) {
     let mut done = 0;
     while done < numbers.len() {
         let start = bit + done * width;
         if start.is_multiple_of(8) && width <= MAX_VECTOR_WIDTH {
-            done += 8 * unpack_eights(simd, &bytes[start / 8..], width, numbers[done..].as_chunks_mut().0);
+            done += 8 * unpack_eights(
+                simd,
+                &bytes[start / 8..],
+                width,
+                numbers[done..].as_chunks_mut().0,
+            );
         }
         if let Some(number) = numbers.get_mut(done) {
             *number = unpack_one(bytes, bit + done * width, width);
@@ -38,7 +49,12 @@ pub(super) fn unpack<S: Simd>(simd: S, bytes: &[u8], bit: usize, width: usize, n
 
 /// Fills as many of `eights` as whole vectors can be loaded for, and says how many.
 #[inline(always)]
-fn unpack_eights<S: Simd>(simd: S, mut bytes: &[u8], width: usize, eights: &mut [[u32; 8]]) -> usize {
+fn unpack_eights<S: Simd>(
+    simd: S,
+    mut bytes: &[u8],
+    width: usize,
+    eights: &mut [[u32; 8]],
+) -> usize {
     let shuffle = u8x32::load_array(simd, PATTERNS[width].0);
     let shifts = u32x8::load_array(simd, PATTERNS[width].1);
     for (done, eight) in eights.iter_mut().enumerate() {
