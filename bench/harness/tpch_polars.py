@@ -252,7 +252,9 @@ def q21(t: Frames) -> pl.LazyFrame:
     late = join(t["lineitem"].filter(is_late), suppliers, "l_suppkey", "s_suppkey")
     late = semi(late, t["orders"].filter(c.o_orderstatus == "F"), "l_orderkey", "o_orderkey")
     orders = semi(t["lineitem"], late, "l_orderkey", "l_orderkey").group_by("l_orderkey")
-    counts = orders.agg(everyone=c.l_suppkey.n_unique(), late=c.l_suppkey.filter(is_late).n_unique())
+    counts = orders.agg(
+        everyone=c.l_suppkey.n_unique(), late=c.l_suppkey.filter(is_late).n_unique()
+    )
     alone = semi(late, counts.filter(c.everyone > 1, c.late == 1), "l_orderkey", "l_orderkey")
     return alone.group_by("s_name").len().sort("len", "s_name", descending=[True, False]).head(100)
 

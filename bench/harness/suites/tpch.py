@@ -23,7 +23,9 @@ def run(bench: Bench) -> None:
     queries = []
     for polars in QUERIES:
         sql = (folder / f"{polars.__name__}.sql").read_text()
-        dialects = {"ClickHouse": f"{sql} SETTINGS join_use_nulls = 1"}
+        # ClickHouse would add these as floats, and miss the upper bound.
+        exact = sql.replace("0.06 - 0.01 and 0.06 + 0.01", "0.05 and 0.07")
+        dialects = {"ClickHouse": f"{exact} SETTINGS join_use_nulls = 1"}
         queries.append(Query(polars.__name__, sql, polars, dialects))
     for title, cached in [("TPC-H from Parquet", False), ("TPC-H, cached", True)]:
         tables = [Table(n, folder / f"{n}.parquet", cached, few) for n, few in CATEGORIES.items()]

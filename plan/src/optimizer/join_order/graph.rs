@@ -12,6 +12,9 @@ use crate::optimizer::estimate::{Estimate, Estimator};
 use crate::optimizer::selectivity::selectivity;
 use crate::{ColumnId, Expr, Join, JoinKind, Plan};
 
+/// The share of pairs that an `or` keeps at least. The filters derived from it have counted the rest.
+const LEAST_OF_ALTERNATIVES: f64 = 0.25;
+
 /// Some of a graph's inputs, a bit for each.
 pub(super) type InputSet = u64;
 
@@ -90,7 +93,9 @@ impl Graph {
                 }
                 (None, _) if !expr.is_harmless() => self.final_conditions.push(expr),
                 _ => {
-                    let selectivity = selectivity(std::slice::from_ref(&expr), &all);
+                    let least =
+                        if expr.as_call("or").is_some() { LEAST_OF_ALTERNATIVES } else { 0.0 };
+                    let selectivity = selectivity(std::slice::from_ref(&expr), &all).max(least);
                     self.conditions.push(Condition {
                         inputs: inputs_of(&expr).max(1),
                         expr,
@@ -141,10 +146,10 @@ impl Graph {
         met.fold(rows, |rows, condition| rows * condition.selectivity).max(1.0)
     }
 
-    /// Whether a join of the two sets can hash its rows.
-    pub(super) fn has_key(&self, left: InputSet, right: InputSet) -> bool {
-        self.keys.iter().any(|key| key.links(left, right))
-            || self.others_between(left, right).any(|condition| as_equality(condition).is_some())
+    /// How many keys a join of the two sets can hash its rows by.
+    pub(super) fn count_keys(&self, left: InputSet, right: InputSet) -> usize {
+        self.keys.iter().filter(|key| key.links(left, right)).count()
+            + self.others_between(left, right).filter_map(as_equality).count()
     }
 
     /// The conditions for the join of two sets, which those on each set do not imply.

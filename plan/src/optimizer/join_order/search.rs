@@ -46,7 +46,8 @@ pub(super) fn cheapest(graph: &Graph) -> Rc<Tree> {
 fn join_cheapest_pair(graph: &Graph, trees: &mut Vec<Rc<Tree>>) {
     let pairs =
         trees.iter().enumerate().flat_map(|(at, a)| trees[at + 1..].iter().map(move |b| (a, b)));
-    let mut linked: Vec<_> = pairs.filter(|(a, b)| graph.has_key(a.inputs, b.inputs)).collect();
+    let mut linked: Vec<_> =
+        pairs.filter(|(a, b)| graph.count_keys(a.inputs, b.inputs) > 0).collect();
     if linked.is_empty() {
         linked.push((&trees[0], &trees[1]));
     }
@@ -81,9 +82,9 @@ fn search_all(graph: &Graph, trees: &[Rc<Tree>]) -> Rc<Tree> {
 fn join(graph: &Graph, earlier: &Rc<Tree>, later: &Rc<Tree>, rows: f64) -> Tree {
     let (streamed, held) =
         if later.rows <= earlier.rows { (earlier, later) } else { (later, earlier) };
-    let matching = match graph.has_key(streamed.inputs, held.inputs) {
-        true => streamed.rows + held.rows * HOLD_COST,
-        false => streamed.rows * (held.rows * CROSS_CAUTION).powi(2),
+    let matching = match graph.count_keys(streamed.inputs, held.inputs) {
+        0 => streamed.rows * (held.rows * CROSS_CAUTION).powi(2),
+        keys => (streamed.rows + held.rows * HOLD_COST) * keys as f64,
     };
     let (inputs, cost) =
         (streamed.inputs | held.inputs, streamed.cost + held.cost + matching + rows);
