@@ -48,8 +48,11 @@ fn object() -> impl Strategy<Value = Json> {
 }
 
 fn spell(object: &Json, style: usize) -> String {
-    let members =
-        object.as_object().unwrap().iter().filter(|(_, value)| style % 2 == 0 || !value.is_null());
+    let members = object
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(_, value)| style.is_multiple_of(2) || !value.is_null());
     let mut members: Vec<_> = members
         .map(|(key, value)| format!("{}:{}{value}", json!(key), " ".repeat(style / 3)))
         .collect();

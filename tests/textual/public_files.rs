@@ -41,7 +41,7 @@ fn csv_spectrum_reads_as_its_json() {
 fn spark_csv_files_read_with_their_options() {
     let Some(folder) = folder("spark-csv") else { return };
     let (permissive, no_header) = (("mode", "permissive"), ("header", "false"));
-    let cases: [(&str, &[(&str, &str)], usize, &str); 16] = [
+    let cases: [(_, &[_], _, _); _] = [
         ("ages.csv", &[], 4, "Bob|10.0|180|Unknown"),
         ("ages-alternative.csv", &[], 8, "Alex|22.0|180|1995-01-01 00:00:00"),
         ("bool.csv", &[], 4, "true"),

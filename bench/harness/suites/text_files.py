@@ -39,7 +39,10 @@ def write_orders(path: Path) -> None:
     pl.DataFrame(columns).write_parquet(path)
 
 
-TABLES = {"groups": partial(write_groups, rows=2 * ROWS), "orders": write_orders}
+TABLES: dict[str, Callable[[Path], None]] = {
+    "groups": partial(write_groups, rows=2 * ROWS),
+    "orders": write_orders,
+}
 
 
 def run(bench: Bench) -> None:
@@ -69,7 +72,7 @@ def ours(*arguments: object) -> Timed:
 
 
 def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, float]:
-    """Peers infer from the first rows, and Firesteel from all. Given types are each engine's own."""
+    """Peers infer from a sample, and Firesteel from all rows. Each is given its own types."""
     scan: Callable[..., pl.LazyFrame] = (
         partial(pl.scan_csv, try_parse_dates=True) if kind == "csv" else pl.scan_ndjson
     )
@@ -81,8 +84,7 @@ def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, f
     if not is_inferred:
         described = session.query(f"DESCRIBE file({in_clickhouse})", "ArrowTable").to_pylist()
         in_clickhouse += ", '" + ", ".join(f"{c['name']} {c['type']}" for c in described) + "'"
-        found = duckdb.sql(f"FROM '{path}'")
-        columns = dict(zip(found.columns, map(str, found.types), strict=True))
+        columns = {row[0]: row[1] for row in duckdb.execute(f"DESCRIBE FROM '{path}'").fetchall()}
         in_duckdb += f", columns={columns}, auto_detect=false"
         in_duckdb += ", header=true" if kind == "csv" else ", format='newline_delimited'"
     runners = {
