@@ -71,6 +71,12 @@ def ours(*arguments: object) -> Timed:
     return lambda: float(output_of(RELEASE / "text_files", *arguments))
 
 
+def kept_by_duckdb(query: str) -> object:
+    rows = duckdb.sql(query)
+    assert rows is not None
+    return rows.materialize()
+
+
 def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, float]:
     """Peers infer from a sample, and Firesteel from all rows. Each is given its own types."""
     scan: Callable[..., pl.LazyFrame] = (
@@ -90,7 +96,7 @@ def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, f
     runners = {
         report.US: ours("read", path, *(["inferred"] if is_inferred else [])),
         "ClickHouse": timed(lambda: session.query(f"FROM file({in_clickhouse}) SELECT *", "Null")),
-        "DuckDB": timed(lambda: duckdb.sql(f"FROM read_{kind}({in_duckdb})").materialize()),
+        "DuckDB": timed(lambda: kept_by_duckdb(f"FROM read_{kind}({in_duckdb})")),
         "Polars": timed(lambda: scan(path, schema=schema).collect(engine="streaming")),
     }
     times = bench.race(runners)
