@@ -23,7 +23,7 @@ fn every_kind_of_column_crosses() {
     let times =
         (jiff::Timestamp::constant(9, 1), date(2026, 1, 2).at(3, 0, 0, 1), time(4, 5, 6, 7));
     let map = BTreeMap::from([("longer than twelve bytes".to_owned(), Some(1.5f32))]);
-    let rows = [(numbers, times, Duration::new(1, 1), vec![0u8, 255], map)];
+    let rows = [(numbers, times, Duration::new(1, 1), vec![0u8, 255], vec![()], map)];
     let mut back = from_frame(&to_frame(&rows).unwrap()).unwrap();
     assert_eq!(back.pop().as_ref(), rows.first());
 }
