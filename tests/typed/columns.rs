@@ -164,7 +164,7 @@ fn flattened_fields_and_newtypes() {
     struct Id(i32);
 
     let shop = Shop { address: Address { city: "Oslo".into(), floor: None }, id: Id(4) };
-    check!([shop.clone()], |s| (s.address, s.id.0 + 1, s.id.eq(Id(4))), (s.address, 5, true));
+    check!(vec![shop.clone()], |s| (s.address, s.id.0 + 1, s.id.eq(Id(4))), (s.address, 5, true));
     check!(
         [None, Some(shop.clone())],
         |s| (s.address, s.id.0),

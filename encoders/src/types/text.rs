@@ -67,54 +67,6 @@ impl Reader for StringViewArray {
     }
 }
 
-impl Encode for char {
-    type Owned = Self;
-
-    #[inline]
-    fn push_to(&self, builder: &mut TextBuilder) {
-        builder.push(self.encode_utf8(&mut [0; 4]));
-    }
-}
-
-impl Encoder for char {
-    type Ref = Self;
-    type Builder = TextBuilder;
-    type Reader = TextReader;
-
-    fn layout() -> Result<Layout> {
-        String::layout()
-    }
-
-    #[inline]
-    fn read_row(reader: &TextReader, row: usize) -> Result<Self> {
-        reader.parse(row, "one character")
-    }
-}
-
-impl Encode for Uuid {
-    type Owned = Self;
-
-    #[inline]
-    fn push_to(&self, builder: &mut TextBuilder) {
-        builder.push(self.hyphenated().encode_lower(&mut Uuid::encode_buffer()));
-    }
-}
-
-impl Encoder for Uuid {
-    type Ref = Self;
-    type Builder = TextBuilder;
-    type Reader = TextReader;
-
-    fn layout() -> Result<Layout> {
-        String::layout()
-    }
-
-    #[inline]
-    fn read_row(reader: &TextReader, row: usize) -> Result<Self> {
-        reader.parse(row, "a UUID")
-    }
-}
-
 impl Encode for Cow<'_, str> {
     type Owned = String;
 
@@ -124,36 +76,51 @@ impl Encode for Cow<'_, str> {
     }
 }
 
-macro_rules! boxed_text {
-    ($($pointer:ident),*) => {$(
-        impl Encode for $pointer<str> {
+without_fields!(String);
+
+/// Implements [`Encoder`] for a type that is stored as a string, given how to add and to read one.
+macro_rules! stored_as_text {
+    ($rust:ty, $push:expr, $read:expr $(,)?) => {
+        impl Encode for $rust {
             type Owned = Self;
 
             #[inline]
             fn push_to(&self, builder: &mut TextBuilder) {
-                builder.push(self);
+                let push: fn(&Self, &mut TextBuilder) = $push;
+                push(self, builder);
             }
         }
 
-        impl Encoder for $pointer<str> {
+        impl Encoder for $rust {
             type Ref = Self;
             type Builder = TextBuilder;
-            type Reader = StringViewArray;
+            type Reader = TextReader;
 
             fn layout() -> Result<Layout> {
                 String::layout()
             }
 
             #[inline]
-            fn read_row(reader: &StringViewArray, row: usize) -> Result<Self> {
-                Ok(reader.value(row).into())
+            fn read_row(reader: &TextReader, row: usize) -> Result<Self> {
+                let read: fn(&TextReader, usize) -> Result<Self> = $read;
+                read(reader, row)
             }
         }
-    )*};
+
+        without_fields!($rust);
+    };
 }
 
-boxed_text!(Box, Arc);
-without_fields!(String, char, Uuid, Box<str>, Arc<str>);
+stored_as_text!(Box<str>, |text, to| to.push(text), |from, row| Ok(from.text(row).into()));
+stored_as_text!(Arc<str>, |text, to| to.push(text), |from, row| Ok(from.text(row).into()));
+stored_as_text!(char, |character, to| to.push(character.encode_utf8(&mut [0; 4])), |from, row| {
+    from.parse(row, "one character")
+},);
+stored_as_text!(
+    Uuid,
+    |id, to| to.push(id.hyphenated().encode_lower(&mut Uuid::encode_buffer())),
+    |from, row| from.parse(row, "a UUID"),
+);
 
 /// Reads strings that stand for other values, such as an enum's variants.
 pub type TextReader = CheckedReader<StringViewArray>;
