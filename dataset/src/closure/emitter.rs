@@ -18,7 +18,7 @@ pub struct Emitter<'a, U: Encoder> {
 
 impl<U: Encoder> Emitter<'_, U> {
     /// Emits a row. It may be a borrowed form of `U`, such as `(&str, i64)` for `(String, i64)`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: impl Encode<Owned = U>) {
         let Target::Columns { builder, batch_rows, .. } = &mut self.outlet.target else {
             unreachable!("no step is fused after one that emits borrowed rows");
@@ -47,7 +47,7 @@ impl<U: Encoder> Emitter<'_, U> {
     }
 
     /// Passes a row to the next step, or into columns if there is none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hand(&mut self, row: Handed<'_, U>) {
         match &mut self.outlet.target {
             Target::Columns { .. } => self.push(row.get()),
@@ -59,7 +59,7 @@ impl<U: Encoder> Emitter<'_, U> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn give(&mut self, row: U) {
         self.hand(Handed::Owned(row));
     }
@@ -71,6 +71,19 @@ impl<U: Encoder> Emitter<'_, U> {
             if self.is_done() {
                 break;
             }
+        }
+    }
+
+    /// Whether no step follows.
+    #[inline]
+    pub(super) fn is_last(&self) -> bool {
+        matches!(self.outlet.target, Target::Columns { .. })
+    }
+
+    /// Emits rows that are in columns already, in place of any others.
+    pub(super) fn forward(&mut self, batch: Batch) {
+        if batch.rows() > 0 {
+            self.outlet.note(send(batch, self.output));
         }
     }
 

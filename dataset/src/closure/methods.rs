@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use firesteel_encoders::{BoxError, Encoder, Result, Schema, schema_of};
 
-use super::mask::Filter;
+use super::filter::Filter;
 use super::operation::EachRow;
-use super::{Columns, Emitter, Handed, Step};
+use super::{Columns, Emitter, Handed, Step, failed};
 use crate::{DataFrame, Dataset, Row};
 
 /// A closure borrows each row: as `&str` if the rows are strings, and otherwise as `&T`. It runs on
@@ -38,7 +38,7 @@ impl<T: Encoder> Dataset<T> {
         f: impl Fn(&T::Ref) -> Result<U, BoxError> + Send + Sync + 'static,
     ) -> Dataset<U> {
         self.try_each_row::<false, _>("try_map", Columns::of::<U>(), move |row, out| {
-            f(row.get()).map(|row| out.give(row))
+            f(row.get()).map(|row| out.give(row)).map_err(|cause| failed("try_map", cause))
         })
     }
 
@@ -138,10 +138,7 @@ impl<T: Encoder> Dataset<T> {
         &self,
         name: &'static str,
         columns: Columns,
-        apply: impl Fn(Handed<'_, T>, &mut Emitter<'_, U>) -> Result<(), BoxError>
-        + Send
-        + Sync
-        + 'static,
+        apply: impl Fn(Handed<'_, T>, &mut Emitter<'_, U>) -> Result<()> + Send + Sync + 'static,
     ) -> Dataset<U> {
         Step::new(name, EachRow::<T, U, _, OWNS>(apply, PhantomData), columns).after(self)
     }

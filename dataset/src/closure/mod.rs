@@ -6,7 +6,7 @@
 
 mod chain;
 mod emitter;
-mod mask;
+mod filter;
 mod methods;
 mod operation;
 mod partitions;
@@ -37,17 +37,10 @@ impl Site {
     }
 
     /// Runs the user's code, and turns a panic into an error that points here.
-    #[inline]
+    #[inline(always)]
     pub fn guard<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         // The query stops at the first error, so no state that a panic broke is seen again.
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(self.panicked(&*panic)))
-    }
-
-    /// The error for a closure that returned `cause`.
-    #[cold]
-    pub fn failed(&self, cause: BoxError) -> Error {
-        let message = format!("the closure of `{}` failed: {cause}", self.name);
-        Error::new(ErrorKind::Closure, message).caused_by(cause).at(&self.origin)
     }
 
     #[cold]
@@ -55,4 +48,11 @@ impl Site {
         let who = format!("the closure of `{}`", self.name);
         Error::from_panic(ErrorKind::Closure, &who, panic).at(&self.origin)
     }
+}
+
+/// The error for the closure of `name`, which returned `cause`.
+#[cold]
+pub(crate) fn failed(name: &str, cause: BoxError) -> Error {
+    Error::new(ErrorKind::Closure, format_args!("the closure of `{name}` failed: {cause}"))
+        .caused_by(cause)
 }

@@ -1,10 +1,8 @@
 use std::marker::PhantomData;
-use std::sync::Arc;
 
-use firesteel_encoders::{BoxError, Encoder, Result, Schema};
-use firesteel_plan::Mapper;
+use firesteel_encoders::{Batch, BatchReader, Encoder, Result};
 
-use super::{Emitter, Site};
+use super::Emitter;
 
 /// What a step does with its rows.
 pub(crate) trait Operation: Send + Sync + 'static {
@@ -16,20 +14,44 @@ pub(crate) trait Operation: Send + Sync + 'static {
     /// Whether it takes its rows by value. If so, it is never lent one.
     const OWNS: bool;
 
+    /// Takes one row.
     fn apply(
         &self,
         state: &mut Self::State,
         row: Handed<'_, Self::In>,
         out: &mut Emitter<'_, Self::Out>,
-    ) -> Result<(), BoxError>;
+    ) -> Result<()>;
+
+    /// Takes a batch, as the first step of a chain. The closure is compiled into this loop.
+    fn apply_to_batch(
+        &self,
+        state: &mut Self::State,
+        batch: &Batch,
+        decoder: &mut Decoder<Self::In>,
+        out: &mut Emitter<'_, Self::Out>,
+    ) -> Result<()> {
+        let reader = decoder.batches.open(batch)?;
+        for row in 0..batch.rows() {
+            self.apply(state, Handed::read(Self::OWNS, &reader, row, &mut decoder.slots[0])?, out)?;
+            if out.is_done() {
+                break;
+            }
+        }
+        Ok(())
+    }
 
     /// Ends a partition.
     fn end(&self, _state: Self::State, _partition: usize, _out: &mut Emitter<'_, Self::Out>) {}
+}
 
-    /// Starts a worker that does without encoding, if there is such a way for this step alone.
-    fn start_alone(self: Arc<Self>, _: &Site, _input: &Schema) -> Option<Result<Box<dyn Mapper>>> {
-        None
-    }
+/// How many rows can be lent at once.
+pub(super) const SLOTS: usize = u64::BITS as usize;
+
+/// One worker's means to decode rows.
+pub(crate) struct Decoder<T: Encoder> {
+    pub batches: BatchReader<T>,
+    /// Values that later rows overwrite, so that their allocations are reused.
+    pub slots: Box<[Option<T>]>,
 }
 
 /// A row on its way to a closure.
@@ -41,7 +63,7 @@ pub(crate) enum Handed<'a, T: Encoder> {
 
 impl<'a, T: Encoder> Handed<'a, T> {
     /// Reads a row, in the form that an operation wants.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         owned: bool,
         reader: &'a T::Reader,
@@ -55,7 +77,7 @@ impl<'a, T: Encoder> Handed<'a, T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self) -> &T::Ref {
         match self {
             Self::Lent(row) => row,
@@ -63,7 +85,7 @@ impl<'a, T: Encoder> Handed<'a, T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_owned(self) -> T {
         match self {
             Self::Owned(row) => row,
@@ -77,20 +99,15 @@ pub(super) struct EachRow<T, U, F, const OWNS: bool>(pub F, pub PhantomData<fn(T
 
 impl<T: Encoder, U: Encoder, F, const OWNS: bool> Operation for EachRow<T, U, F, OWNS>
 where
-    F: Fn(Handed<'_, T>, &mut Emitter<'_, U>) -> Result<(), BoxError> + Send + Sync + 'static,
+    F: Fn(Handed<'_, T>, &mut Emitter<'_, U>) -> Result<()> + Send + Sync + 'static,
 {
     type In = T;
     type Out = U;
     type State = ();
     const OWNS: bool = OWNS;
 
-    #[inline]
-    fn apply(
-        &self,
-        _: &mut (),
-        row: Handed<'_, T>,
-        out: &mut Emitter<'_, U>,
-    ) -> Result<(), BoxError> {
+    #[inline(always)]
+    fn apply(&self, _: &mut (), row: Handed<'_, T>, out: &mut Emitter<'_, U>) -> Result<()> {
         (self.0)(row, out)
     }
 }
@@ -112,13 +129,8 @@ where
     type State = S;
     const OWNS: bool = true;
 
-    #[inline]
-    fn apply(
-        &self,
-        state: &mut S,
-        row: Handed<'_, T>,
-        _: &mut Emitter<'_, U>,
-    ) -> Result<(), BoxError> {
+    #[inline(always)]
+    fn apply(&self, state: &mut S, row: Handed<'_, T>, _: &mut Emitter<'_, U>) -> Result<()> {
         (self.add)(state, row.into_owned());
         Ok(())
     }

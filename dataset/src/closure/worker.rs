@@ -8,6 +8,7 @@ use firesteel_plan::Mapper;
 
 use super::chain::{Code, Next};
 use super::emitter::Outlet;
+use super::operation::{Decoder, SLOTS};
 use super::{Handed, Operation, Site};
 
 /// A step that takes Rust values from the one before it.
@@ -26,13 +27,9 @@ impl<O: Operation> Code for O {
         input: &Schema,
         next: Next<'_>,
     ) -> Result<Box<dyn Mapper>> {
-        if matches!(next, Next::Columns { .. })
-            && let Some(alone) = self.clone().start_alone(site, input)
-        {
-            return alone;
-        }
-        let worker = Worker::new(self, site, next)?;
-        Ok(Box::new(Decoding { worker, batches: BatchReader::new(input)?, slot: None }))
+        let slots = std::iter::repeat_with(|| None).take(SLOTS).collect();
+        let decoder = Decoder { batches: BatchReader::new(input)?, slots };
+        Ok(Box::new(Decoding { worker: Worker::new(self, site, next)?, decoder }))
     }
 
     fn start_fused(self: Arc<Self>, site: &Site, next: Next<'_>) -> Result<Box<dyn Any>> {
@@ -66,7 +63,7 @@ impl<O: Operation> Stage<O::In> for Worker<O> {
         let Self { operation, site, state, outlet, .. } = self;
         site.guard(|| {
             let mut out = outlet.emitter(output);
-            operation.apply(state, row, &mut out).map_err(|cause| site.failed(cause))?;
+            operation.apply(state, row, &mut out).map_err(|error| error.at(&site.origin))?;
             out.status()
         })
     }
@@ -83,11 +80,10 @@ impl<O: Operation> Stage<O::In> for Worker<O> {
     }
 }
 
-/// The first step of a chain. Its closure is compiled into the loop that decodes the rows.
+/// The first step of a chain.
 struct Decoding<O: Operation> {
     worker: Worker<O>,
-    batches: BatchReader<O::In>,
-    slot: Option<O::In>,
+    decoder: Decoder<O::In>,
 }
 
 impl<O: Operation> Mapper for Decoding<O> {
@@ -97,17 +93,10 @@ impl<O: Operation> Mapper for Decoding<O> {
 
     fn push(&mut self, batch: Batch, output: &mut dyn Output) -> Result<Flow> {
         let Worker { operation, site, state, outlet, .. } = &mut self.worker;
-        let located = |error: firesteel_encoders::Error| error.at(&site.origin);
-        let (reader, operation) = (self.batches.open(&batch).map_err(located)?, &**operation);
         site.guard(|| {
             let mut out = outlet.emitter(output);
-            for row in 0..batch.rows() {
-                let row = Handed::read(O::OWNS, &reader, row, &mut self.slot).map_err(located)?;
-                operation.apply(state, row, &mut out).map_err(|cause| site.failed(cause))?;
-                if out.is_done() {
-                    break;
-                }
-            }
+            let applied = operation.apply_to_batch(state, &batch, &mut self.decoder, &mut out);
+            applied.map_err(|error| error.at(&site.origin))?;
             out.status()
         })
     }

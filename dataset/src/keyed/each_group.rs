@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use firesteel_encoders::{BoxError, Encoder, Result};
+use firesteel_encoders::{Encoder, Result};
 
 use crate::closure::{Emitter, Handed, Operation};
 
@@ -22,7 +22,7 @@ where
         group: &mut Self::State,
         row: Handed<'_, Self::In>,
         out: &mut Emitter<'_, U>,
-    ) -> Result<(), BoxError> {
+    ) -> Result<()> {
         let (key, value, starts) = row.into_owned();
         if let Some((key, values)) = group.take_if(|_| starts) {
             (self.0)(key, values, out);

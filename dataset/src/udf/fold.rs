@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use firesteel_encoders::{Column, DataType, Encoder, Layout, Result, decode_column, encode_column};
+use firesteel_exec::prefetch;
 use firesteel_functions::{Accumulator, AggregateKernel, Bound, Groups, Kind, Provenance};
 
 use super::argument::Arguments;
 use super::{Udf, check_arguments};
 use crate::closure::{Handed, Site};
+
+/// How many rows ahead a group's state is asked for, in case it is not in the cache.
+const PREFETCH_ROWS: usize = 32;
 
 /// How the values of a group become one. A group has no state until it gets a value.
 pub(crate) trait Fold: Send + Sync + 'static {
@@ -95,6 +99,9 @@ impl<F: Fold> Accumulator for States<F> {
         let (fold, states) = (&*self.fold, &mut self.states[..]);
         self.site.guard(|| {
             for (row, &group) in groups.ids.iter().enumerate() {
+                if let Some(&ahead) = groups.ids.get(row + PREFETCH_ROWS) {
+                    prefetch(states, ahead as usize);
+                }
                 if values.is_callable(row) {
                     let value = Handed::read(F::OWNS, &reader, row, &mut slot)?;
                     fold.add(&mut states[group as usize], value);

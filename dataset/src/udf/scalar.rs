@@ -8,7 +8,7 @@ use firesteel_functions::{Bound, Kind, Provenance};
 
 use super::argument::{Arguments, Parameter};
 use super::{Udf, check_arguments};
-use crate::closure::Site;
+use crate::closure::{Site, failed};
 
 /// Makes a Rust function of up to eight parameters callable in queries.
 ///
@@ -37,15 +37,15 @@ where
     F: Callable<Signature, Output = Result<R, E>>,
 {
     let erase: fn(F) -> Arc<Kernel> = |function| {
-        Arc::new(move |arguments, result, site| {
-            apply(&function, arguments, result, |value| value.map_err(|e| site.failed(e.into())))
+        Arc::new(move |arguments, result, name| {
+            apply(&function, arguments, result, |value| value.map_err(|e| failed(name, e.into())))
         })
     };
     define(name, F::layouts(), R::layout(), erase, function)
 }
 
-/// Computes the results, with this layout, of a batch.
-type Kernel = dyn Fn(&Arguments<'_>, &Layout, &Site) -> Result<ArrayRef> + Send + Sync;
+/// Computes the results, with this layout, of a batch. Errors call the function by this name.
+type Kernel = dyn Fn(&Arguments<'_>, &Layout, &str) -> Result<ArrayRef> + Send + Sync;
 
 #[track_caller]
 fn define<F>(
@@ -74,7 +74,7 @@ fn define_erased(
         Ok(Bound::scalar(types, result.data_type().clone(), move |columns, rows| {
             let arrays = columns.iter().map(Column::flatten).collect::<Result<_>>()?;
             let arguments = Arguments::new(arrays, &parameters, rows);
-            site.guard(|| kernel(&arguments, &result, &site)).map(Column::Flat)
+            site.guard(|| kernel(&arguments, &result, &site.name)).map(Column::Flat)
         }))
     })
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow::array::StringViewArray;
 use uuid::Uuid;
 
-use super::views::TextBuilder;
+use super::views::{TextBuilder, copy_text};
 use super::{CheckedReader, OptionReader};
 use crate::typed::without_fields;
 use crate::{DataType, Encode, Encoder, Error, Layout, Reader, Result, Source};
@@ -46,8 +46,7 @@ impl Encoder for String {
 
     #[inline]
     fn read_row_into(reader: &StringViewArray, row: usize, value: &mut Self) -> Result<()> {
-        value.clear();
-        value.push_str(reader.value(row));
+        copy_text(reader, row, value);
         Ok(())
     }
 

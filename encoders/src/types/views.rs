@@ -94,6 +94,22 @@ impl Builder for TextBuilder {
     }
 }
 
+/// Overwrites `text` with the string at `row`. A short one is copied with its padding, since a copy
+/// of a fixed length needs no call.
+#[inline]
+pub(super) fn copy_text(array: &StringViewArray, row: usize, text: &mut String) {
+    let view = array.views()[row];
+    let length = view as u32 as usize;
+    text.clear();
+    if length > INLINE_BYTES {
+        return text.push_str(array.value(row));
+    }
+    // SAFETY: once cut to `length`, the bytes are those of the view's string, which is UTF-8.
+    let bytes = unsafe { text.as_mut_vec() };
+    bytes.extend_from_slice(&view.to_le_bytes()[4..]);
+    bytes.truncate(length);
+}
+
 /// The view of at most twelve bytes. Lengths of words vary too much for branches to be guessed, so
 /// this loads both ways, by words and by bytes, from zeros where the string is too short.
 #[inline]
@@ -139,6 +155,11 @@ mod tests {
             let array = builder.finish(None).unwrap();
             array.to_data().validate_full().unwrap();
             prop_assert_eq!(array.as_string_view(), &StringViewArray::from_iter_values(&texts));
+            let mut copy = String::new();
+            for (row, text) in texts.iter().enumerate() {
+                copy_text(array.as_string_view(), row, &mut copy);
+                prop_assert_eq!(&copy, text);
+            }
         }
     }
 }

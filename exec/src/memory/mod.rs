@@ -16,5 +16,5 @@ pub use concat::concat;
 pub(crate) use concat::concat_columns;
 pub(crate) use holding::Holding;
 pub(crate) use parking::{Parked, Parking};
-pub(crate) use prefetch::prefetch;
+pub use prefetch::prefetch;
 pub(crate) use zeroed::Zeroed;

@@ -2,7 +2,7 @@
 
 /// Asks for `values[index]` to be brought into cache. It has no other effect, whatever the index.
 #[inline(always)]
-pub(crate) fn prefetch<T>(values: &[T], index: usize) {
+pub fn prefetch<T>(values: &[T], index: usize) {
     let address = values.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has the instruction, and it faults on no address.
