@@ -87,6 +87,16 @@ fn aggregates_rollups_and_cubes() {
 }
 
 #[test]
+fn a_string_is_a_name_or_a_constant_as_the_parameter_suggests() {
+    let ordered = percentile_cont(0.5).within_group("amount");
+    let joined = listagg_with_delimiter("item", "day").within_group(col("amount").desc());
+    let aggregates = sales().drop_nulls().agg([max_by("item", "amount"), ordered, joined]);
+    assert_eq!(text(aggregates), "jam, 4.0, jamdayteadaytea");
+    let scalars = [nvl(lit(None::<&str>), "day"), repeat("item", "day"), substring("item", 2)];
+    assert_eq!(text(sales().offset(3).select(scalars)), "day, teateatea, ea");
+}
+
+#[test]
 fn pivots_and_back() {
     let by_day = sales().group_by("item").pivot("day");
     assert_eq!(text(by_day.agg(sum("amount")).sort("item")), "jam, 5, NULL, NULL; tea, 3, NULL, 4");

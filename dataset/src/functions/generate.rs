@@ -1,6 +1,6 @@
 //! Writes `generated.rs` from the definitions of the built-in functions.
 
-use firesteel_functions::{Function, builtins};
+use firesteel_functions::{Function, Kind, builtins};
 
 const COMMAND: &str = "FIRESTEEL_REGENERATE=1 cargo test -p firesteel --lib generated";
 
@@ -10,11 +10,11 @@ const BY_HAND: &[&str] = &[
 ];
 
 /// The parameters for which a string is a constant, and not the name of a column.
-const TEXTS: &str = "characters charset delimiter digit entry_regex escape field format from \
-    key_regex lower message mode new null_text old other padding part path pattern prefix regex \
-    replacement schema separator suffix to unit upper weekday zone";
+const TEXTS: &str = "characters charset delimiter digit_char entry_regex escape field format from \
+    key_regex lower_char message new null_text old other_char padding part path pattern prefix \
+    regex replacement schema separator suffix to unit upper_char weekday zone";
 
-/// The same, but only after the first parameter.
+/// The same, but only after the first parameter, and not in an aggregate.
 const LATER_TEXTS: &str = "default key otherwise unwanted value";
 
 const KEYWORDS: &[&str] =
@@ -49,8 +49,9 @@ fn source() -> String {
 
 /// A line for the function, and one more for each of its optional parameters.
 fn definitions(function: &Function) -> Vec<String> {
-    let Function { name, usage, summary, .. } = function;
-    let all = parameters(&usage[name.len() + 1..usage.len() - 1]);
+    let Function { name, usage, summary, kind, .. } = function;
+    let call = usage.split("WITHIN GROUP").next().unwrap();
+    let all = parameters(&call[name.len() + 1..call.rfind(')').unwrap()]);
     let deepest = all.iter().map(|parameter| parameter.depth).max().unwrap_or(0);
     let definition = |depth| {
         let given: Vec<_> = all.iter().filter(|parameter| parameter.depth <= depth).collect();
@@ -58,7 +59,7 @@ fn definitions(function: &Function) -> Vec<String> {
             Some(added) => format!("{name}_with_{}", added.name),
             None => identifier(name),
         };
-        format!("    {rust_name} = {name:?}({}) {summary:?};\n", signature(&given))
+        format!("    {rust_name} = {name:?}({}) {summary:?};\n", signature(&given, *kind))
     };
     (0..=deepest).map(definition).collect()
 }
@@ -116,22 +117,22 @@ fn parameters(mut text: &str) -> Vec<Parameter> {
     all
 }
 
-fn signature(parameters: &[&Parameter]) -> String {
+fn signature(parameters: &[&Parameter], kind: Kind) -> String {
     let repeats = parameters.iter().any(|parameter| parameter.form == Form::Repeated);
     let mut signature = vec![];
     for (at, Parameter { name, form, .. }) in parameters.iter().copied().enumerate() {
         let is_in = |list: &str| list.split(' ').any(|listed| listed == name);
-        let kind = match form {
+        let taken_as = match form {
             Form::Lambda(inputs) => format!("lambda{inputs}"),
             Form::Single if is_in(TEXTS) => "value".into(),
             _ if repeats => {
                 signature.push("columns: columns".into());
                 break;
             }
-            _ if at > 0 && is_in(LATER_TEXTS) => "value".into(),
+            _ if at > 0 && kind != Kind::Aggregate && is_in(LATER_TEXTS) => "value".into(),
             _ => "argument".into(),
         };
-        signature.push(format!("{}: {kind}", identifier(name)));
+        signature.push(format!("{}: {taken_as}", identifier(name)));
     }
     signature.join(", ")
 }
