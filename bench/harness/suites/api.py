@@ -56,4 +56,6 @@ def _rebuild(bench: Bench) -> None:
         subprocess.run(command, cwd=ROOT, check=True)
 
     time = bench.race({"": timed(rebuild)})[""]
-    report.table("Debug rebuild of a touched program", ["", "ms"], [["word_count", milliseconds(time)]])
+    report.table(
+        "Debug rebuild of a touched program", ["", "ms"], [["word_count", milliseconds(time)]]
+    )
