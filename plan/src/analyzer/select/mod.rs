@@ -7,6 +7,7 @@
 mod grouping;
 mod matching;
 mod steps;
+mod time_window;
 
 use std::borrow::Cow;
 
@@ -43,22 +44,22 @@ impl Analyzer<'_> {
         let of = |items: &[Expression]| {
             Cow::Owned(Select { items: items.to_vec(), ..Select::default() })
         };
-        let (input, select, grouping) = match &*relation.kind {
+        let (input, mut select, mut grouping) = match &*relation.kind {
             RelationKind::Select(input, select) => (input, Cow::Borrowed(select), None),
             RelationKind::Project(input, items) => (input, of(items), None),
-            RelationKind::Aggregate(input, grouping, items) => (input, of(items), Some(grouping)),
+            RelationKind::Aggregate(input, grouping, items) => (input, of(items), Some(grouping.clone())),
             _ => (
                 relation,
                 of(&[Expression::new(ExpressionKind::Star(vec![]), Origin::Unknown)]),
                 None,
             ),
         };
-        let rows = self.relation(input)?;
+        let rows = self.add_time_window(self.relation(input)?, &mut select, &mut grouping)?;
         let (selection, hoisted) = Default::default();
         let block =
             Block { analyzer: self, input: &rows.scope, select: &select, selection, hoisted };
         let steps =
-            block.resolve(grouping, order_by).map_err(|error| error.at(&relation.origin))?;
+            block.resolve(grouping.as_ref(), order_by).map_err(|error| error.at(&relation.origin))?;
         steps.stack(self, rows, within_partitions).map_err(|error| error.at(&relation.origin))
     }
 }
