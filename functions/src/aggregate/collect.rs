@@ -7,25 +7,20 @@ use arrow::compute::SortOptions;
 use firesteel_encoders::{Column, DataType, Result, Value};
 
 use super::codec::{Codec, Entries, for_each_entry};
-use super::flag;
 use super::fold::Prototype;
+use super::{flag, samples, words};
 use crate::lists::{Shape, validity};
 use crate::order::normalize_keys;
+use crate::number::storage_type;
 use crate::rows::byte_views;
 use crate::{Accumulator, Bound, Call, Function, Groups};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::aggregate("collect_list(value)", |call| {
-            call.expect_count(1..=1)?;
-            let array = DataType::array(call.data_type(0).clone());
-            bind(call.data_types(), Keep::default(), array, |shape, values| {
-                shape.arrays(values)?.flatten()
-            })
-        })
-        .alias("array_agg")
-        .summary("An array of the values that are not null, in the order of the rows.")
-        .example("collect_list(x) FROM VALUES 5, 4, NULL, 5 AS t(x)", "[5,4,5]"),
+        Function::aggregate("collect_list(value)", collect_list)
+            .alias("array_agg")
+            .summary("An array of the values that are not null, in the order of the rows.")
+            .example("collect_list(x) FROM VALUES 5, 4, NULL, 5 AS t(x)", "[5,4,5]"),
         Function::aggregate(
             "listagg(value[, delimiter]) [WITHIN GROUP (ORDER BY key, ...)]",
             listagg,
@@ -34,6 +29,22 @@ pub(super) fn functions() -> Vec<Function> {
         .summary("The strings or bytes that are not null, with `delimiter` between them.")
         .example("listagg(x, '/') WITHIN GROUP (ORDER BY x) FROM VALUES 'b', 'a' AS t(x)", "a/b"),
     ]
+}
+
+fn collect_list(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(1..=1)?;
+    let element = call.data_type(0).clone();
+    let array = DataType::array(element.clone());
+    if !element.is_float() && !storage_type(&element).is_integer() {
+        return bind(call.data_types(), Keep::default(), array, |shape, values| {
+            shape.arrays(values)?.flatten()
+        });
+    }
+    let bound = samples::bind(call.data_types(), array, move |runs| {
+        let (shape, values) = runs.to_lists()?;
+        shape.arrays(words::write(values, None, &element))?.flatten()
+    });
+    Ok(bound.ordered())
 }
 
 /// Each sort key follows as three arguments: itself, whether it descends, whether nulls are first.

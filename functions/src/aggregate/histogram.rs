@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, StructArray};
-use arrow::buffer::OffsetBuffer;
+use arrow::buffer::{NullBuffer, OffsetBuffer};
 use firesteel_encoders::{DataType, Result, Schema, Value};
 
-use super::{samples, words};
+use super::samples::{self, Sample};
+use super::words;
 use crate::lists::Shape;
 use crate::number::storage_type;
 use crate::rows::native_array;
@@ -32,44 +33,40 @@ fn bind(call: &Call<'_>) -> Result<Bound> {
         own if storage_type(own) != own => own.clone(),
         _ => call.number_type(0)?,
     };
-    let bin = Schema::new([("x", value.clone()), ("y", DataType::Float64)]);
     let arguments = vec![value.clone(), call.data_type(1).clone()];
-    let (fields, returns) = (bin.to_arrow(), DataType::array(DataType::Struct(bin)));
-    let is_decimal = matches!(value, DataType::Decimal { .. });
-    let finish = move |shape: &Shape, number: &dyn Fn(usize) -> f64| -> Result<ArrayRef> {
-        let groups: Vec<_> =
-            shape.ranges().map(|range| bins(range.map(number), most as usize)).collect();
-        let (centres, heights): (Vec<f64>, Vec<f64>) = groups.iter().flatten().copied().unzip();
-        let centres = centres.into_iter();
-        let centres = match value {
-            DataType::Decimal { .. } => {
-                native_array(centres.map(|x| x.round() as i128).collect(), None, &value)
-            }
-            _ if value.is_float() => {
-                words::write(centres.map(words::from_float).collect(), None, &value)
-            }
-            _ => words::write(centres.map(|x| x as i64).collect(), None, &value),
-        };
-        let bins = StructArray::try_new(
-            fields.clone(),
-            vec![centres, Arc::new(Float64Array::from(heights))],
-            None,
-        )?;
+    Ok(match value {
+        DataType::Decimal { .. } => {
+            of_samples(arguments, most, |n: i128| n as f64, |x| x.round() as i128, native_array)
+        }
+        _ if value.is_float() => {
+            of_samples(arguments, most, words::to_float, words::from_float, words::write)
+        }
+        _ => of_samples(arguments, most, |n| n as f64, |x| x as i64, words::write),
+    })
+}
 
-        let offsets = OffsetBuffer::from_lengths(groups.iter().map(Vec::len));
-        Shape { offsets, nulls: None }.null_if_empty().arrays(Arc::new(bins))?.flatten()
-    };
-    let number: fn(i64) -> f64 =
-        if arguments[0].is_float() { words::to_float } else { |n| n as f64 };
-    let bound = match is_decimal {
-        true => samples::bind::<i128>(arguments, returns, move |shape, all| {
-            finish(shape, &|at| all[at] as f64)
-        }),
-        false => samples::bind(arguments, returns, move |shape, all| {
-            finish(shape, &|at| number(all[at]))
-        }),
-    };
-    Ok(bound.ordered())
+fn of_samples<T: Sample>(
+    arguments: Vec<DataType>,
+    most: i64,
+    to_float: fn(T) -> f64,
+    from_float: fn(f64) -> T,
+    write: fn(Vec<T>, Option<NullBuffer>, &DataType) -> ArrayRef,
+) -> Bound {
+    let bin = Schema::new([("x", arguments[0].clone()), ("y", DataType::Float64)]);
+    let returns = DataType::array(DataType::Struct(bin.clone()));
+    let bound = samples::bind(arguments, returns, move |runs| {
+        let (mut lengths, mut columns) = (Vec::new(), (Vec::new(), Vec::new()));
+        let present = runs.for_each_group(|values| {
+            let bins = bins(values.iter().copied().map(to_float), most as usize);
+            lengths.push(bins.len());
+            columns.extend(bins.into_iter().map(|(centre, height)| (from_float(centre), height)));
+        })?;
+        let centres = write(columns.0, None, &bin[0].data_type);
+        let members = vec![centres, Arc::new(Float64Array::from(columns.1))];
+        let shape = Shape { offsets: OffsetBuffer::from_lengths(lengths), nulls: Some(present) };
+        shape.arrays(Arc::new(StructArray::try_new(bin.to_arrow(), members, None)?))?.flatten()
+    });
+    bound.ordered()
 }
 
 /// The centre and the height of each bin, in rising order.

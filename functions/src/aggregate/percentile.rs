@@ -5,7 +5,7 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use firesteel_encoders::DataType::{self, *};
 use firesteel_encoders::{Column, Error, Result, Value};
 
-use super::samples::{self, Sample};
+use super::samples::{self, Runs, Sample};
 use super::tally::Tally;
 use super::{flag, words};
 use crate::coercion::casts_implicitly;
@@ -108,10 +108,10 @@ impl Fractions {
     }
 
     /// For each group and fraction, the values on either side and how far it lies between them.
-    fn select<T: Sample>(&self, shape: &Shape, values: &mut [T]) -> Vec<(T, T, f64)> {
+    /// Then which groups have values.
+    fn select<T: Sample>(&self, runs: &Runs<T>) -> Result<(Vec<(T, T, f64)>, NullBuffer)> {
         let mut selected = Vec::new();
-        for range in shape.ranges() {
-            let values = &mut values[range];
+        let present = runs.for_each_group(|values| {
             selected.extend(self.ranks(values.len()).map(|(rank, part)| {
                 if values.is_empty() {
                     return Default::default();
@@ -120,8 +120,8 @@ impl Fractions {
                 let upper = if part > 0.0 { above.iter().min() } else { None };
                 (lower, upper.map_or(lower, |upper| *upper), part)
             }));
-        }
-        selected
+        })?;
+        Ok((selected, present))
     }
 
     fn result_type(&self, value: DataType) -> DataType {
@@ -131,23 +131,24 @@ impl Fractions {
     /// The results, which `write` gives for each group and fraction. An empty group has null.
     fn results(
         &self,
-        shape: &Shape,
+        present: NullBuffer,
         write: impl FnOnce(Option<NullBuffer>) -> ArrayRef,
     ) -> Result<ArrayRef> {
-        let nulls = shape.ranges().map(|range| !range.is_empty() && !self.wanted.is_empty());
-        let nulls = Some(nulls.collect());
+        let groups = present.len();
+        let nulls =
+            Some(if self.wanted.is_empty() { NullBuffer::new_null(groups) } else { present });
         if !self.is_array {
             return Ok(write(nulls));
         }
-        let offsets = OffsetBuffer::from_repeated_length(self.wanted.len(), shape.ranges().len());
+        let offsets = OffsetBuffer::from_repeated_length(self.wanted.len(), groups);
         Shape { offsets, nulls }.arrays(write(None))?.flatten()
     }
 
     /// The points between the `selected` words, as doubles or as intervals.
     fn interpolate(
         &self,
-        shape: &Shape,
         selected: &[(i64, i64, f64)],
+        present: NullBuffer,
         to: &DataType,
     ) -> Result<ArrayRef> {
         let number = |word: i64| if *to == Float64 { words::to_float(word) } else { word as f64 };
@@ -155,7 +156,7 @@ impl Fractions {
             true => number(lower),
             false => (1.0 - part) * number(lower) + part * number(upper),
         });
-        self.results(shape, |nulls| match to {
+        self.results(present, |nulls| match to {
             Float64 => native_array(points.collect(), nulls, to),
             _ => words::write(points.map(|point| point as i64).collect(), nulls, to),
         })
@@ -176,8 +177,9 @@ fn continuous_types(call: &Call<'_>) -> Result<Vec<DataType>> {
 fn interpolated(call: &Call<'_>, fractions: Fractions) -> Result<Bound> {
     let arguments = continuous_types(call)?;
     let point = arguments[0].clone();
-    Ok(samples::bind(arguments, fractions.result_type(point.clone()), move |shape, values| {
-        fractions.interpolate(shape, &fractions.select(shape, values), &point)
+    Ok(samples::bind(arguments, fractions.result_type(point.clone()), move |runs| {
+        let (selected, present) = fractions.select(runs)?;
+        fractions.interpolate(&selected, present, &point)
     }))
 }
 
@@ -209,7 +211,11 @@ fn weighted(call: &Call<'_>, fractions: Fractions) -> Result<Bound> {
                 ranks.map(|(rank, part)| (at(rank), at(rank + usize::from(part > 0.0)), part)),
             );
         }
-        fractions.interpolate(&shape, &selected, &point)
+        fractions.interpolate(
+            &selected,
+            shape.ranges().map(|range| !range.is_empty()).collect(),
+            &point,
+        )
     })
 }
 
@@ -238,8 +244,9 @@ fn discrete<T: Sample>(
     write: fn(Vec<T>, Option<NullBuffer>, &DataType) -> ArrayRef,
 ) -> Bound {
     let value = arguments[0].clone();
-    samples::bind(arguments, fractions.result_type(value.clone()), move |shape, values| {
-        let selected = fractions.select(shape, values).into_iter().map(|(lower, ..)| lower);
-        fractions.results(shape, |nulls| write(selected.collect(), nulls, &value))
+    samples::bind(arguments, fractions.result_type(value.clone()), move |runs| {
+        let (selected, present) = fractions.select(runs)?;
+        let selected = selected.into_iter().map(|(lower, ..)| lower);
+        fractions.results(present, |nulls| write(selected.collect(), nulls, &value))
     })
 }

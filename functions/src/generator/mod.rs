@@ -39,15 +39,19 @@ fn define() -> Vec<Function> {
         Function::new(Kind::Generator, "json_tuple(json, key, ...)", json_tuple)
             .summary("One row, with the text of each key's value in a JSON object.")
             .example(r#"json_tuple('{"w": 3, "h": "tall"}', 'h', 'd')"#, "tall, NULL"),
-        Function::new(Kind::Generator, "window(time, length[, slide[, offset]])", time_window::bind)
-            .summary(
-                "A row for each span of time that holds `time`, in a struct column `window`. Spans \
+        Function::new(
+            Kind::Generator,
+            "window(time, length[, slide[, offset]])",
+            time_window::bind,
+        )
+        .summary(
+            "A row for each span of time that holds `time`, in a struct column `window`. Spans \
                  start at `offset` past each multiple of `slide`. It may be a grouping key.",
-            )
-            .example(
-                "window.end FROM (SELECT window(TIMESTAMP_NTZ '2031-05-17 18:45:09', '1 hour'))",
-                "2031-05-17 19:00:00",
-            ),
+        )
+        .example(
+            "window.end FROM (SELECT window(TIMESTAMP_NTZ '2031-05-17 18:45:09', '1 hour'))",
+            "2031-05-17 19:00:00",
+        ),
     ]
 }
 

@@ -24,12 +24,16 @@ pub(super) fn bind(call: &Call<'_>) -> Result<Bound> {
             }
             _ => None,
         };
-        let misfit = || call.mismatch(index, format_args!("a constant such as '5 minutes' that is {wanted}"));
+        let misfit = || {
+            call.mismatch(index, format_args!("a constant such as '5 minutes' that is {wanted}"))
+        };
         micros.filter(|micros| allowed.contains(micros)).ok_or_else(misfit)
     };
     let length = micros(1, 1..=i64::MAX, "above zero")?;
-    let slide = if arguments.len() > 2 { micros(2, 1..=length, "at most the length")? } else { length };
-    let offset = if arguments.len() > 3 { micros(3, 1 - slide..=slide - 1, "below the slide")? } else { 0 };
+    let slide =
+        if arguments.len() > 2 { micros(2, 1..=length, "at most the length")? } else { length };
+    let offset =
+        if arguments.len() > 3 { micros(3, 1 - slide..=slide - 1, "below the slide")? } else { 0 };
 
     let span = Schema::new(["start", "end"].map(|name| (name, arguments[0].clone())));
     let columns = Schema::new([("window", DataType::Struct(span.clone()))]);
@@ -47,12 +51,22 @@ struct TimeWindows {
 }
 
 impl GeneratorKernel for TimeWindows {
-    fn generate(&self, arguments: &[Column], rows: usize, piece_rows: usize, emit: &mut super::Emit<'_>) -> Result<Flow> {
+    fn generate(
+        &self,
+        arguments: &[Column],
+        rows: usize,
+        piece_rows: usize,
+        emit: &mut super::Emit<'_>,
+    ) -> Result<Flow> {
         let moments = Reader::<Option<i64>>::new(&arguments[0]);
-        let mut windows = (0..rows).filter_map(|row| Some((row as u32, moments.get(row)?))).flat_map(|(row, moment)| {
-            let least_age = moment.saturating_sub(self.offset).rem_euclid(self.slide);
-            (least_age..self.length).step_by(self.slide as usize).map(move |age| (row, moment, age))
-        });
+        let mut windows = (0..rows)
+            .filter_map(|row| Some((row as u32, moments.get(row)?)))
+            .flat_map(|(row, moment)| {
+                let least_age = moment.saturating_sub(self.offset).rem_euclid(self.slide);
+                (least_age..self.length)
+                    .step_by(self.slide as usize)
+                    .map(move |age| (row, moment, age))
+            });
         loop {
             let (mut parents, mut starts, mut ends) = (Vec::new(), Vec::new(), Vec::new());
             for (row, moment, age) in windows.by_ref().take(piece_rows) {
@@ -63,7 +77,8 @@ impl GeneratorKernel for TimeWindows {
             if parents.is_empty() {
                 return Ok(Flow::More);
             }
-            let members = [starts, ends].map(|ticks| native_array(ticks, None, &self.span[0].data_type));
+            let members =
+                [starts, ends].map(|ticks| native_array(ticks, None, &self.span[0].data_type));
             let spans = Arc::new(StructArray::try_new(self.span.to_arrow(), members.into(), None)?);
             let parents = &|| UInt32Array::from(parents.clone());
             if emit(Generated { columns: vec![Column::Flat(spans)], parents })? == Flow::Enough {

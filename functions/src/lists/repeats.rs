@@ -5,6 +5,9 @@ use firesteel_encoders::DataType;
 
 use crate::order::{Comparator, comparator};
 
+/// Up to so many values, comparing each pair is quicker than sorting.
+const FEW: usize = 12;
+
 /// Finds the equal values within stretches of one array. Nulls equal each other.
 pub(crate) struct Repeats<'a> {
     compare: Comparator<'a>,
@@ -21,6 +24,12 @@ impl<'a> Repeats<'a> {
     /// For each position in `range`, the first one there that has the same value.
     pub fn firsts(&mut self, range: Range<usize>) -> &[usize] {
         let Self { compare, sorted, firsts } = self;
+        if range.len() <= FEW {
+            firsts.clear();
+            let first = |at: usize| (range.start..at).find(|other| compare(*other, at).is_eq());
+            firsts.extend(range.clone().map(|at| first(at).unwrap_or(at)));
+            return firsts;
+        }
         sorted.clear();
         sorted.extend(range.clone());
         sorted.sort_unstable_by(|a, b| compare(*a, *b).then(a.cmp(b)));

@@ -89,6 +89,17 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// Reads just so many digits, which must be at most nine.
+    #[inline(always)]
+    pub fn digits(&mut self, count: usize) -> Option<i64> {
+        let add = |(number, all): (u32, bool), byte: &u8| {
+            (number.wrapping_mul(10).wrapping_add((byte & 15).into()), all & byte.is_ascii_digit())
+        };
+        let (number, all) = self.rest().get(..count)?.iter().fold((0, true), add);
+        self.at += if all { count } else { 0 };
+        all.then_some(number.into())
+    }
+
     /// Reads all the digits there are, if there are any and they are not absurdly many.
     pub fn long_number(&mut self) -> Option<i128> {
         let digits = self.take_while(u8::is_ascii_digit);

@@ -120,7 +120,7 @@ pub(crate) fn usual_date(text: &[u8; 10]) -> Option<CivilDate> {
 /// Nanoseconds since midnight, and whether the seconds were given.
 #[inline]
 fn time(text: &mut Cursor<'_>) -> Option<(i64, bool)> {
-    let hour = text.number(1..=2)? as u32;
+    let hour = short_number(text)?;
     let ([minute, second], has_seconds) = two_parts(text, b':', 0)?;
     let mut nanos = time_of_day(hour, minute, second)? * 1000;
     if has_seconds && text.eat(b'.') {
@@ -138,7 +138,12 @@ fn two_parts(text: &mut Cursor<'_>, separator: u8, absent: u32) -> Option<([u32;
         if !text.eat(separator) {
             return Some((parts, false));
         }
-        parts[at] = text.number(1..=2)? as u32;
+        parts[at] = short_number(text)?;
     }
     Some((parts, true))
+}
+
+#[inline(always)]
+fn short_number(text: &mut Cursor<'_>) -> Option<u32> {
+    text.digits(2).or_else(|| text.digits(1)).map(|number| number as u32)
 }

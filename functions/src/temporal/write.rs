@@ -8,13 +8,10 @@ use super::{Zone, split_ticks};
 /// Appends `yyyy-mm-dd`. A year that does not fit four digits gets a sign.
 pub fn write_date(out: &mut String, days: i32) {
     let CivilDate { year, month, day } = CivilDate::from_days(days);
-    if (0..=9999).contains(&year) {
-        write_pair(out, year as u32 / 100);
-        write_pair(out, year as u32 % 100);
-    } else {
+    if !(0..=9999).contains(&year) {
         out.push(if year < 0 { '-' } else { '+' });
-        write_padded(out, year.unsigned_abs().into(), 4);
     }
+    write_padded(out, year.unsigned_abs().into(), 4);
     for part in [month, day] {
         out.push('-');
         write_pair(out, part);
@@ -58,18 +55,26 @@ pub(super) fn write_fraction(out: &mut String, nanos: u64) {
 }
 
 /// Appends `number` with leading zeros up to `width` digits.
-#[inline]
+#[inline(always)]
 pub(super) fn write_padded(out: &mut String, number: u64, width: usize) {
-    if width == 2 && number < 100 {
-        return write_pair(out, number as u32);
+    match (width, number) {
+        (2, ..100) => write_pair(out, number as u32),
+        (4, ..10_000) => {
+            write_pair(out, number as u32 / 100);
+            write_pair(out, number as u32 % 100);
+        }
+        _ => write_any(out, number, width),
     }
+}
+
+fn write_any(out: &mut String, number: u64, width: usize) {
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(number);
     (digits.len()..width).for_each(|_| out.push('0'));
     out.push_str(digits);
 }
 
-#[inline]
+#[inline(always)]
 fn write_pair(out: &mut String, number: u32) {
     out.push(char::from(b'0' + (number / 10 % 10) as u8));
     out.push(char::from(b'0' + (number % 10) as u8));

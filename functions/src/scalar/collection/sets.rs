@@ -63,10 +63,12 @@ fn bind_sets(
     let element = call.element_with(&call.element_type(0)?, &call.element_type(count - 1)?)?;
     let array = DataType::array(call.orderable(element.clone())?);
     call.takes(vec![array.clone(); count]).returns(returns.unwrap_or(array), move |rows| {
-        let (shape, children) = joined(rows)?;
-        let repeats = Repeats::new(&children[0], &element);
-        let columns = [shape.arrays(children[0].clone())?, rows.columns[0].clone()];
-        kernel(Rows { columns: &columns, ..rows }, repeats)
+        let both = match rows.columns {
+            [only] => only.clone(),
+            _ => joined(rows).and_then(|(shape, mut children)| shape.arrays(children.remove(0)))?,
+        };
+        let columns = &[both, rows.columns[0].clone()];
+        kernel(Rows { columns, ..rows }, Repeats::new(elements(&columns[0]), &element))
     })
 }
 

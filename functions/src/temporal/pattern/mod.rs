@@ -18,6 +18,8 @@ pub struct Pattern {
 
 #[derive(Clone, Debug)]
 enum Item {
+    /// ASCII that has no letter case.
+    Mark(u8),
     Literal(String),
     /// A field of at least `width` digits, and at most `widest`.
     Number {
@@ -122,6 +124,7 @@ impl Compiler<'_> {
                     let count = 1 + std::iter::from_fn(|| self.letters.next_if_eq(&letter)).count();
                     self.item(letter, count).ok_or_else(|| misuse(letter, count))?
                 }
+                _ if letter.is_ascii() => Item::Mark(letter as u8),
                 _ => Item::Literal(letter.into()),
             });
         }

@@ -9,39 +9,36 @@ use super::{Field, Item, OffsetForm, Pattern, shorten};
 impl Pattern {
     /// The day number of `text`. Fields that the pattern lacks are those of 1970-01-01 00:00.
     pub fn parse_date(&self, text: &[u8]) -> Option<i32> {
-        let found = self.read(text)?;
-        found.micros_of_day()?;
-        found.days()?.try_into().ok()
+        self.read(text, |found| found.micros_of_day().and(found.days()?.try_into().ok()))
     }
 
     /// The nanoseconds since midnight of `text`.
     pub fn parse_time(&self, text: &[u8]) -> Option<i64> {
-        let found = self.read(text)?;
-        Some(found.micros_of_day()? * 1000 + found.extra_nanos())
+        self.read(text, |found| Some(found.micros_of_day()? * 1000 + found.extra_nanos()))
     }
 
     /// The instant of `text`, which is in `zone` unless it names another.
     pub fn parse_timestamp(&self, text: &[u8], unit: TimeUnit, zone: &mut Zone) -> Option<i64> {
-        let found = self.read(text)?;
-        let local = found.local()?;
-        let instant = match (found.offset, &found.zone) {
-            (Some(offset), _) => local.checked_sub(offset),
-            (None, Some(named)) => Zone::new(named).instant(local),
-            (None, None) => zone.instant(local),
-        };
-        join_ticks(instant?, found.extra_nanos(), unit)
+        self.read(text, |found| {
+            let local = found.local()?;
+            let instant = match (found.offset, &found.zone) {
+                (Some(offset), _) => local.checked_sub(offset),
+                (None, Some(named)) => Zone::new(named).instant(local),
+                (None, None) => zone.instant(local),
+            };
+            join_ticks(instant?, found.extra_nanos(), unit)
+        })
     }
 
     /// The reading of the clock in `text`, whatever zone it names.
     pub fn parse_timestamp_ntz(&self, text: &[u8], unit: TimeUnit) -> Option<i64> {
-        let found = self.read(text)?;
-        join_ticks(found.local()?, found.extra_nanos(), unit)
+        self.read(text, |found| join_ticks(found.local()?, found.extra_nanos(), unit))
     }
 
-    fn read(&self, text: &[u8]) -> Option<Found> {
+    fn read<T>(&self, text: &[u8], resolve: impl FnOnce(&Found) -> Option<T>) -> Option<T> {
         let (mut found, mut text) = (Found::default(), Cursor::new(text));
         found.read(&mut text, &self.items)?;
-        text.is_done().then_some(found)
+        if text.is_done() { resolve(&found) } else { None }
     }
 }
 
@@ -57,9 +54,11 @@ impl Found {
     fn read(&mut self, text: &mut Cursor<'_>, items: &[Item]) -> Option<()> {
         for (at, item) in items.iter().enumerate() {
             match *item {
+                Item::Mark(byte) => text.expect(byte)?,
                 Item::Literal(ref literal) => text.eat_word(literal).then_some(())?,
-                Item::Number { field, width, widest } if width == widest => {
-                    self.set(field, text.number(width..=width)?)?;
+                Item::Number { field, width: 2, widest: 2 } => self.set(field, text.digits(2)?)?,
+                Item::Number { field, width: 4, .. } if let Some(year) = text.digits(4) => {
+                    self.set(field, year)?
                 }
                 Item::Number { field, width, widest } => {
                     self.set(field, free_number(text, width, widest, &items[at + 1..])?)?;
@@ -136,12 +135,13 @@ impl Found {
 }
 
 /// Reads a number whose width is not fixed, leaving digits for the fixed-width fields right `after` it.
+#[inline(never)]
 fn free_number(text: &mut Cursor<'_>, width: usize, widest: usize, after: &[Item]) -> Option<i64> {
     let is_year = widest > 3;
     let sign = if is_year { text.sign() } else { None };
     // A padded year is only longer than its padding when it has a sign.
     if width >= 4 && sign.is_none() {
-        return text.number(width..=width);
+        return text.digits(width);
     }
     let fixed_width = |item: &Item| match *item {
         Item::Number { width, widest, .. } if width == widest => Some(width),
@@ -154,6 +154,7 @@ fn free_number(text: &mut Cursor<'_>, width: usize, widest: usize, after: &[Item
 }
 
 /// Reads the longest name of a zone that the text starts with.
+#[cold]
 fn zone(text: &mut Cursor<'_>) -> Option<TimeZone> {
     const LONGEST: usize = 40;
     let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"/_+-:".contains(byte);

@@ -12,14 +12,16 @@ impl Pattern {
         let (instant, extra) = split_ticks(ticks, unit);
         let offset = zone.offset(instant);
         let (days, micros) = split_day(instant.saturating_add(offset));
-        let (date, nanos) = (CivilDate::from_days(days), micros * 1000 + extra);
-        Moment { days, date, nanos, instant, offset, zone }.write(out, &self.items);
+        let (date, second) = (CivilDate::from_days(days), (micros / SECOND) as u32);
+        let nanos = micros % SECOND * 1000 + extra;
+        Moment { days, date, second, nanos, instant, offset, zone }.write(out, &self.items);
     }
 
     /// Appends the start of a day.
     pub fn write_date(&self, out: &mut String, days: i32) {
         let (date, zone) = (CivilDate::from_days(days), &Zone::utc());
-        Moment { days, date, nanos: 0, instant: 0, offset: 0, zone }.write(out, &self.items);
+        Moment { days, date, second: 0, nanos: 0, instant: 0, offset: 0, zone }
+            .write(out, &self.items);
     }
 }
 
@@ -28,6 +30,7 @@ struct Moment<'a> {
     days: i32,
     date: CivilDate,
     /// Since midnight.
+    second: u32,
     nanos: i64,
     instant: i64,
     offset: i64,
@@ -38,13 +41,13 @@ impl Moment<'_> {
     fn write(&self, out: &mut String, items: &[Item]) {
         for item in items {
             match *item {
-                Item::Literal(ref text) if let [byte] = text.as_bytes() => out.push((*byte).into()),
+                Item::Mark(byte) => out.push((byte & 0x7F).into()),
                 Item::Literal(ref text) => out.push_str(text),
                 Item::Number { field, width, .. } => {
                     let value = self.get(field);
                     if value < 0 {
                         out.push('-');
-                    } else if width >= 4 && value >= 10i64.pow(width as u32) {
+                    } else if value > 9999 && width >= 4 && value >= 10i64.pow(width as u32) {
                         out.push('+');
                     }
                     write_padded(out, value.unsigned_abs(), width);
@@ -71,11 +74,10 @@ impl Moment<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, field: Field) -> i64 {
         let year = i64::from(self.date.year);
-        let second = self.nanos / 1_000_000_000;
-        let hour = second / 3600;
+        let hour = i64::from(self.second / 3600);
         match field {
             Field::Era => i64::from(year > 0),
             Field::Year => year,
@@ -92,9 +94,9 @@ impl Moment<'_> {
             Field::HourFromOne => (hour + 23) % 24 + 1,
             Field::HalfHour => hour % 12,
             Field::HalfHourFromOne => (hour + 11) % 12 + 1,
-            Field::Minute => second / 60 % 60,
-            Field::Second => second % 60,
-            Field::Nanos => self.nanos % 1_000_000_000,
+            Field::Minute => (self.second / 60 % 60).into(),
+            Field::Second => (self.second % 60).into(),
+            Field::Nanos => self.nanos,
         }
     }
 }

@@ -47,7 +47,9 @@ impl Analyzer<'_> {
         let (input, mut select, mut grouping) = match &*relation.kind {
             RelationKind::Select(input, select) => (input, Cow::Borrowed(select), None),
             RelationKind::Project(input, items) => (input, of(items), None),
-            RelationKind::Aggregate(input, grouping, items) => (input, of(items), Some(grouping.clone())),
+            RelationKind::Aggregate(input, grouping, items) => {
+                (input, of(items), Some(grouping.clone()))
+            }
             _ => (
                 relation,
                 of(&[Expression::new(ExpressionKind::Star(vec![]), Origin::Unknown)]),
@@ -58,8 +60,9 @@ impl Analyzer<'_> {
         let (selection, hoisted) = Default::default();
         let block =
             Block { analyzer: self, input: &rows.scope, select: &select, selection, hoisted };
-        let steps =
-            block.resolve(grouping.as_ref(), order_by).map_err(|error| error.at(&relation.origin))?;
+        let steps = block
+            .resolve(grouping.as_ref(), order_by)
+            .map_err(|error| error.at(&relation.origin))?;
         steps.stack(self, rows, within_partitions).map_err(|error| error.at(&relation.origin))
     }
 }

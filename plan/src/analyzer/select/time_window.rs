@@ -38,7 +38,9 @@ impl Analyzer<'_> {
             Ok(())
         };
         let Select { group_by, items, .. } = select.to_mut();
-        if let (Some(GroupBy::Keys(keys)), _) | (_, Some(Grouping::Keys(keys))) = (group_by, grouping) {
+        if let (Some(GroupBy::Keys(keys)), _) | (_, Some(Grouping::Keys(keys))) =
+            (group_by, grouping)
+        {
             replace(keys)?;
         }
         replace(items)?;
@@ -57,7 +59,9 @@ fn time_window(expression: &Expression) -> Option<&Expression> {
 
 fn with_column(expression: &Expression) -> Expression {
     let kind = match &*expression.kind {
-        ExpressionKind::Alias(inner, names) => ExpressionKind::Alias(with_column(inner), names.clone()),
+        ExpressionKind::Alias(inner, names) => {
+            ExpressionKind::Alias(with_column(inner), names.clone())
+        }
         _ => ExpressionKind::Column(vec![WINDOW.into()]),
     };
     Expression::new(kind, expression.origin.clone())
