@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let line = line?;
         let (path, statement) = line.split_once('\t').ok_or("expected a path and a statement")?;
         let start = Instant::now();
-        let result = session.execute(statement)?;
+        let result = session.sql(statement);
         let batches = match path {
             "" => result.to_record_batches()?,
             _ => result.write().save(path).map(|()| vec![])?,
