@@ -145,7 +145,7 @@ class DuckDB(Engine):
 
     def time(self, query: Query) -> float:
         # A relation that is executed keeps its rows in DuckDB's own form.
-        return timed(lambda: self.connection.sql(self.sql(query)).execute())()
+        return timed(lambda: self.connection.sql(self.sql(query)).materialize())()
 
     def close(self) -> None:
         self.connection.close()

@@ -23,7 +23,7 @@ macro_rules! files {
 }
 
 files! {
-    commands, generators, grouping, hard_cases, joins, literals, names, operators, ordering, pipes,
+    aggregates, collections, commands, dates, generators, grouping, hard_cases, joins, json, literals, names, operators, ordering, pipes,
     reshaping, set_operations, subqueries, windows,
 }
 

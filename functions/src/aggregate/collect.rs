@@ -10,8 +10,8 @@ use super::codec::{Codec, Entries, for_each_entry};
 use super::fold::Prototype;
 use super::{flag, samples, words};
 use crate::lists::{Shape, validity};
-use crate::order::normalize_keys;
 use crate::number::storage_type;
+use crate::order::normalize_keys;
 use crate::rows::byte_views;
 use crate::{Accumulator, Bound, Call, Function, Groups};
 
