@@ -121,8 +121,8 @@ SCALARS = [
     ),
     each(
         "array_contains",
-        "array_contains(tags, 7)",
-        TAGS.list.contains(7),
+        "cast(array_contains(tags, 7) AS int)",
+        TAGS.list.contains(7).cast(pl.Int32),
         ClickHouse="has(tags, 7)",
     ),
     each(

@@ -437,6 +437,9 @@ functions! {
     weekday = "weekday"(date: argument) "The day of the week, from 0 for Monday to 6 for Sunday.";
     weekofyear = "weekofyear"(date: argument) "The week by ISO 8601, whose week 1 has the year's first Thursday.";
     width_bucket = "width_bucket"(x: argument, start: argument, end: argument, count: argument) "Which of `count` equal buckets from `start` to `end` holds `x`, from 1. Outside them it is 0 or `count + 1`.";
+    window = "window"(time: argument, length: argument) "A row for each span of time that holds `time`, in a struct column `window`. Spans start at `offset` past each multiple of `slide`. It may be a grouping key.";
+    window_with_slide = "window"(time: argument, length: argument, slide: argument) "A row for each span of time that holds `time`, in a struct column `window`. Spans start at `offset` past each multiple of `slide`. It may be a grouping key.";
+    window_with_offset = "window"(time: argument, length: argument, slide: argument, offset: argument) "A row for each span of time that holds `time`, in a struct column `window`. Spans start at `offset` past each multiple of `slide`. It may be a grouping key.";
     xxhash64 = "xxhash64"(columns: columns) "The 64-bit xxHash of the values, the same as Spark's.";
     year = "year"(date: argument) "The year.";
     zeroifnull = "zeroifnull"(value: argument) "The value, or 0 if it is null.";

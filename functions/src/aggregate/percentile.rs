@@ -60,6 +60,9 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
+/// The values on either side of a percentile, and how far it lies between them.
+type Point<T> = (T, T, f64);
+
 /// Which percentiles a call asks for.
 #[derive(Clone, Default)]
 struct Fractions {
@@ -107,9 +110,8 @@ impl Fractions {
         })
     }
 
-    /// For each group and fraction, the values on either side and how far it lies between them.
-    /// Then which groups have values.
-    fn select<T: Sample>(&self, runs: &Runs<T>) -> Result<(Vec<(T, T, f64)>, NullBuffer)> {
+    /// The point for each group and fraction, and which groups have values.
+    fn select<T: Sample>(&self, runs: &Runs<T>) -> Result<(Vec<Point<T>>, NullBuffer)> {
         let mut selected = Vec::new();
         let present = runs.for_each_group(|values| {
             selected.extend(self.ranks(values.len()).map(|(rank, part)| {
@@ -147,7 +149,7 @@ impl Fractions {
     /// The points between the `selected` words, as doubles or as intervals.
     fn interpolate(
         &self,
-        selected: &[(i64, i64, f64)],
+        selected: &[Point<i64>],
         present: NullBuffer,
         to: &DataType,
     ) -> Result<ArrayRef> {

@@ -6,6 +6,7 @@ use arrow::array::{ArrayRef, AsArray, downcast_integer_array};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType as Arrow;
 use firesteel_encoders::{Column, DataType, Result};
+use num_traits::AsPrimitive;
 
 use super::fold::Natives;
 use crate::number::{Integer, storage_type, with_integer};
@@ -23,7 +24,7 @@ pub(super) fn read(column: &Column) -> Result<Natives<i64>> {
         }
         other if other.primitive_width() == Some(8) => return Natives::of(column),
         _ => downcast_integer_array! {
-            array => array.values().iter().map(|n| *n as i64).collect(),
+            array => array.values().iter().map(|n| AsPrimitive::<i64>::as_(*n)).collect(),
             other => unreachable!("the type rule let {other} through"),
         },
     };
