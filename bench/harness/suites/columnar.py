@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def run(bench: Bench) -> None:
     # Written again by another engine, so that the file owes nothing to our writer.
     lineitem = bench.input("lineitem.parquet", partial(rewrite, tpch / "lineitem.parquet"))
     tables = [Table("groups", groups, cached=False), Table("lineitem", lineitem, cached=False)]
-    queries = [query(table) for table in tables for query in (all_rows, all_maxima)]
+    queries = [query(table) for table in tables for query in (all_rows, all_totals)]
     compare(bench, "Read Parquet", tables, queries)
     read_ipc(bench, tables)
     for table in tables:
@@ -39,16 +40,22 @@ def all_rows(table: Table) -> Query:
     return Query(f"{table.name}, kept", f"SELECT * FROM {table.name}", lambda t: t[table.name])
 
 
-def all_maxima(table: Table) -> Query:
-    """Decodes every column and keeps nothing. The filter stops an answer from the footer."""
-    names = pq.read_schema(table.path).names
-    number = next(name for name in names if name in ("id4", "l_linenumber"))
-    maxima = ", ".join(f"max({name})" for name in names)
-    return Query(
-        f"{table.name}, maxima",
-        f"SELECT {maxima} FROM {table.name} WHERE {number} % 128 < 127",
-        lambda t: t[table.name].filter(pl.col(number) % 128 < 127).max(),
-    )
+def all_totals(table: Table) -> Query:
+    """Decodes every column and keeps nothing, in a way that no footer can answer."""
+    sql, polars = [], []
+    for name, data_type in pl.read_parquet_schema(table.path).items():
+        if data_type == pl.String:
+            sql.append(f"sum(octet_length({name}))")
+            polars.append(pl.col(name).str.len_bytes().sum())
+        elif data_type == pl.Date:
+            sql.append(f"count(*) FILTER (WHERE {name} > DATE '1995-01-01')")
+            polars.append((pl.col(name) > date(1995, 1, 1)).sum())
+        else:
+            sql.append(f"avg({name})")
+            polars.append(pl.col(name).mean())
+    select = f"SELECT {', '.join(sql)} FROM {table.name}"
+    dialects = {"DuckDB": select.replace("octet_length", "strlen")}
+    return Query(f"{table.name}, totals", select, lambda t: t[table.name].select(polars), dialects)
 
 
 def read_ipc(bench: Bench, tables: list[Table]) -> None:
@@ -62,7 +69,7 @@ def read_ipc(bench: Bench, tables: list[Table]) -> None:
         datafusion.context.sql(
             f"CREATE EXTERNAL TABLE {table.name} STORED AS ARROW LOCATION '{path}'"
         )
-        engines, query = [us, clickhouse, polars, datafusion], all_maxima(table)
+        engines, query = [us, clickhouse, polars, datafusion], all_totals(table)
         check(query, engines)
         results[query.name] = bench.race({e.name: partial(e.time, query) for e in engines})
         for engine in engines:

@@ -1,5 +1,6 @@
 //! What Parquet and Arrow IPC share, as formats whose files state their columns in a footer.
 
+mod leaves;
 mod pool;
 mod stored;
 
@@ -9,6 +10,7 @@ use arrow::array::{ArrayRef, new_null_array};
 use firesteel_encoders::{Column, Error, ErrorKind, Field, Result, Schema};
 use firesteel_functions::Settings;
 
+pub(crate) use self::leaves::{map_leaves, without_views};
 pub(crate) use self::pool::Pool;
 pub(crate) use self::stored::{Stored, TYPES_KEY};
 use crate::convert::{convert, merge, position};

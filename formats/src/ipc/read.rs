@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, StringArray, StringViewArray};
 use arrow::ipc::reader::FileDecoder;
 use firesteel_encoders::{Batch, Column, Flow, Output, Result, import_array};
 use firesteel_exec::{Reader, Source};
+use firesteel_functions::scan::Text;
 
 use super::block::read_block;
 use super::footer::{Footer, Index, stream};
@@ -162,6 +163,9 @@ impl<'a> FileReader<'a> {
 
 /// Imports a column. Batches that share a dictionary in the file go on sharing it.
 fn import(array: &ArrayRef, last: &mut Option<(ArrayRef, ArrayRef)>) -> Result<Column> {
+    if let Some(strings) = array.as_string_opt() {
+        return to_views(strings).map(Column::flat);
+    }
     let Some(dictionary) = array.as_any_dictionary_opt() else { return Column::from_arrow(array) };
     let stored = dictionary.values();
     let imported = match last.take().filter(|(seen, _)| seen.to_data().ptr_eq(&stored.to_data())) {
@@ -170,4 +174,13 @@ fn import(array: &ArrayRef, last: &mut Option<(ArrayRef, ArrayRef)>) -> Result<C
     };
     *last = Some((stored.clone(), imported.clone()));
     Column::from_arrow(&dictionary.with_values(imported))
+}
+
+/// Several times as fast as Arrow's cast, which branches on each length.
+fn to_views(strings: &StringArray) -> Result<StringViewArray> {
+    let offsets = strings.value_offsets();
+    let (start, end) = (offsets[0] as usize, offsets[strings.len()] as usize);
+    let text = Text::new(strings.values().slice_with_length(start, end - start)).map_err(corrupt)?;
+    let ranges = offsets.windows(2).map(|pair| pair[0] as usize - start..pair[1] as usize - start);
+    Ok(text.cut(ranges, strings.nulls().cloned()))
 }

@@ -1,19 +1,18 @@
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayData, ArrayRef, AsArray, RecordBatch, make_array};
-use arrow::datatypes::{DataType as Arrow, Schema as ArrowSchema, SchemaRef};
+use arrow::array::RecordBatch;
+use arrow::compute::cast;
+use arrow::datatypes::{Schema as ArrowSchema, SchemaRef};
 use arrow::ipc::convert::schema_to_fb_offset;
-use arrow::ipc::writer::{
-    DictionaryTracker, FileWriter, IpcDataGenerator, IpcWriteContext, IpcWriteOptions,
-    write_message,
-};
+use arrow::ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
 use arrow::ipc::{Block, CompressionType, FooterBuilder, MetadataVersion};
+use bytes::Buf;
 use firesteel_encoders::{Batch, DataType, Error, Result, Schema};
 use flatbuffers::FlatBufferBuilder;
 
 use super::IpcCompression;
 use super::footer::MAGIC;
-use crate::columnar::{Stored, TYPES_KEY};
+use crate::columnar::{Stored, TYPES_KEY, without_views};
 use crate::{Encoder, Piece, Summary};
 
 /// Few enough for a reader to find a record batch still in cache once it has read it.
@@ -41,7 +40,7 @@ impl IpcEncoder {
             IpcCompression::Zstd => Some(CompressionType::ZSTD),
         })?;
         Ok(Self {
-            schema: Arc::new(ArrowSchema::new_with_metadata(schema.to_arrow(), metadata)),
+            schema: Arc::new(ArrowSchema::new_with_metadata(without_views(&schema.to_arrow()), metadata)),
             options,
         })
     }
@@ -58,21 +57,20 @@ impl Encoder for IpcEncoder {
         Ok(std::mem::take(writer?.get_mut()))
     }
 
+    /// Views are not written: their buffers may hold rows and columns that the query dropped.
     fn encode(&self, batches: &[Batch]) -> Result<Piece> {
         let batch = firesteel_exec::concat(batches)?;
-        let columns = batch.columns().iter().map(|column| own_bytes(column.flatten()?));
+        let columns = (batch.columns().iter().zip(self.schema.fields()))
+            .map(|(column, field)| Ok(cast(&column.flatten()?, field.data_type())?));
         let records = RecordBatch::try_new(self.schema.clone(), columns.collect::<Result<_>>()?)?;
-        let (mut tracker, mut context) = (DictionaryTracker::new(true), IpcWriteContext::default());
-        let (_, message) = IpcDataGenerator::default().encode(
-            &records,
-            &mut tracker,
-            &self.options,
-            &mut context,
-        )?;
-        let mut bytes =
-            Vec::with_capacity(message.ipc_message.len() + message.arrow_data.len() + 128);
-        let lengths: (usize, usize) = write_message(&mut bytes, message, &self.options)?;
-        Ok(Piece { bytes, summary: Some(Box::new(lengths)) })
+
+        let mut writer = StreamWriter::try_new_with_options(Vec::new(), &self.schema, self.options.clone())?;
+        *writer.get_mut() = Vec::with_capacity(firesteel_exec::batch_bytes(&batch));
+        writer.write(&records)?;
+        let bytes = std::mem::take(writer.get_mut());
+        // A message starts with a marker and the length of its metadata, of four bytes each.
+        let head = 8 + (&bytes[4..]).get_u32_le() as usize;
+        Ok(Piece { summary: Some(Box::new((head, bytes.len() - head))), bytes })
     }
 
     fn footer(&self, pieces: Vec<(u64, Summary)>, _: u64) -> Result<Vec<u8>> {
@@ -97,21 +95,4 @@ impl Encoder for IpcEncoder {
         let footer = buffer.finished_data();
         Ok([&END_OF_STREAM, footer, &(footer.len() as i32).to_le_bytes(), MAGIC].concat())
     }
-}
-
-/// The same values, in buffers that hold nothing else.
-///
-/// Buffers are written whole, and those of views may hold rows and columns that a query dropped.
-fn own_bytes(array: ArrayRef) -> Result<ArrayRef> {
-    Ok(match array.data_type() {
-        Arrow::Utf8View => Arc::new(array.as_string_view().gc()),
-        Arrow::BinaryView => Arc::new(array.as_binary_view().gc()),
-        nested if nested.is_nested() => {
-            let data = array.to_data();
-            let own = |child: &ArrayData| Ok(own_bytes(make_array(child.clone()))?.to_data());
-            let children = data.child_data().iter().map(own).collect::<Result<_>>()?;
-            make_array(data.into_builder().child_data(children).build()?)
-        }
-        _ => array,
-    })
 }

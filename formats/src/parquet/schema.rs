@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType as Arrow, FieldRef, Fields, TimeUnit};
+use arrow::datatypes::{DataType as Arrow, Fields, TimeUnit};
 use firesteel_encoders::Schema;
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, parquet_to_arrow_schema};
 use parquet::basic::{ConvertedType, Type as Physical};
@@ -13,7 +13,7 @@ use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type, TypePtr};
 use serde_json::Value as Json;
 
 use super::to_parquet;
-use crate::columnar::{Stored, TYPES_KEY};
+use crate::columnar::{Stored, TYPES_KEY, map_leaves};
 
 const SPARK_SCHEMA_KEY: &str = "org.apache.spark.sql.parquet.row.metadata";
 
@@ -70,26 +70,6 @@ impl Columns {
     pub(super) fn flat_leaf(&self, column: usize) -> Option<usize> {
         (!self.decoded[column].data_type().is_nested()).then(|| self.leaves[column].start)
     }
-}
-
-/// Replaces the types at the leaves, in the order of Parquet's columns, and drops dictionaries.
-pub(super) fn map_leaves(fields: &Fields, replace: &mut dyn FnMut(&Arrow) -> Arrow) -> Fields {
-    fields.iter().map(|field| map_field(field, replace)).collect()
-}
-
-fn map_field(field: &FieldRef, replace: &mut dyn FnMut(&Arrow) -> Arrow) -> FieldRef {
-    let data_type = match field.data_type() {
-        Arrow::Struct(members) => Arrow::Struct(map_leaves(members, replace)),
-        Arrow::Map(entries, sorted) => Arrow::Map(map_field(entries, replace), *sorted),
-        Arrow::List(element)
-        | Arrow::LargeList(element)
-        | Arrow::ListView(element)
-        | Arrow::LargeListView(element)
-        | Arrow::FixedSizeList(element, _) => Arrow::List(map_field(element, replace)),
-        Arrow::Dictionary(_, values) => replace(values),
-        leaf => replace(leaf),
-    };
-    Arc::new(field.as_ref().clone().with_data_type(data_type))
 }
 
 /// The leaves of each top-level column that has any, since Arrow's schema leaves out the others.

@@ -18,9 +18,8 @@ use parquet::file::metadata::{
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::TrackedWrite;
 
-use super::schema::map_leaves;
 use super::{ParquetCompression, ParquetOptions, from_parquet};
-use crate::columnar::{Stored, TYPES_KEY};
+use crate::columnar::{Stored, TYPES_KEY, without_views};
 use crate::{Encoder, Piece, Summary};
 
 const MAGIC: &[u8] = b"PAR1";
@@ -46,12 +45,7 @@ impl ParquetEncoder {
             _ => None,
         });
         let arrow = Arc::new(ArrowSchema::new(stored.physical.to_arrow()));
-        // Not every reader knows views, and they mean nothing in a file.
-        let hint = ArrowSchema::new(map_leaves(arrow.fields(), &mut |leaf| match leaf {
-            Arrow::Utf8View => Arrow::Utf8,
-            Arrow::BinaryView => Arrow::Binary,
-            other => other.clone(),
-        }));
+        let hint = ArrowSchema::new(without_views(arrow.fields()));
         let hint = KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(&hint));
         let note = note.map(|note| KeyValue::new(TYPES_KEY.to_owned(), note));
         let properties = WriterProperties::builder()
