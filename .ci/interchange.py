@@ -154,12 +154,12 @@ def with_duckdb(us: Firesteel) -> None:
         duckdb.register("given", table)
         duckdb.execute(f"COPY given TO '{(path := us.path(name))}' ({options})")
         check(f"we read DuckDB's {name}", us.read(path), table)
-    found = duckdb.sql(f"FROM '{us.write(RICH, 'a.parquet')}'").to_arrow_table()
+    found = duckdb.execute(f"FROM '{us.write(RICH, 'a.parquet')}'").to_arrow_table()
     check("DuckDB reads our Parquet", found, RICH)
 
-    intervals = duckdb.sql("SELECT INTERVAL '14 months 3 days 1.5 seconds' AS i, [i] AS list")
-    intervals.write_parquet(str(path := us.path("intervals.parquet")))
-    check("we read DuckDB's intervals", us.read(path), intervals.to_arrow_table())
+    intervals = "SELECT INTERVAL '14 months 3 days 1.5 seconds' AS i, [i] AS list"
+    duckdb.execute(f"COPY ({intervals}) TO '{(path := us.path('intervals.parquet'))}'")
+    check("we read DuckDB's intervals", us.read(path), duckdb.execute(intervals).to_arrow_table())
 
 
 def with_spark(us: Firesteel) -> None:

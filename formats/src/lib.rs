@@ -2,6 +2,7 @@
 //!
 //! `storage` finds, reads and replaces files, and knows nothing of their content. A format turns
 //! the bytes of given files into batches and back, and knows nothing of folders or commits.
+//! `table` joins the two for reading, and `write` for writing.
 
 mod columnar;
 mod convert;

@@ -95,7 +95,7 @@ fn every_compression_survives() {
     let (session, sandbox) = (session(), Sandbox::new());
     let written = session.sql("select id, repeat('ab', int(id % 20)) as s from range(2000)");
     let parquet = ["none", "snappy", "gzip", "zstd", "lz4", "brotli"].map(|it| (it, "parquet"));
-    for (codec, format) in parquet {
+    for (codec, format) in parquet.into_iter().chain([("lz4", "arrow"), ("zstd", "arrow")]) {
         let path = sandbox.path(&format!("{codec}.{format}"));
         written.write().option("compression", codec).save(&path).unwrap();
         assert_eq!(rows(&session.read().load(&path)), rows(&written), "{codec}");

@@ -180,7 +180,8 @@ fn import(array: &ArrayRef, last: &mut Option<(ArrayRef, ArrayRef)>) -> Result<C
 fn to_views(strings: &StringArray) -> Result<StringViewArray> {
     let offsets = strings.value_offsets();
     let (start, end) = (offsets[0] as usize, offsets[strings.len()] as usize);
-    let text = Text::new(strings.values().slice_with_length(start, end - start)).map_err(corrupt)?;
+    let text =
+        Text::new(strings.values().slice_with_length(start, end - start)).map_err(corrupt)?;
     let ranges = offsets.windows(2).map(|pair| pair[0] as usize - start..pair[1] as usize - start);
     Ok(text.cut(ranges, strings.nulls().cloned()))
 }

@@ -40,7 +40,10 @@ impl IpcEncoder {
             IpcCompression::Zstd => Some(CompressionType::ZSTD),
         })?;
         Ok(Self {
-            schema: Arc::new(ArrowSchema::new_with_metadata(without_views(&schema.to_arrow()), metadata)),
+            schema: Arc::new(ArrowSchema::new_with_metadata(
+                without_views(&schema.to_arrow()),
+                metadata,
+            )),
             options,
         })
     }
@@ -64,7 +67,8 @@ impl Encoder for IpcEncoder {
             .map(|(column, field)| Ok(cast(&column.flatten()?, field.data_type())?));
         let records = RecordBatch::try_new(self.schema.clone(), columns.collect::<Result<_>>()?)?;
 
-        let mut writer = StreamWriter::try_new_with_options(Vec::new(), &self.schema, self.options.clone())?;
+        let mut writer =
+            StreamWriter::try_new_with_options(Vec::new(), &self.schema, self.options.clone())?;
         *writer.get_mut() = Vec::with_capacity(firesteel_exec::batch_bytes(&batch));
         writer.write(&records)?;
         let bytes = std::mem::take(writer.get_mut());
