@@ -90,6 +90,7 @@ fn a_branch_runs_on_its_own_rows() {
 
 #[test]
 fn short_and_long_lists_agree() {
+    check("a in (0, 1, 2, 3, 4, 5, 6, 7, 99999)", |row| Some((0..8).contains(&row.a?)));
     check("a in (1, 3)", |row| Some([1, 3].contains(&row.a?)));
     check("a in (0, 1, 2, 3, 4, 5, 6, 7, 8, null)", |row| (0..9).contains(&row.a?).then_some(true));
 }

@@ -13,6 +13,8 @@ use crate::{Bound, Call, Function};
 
 /// Doubles reach no further than this many places to either side of the point.
 const MOST_PLACES: i64 = 400;
+/// A sum with this has no bits for a fraction, which rounds it without a call to the C library.
+const NO_FRACTION: f64 = (3u64 << 51) as f64;
 
 pub(super) fn define() -> Vec<Function> {
     vec![
@@ -62,7 +64,8 @@ impl Rounding {
 pub(crate) fn round_float(number: f64, places: i32, rounding: Rounding) -> f64 {
     if let Ok(places @ ..=15) = u8::try_from(places) {
         let unit = decimal::power_of_ten(places) as i64 as f64;
-        let (scaled, nearest) = (number * unit, (number * unit).round());
+        let scaled = number * unit;
+        let nearest = scaled + NO_FRACTION - NO_FRACTION;
         let is_clear = 0.5 - (scaled - nearest).abs() > scaled.abs() * 1e-15;
         if is_clear {
             return nearest / unit + 0.0;

@@ -9,12 +9,14 @@ use arrow::compute::or_kleene;
 use firesteel_encoders::{Column, DataType, Result, Value};
 
 use super::{Comparison, valid_rows};
-use crate::number::{storage_type, with_integer};
+use crate::number::{Integer, storage_type, with_integer};
 use crate::rows::{Native, byte_views, natives};
 use crate::{Bound, Call, Function, LazyArguments, LazyKernel};
 
 /// Up to so many items, a vectorized comparison with each is quicker than a hash table.
 const FEW_ITEMS: usize = 8;
+/// A flag for each of so many integers still fits the first cache.
+const NARROW_RANGE: u64 = 1 << 14;
 
 pub(super) fn define() -> Function {
     Function::scalar("in(value, item, ...)", bind)
@@ -80,9 +82,27 @@ fn table(items: &dyn Array, data_type: &DataType) -> Option<Table> {
             })
         }
         DataType::Decimal { .. } => native_table::<i128>(items),
-        integer if integer.is_integer() => with_integer!(integer, T => native_table::<T>(items)),
+        integer if integer.is_integer() => {
+            with_integer!(integer, T => narrow_table::<T>(items).unwrap_or_else(|| native_table::<T>(items)))
+        }
         _ => return None,
     })
+}
+
+/// A flag for each integer from the least item to the greatest, if those are close.
+fn narrow_table<T: Integer>(items: &dyn Array) -> Option<Table> {
+    let items = natives::<T>(items);
+    let least: i64 = items.iter().min()?.as_();
+    let offset = move |number: &T| number.as_().wrapping_sub(least) as u64;
+    let past = items.iter().map(offset).max().filter(|last| *last < NARROW_RANGE)? + 1;
+    let mut flags = vec![false; past as usize + 1];
+    items.iter().for_each(|item| flags[offset(item) as usize] = true);
+    Some(Box::new(move |values| {
+        let values = natives::<T>(values);
+        BooleanBuffer::collect_bool(values.len(), |row| {
+            flags[offset(&values[row]).min(past) as usize]
+        })
+    }))
 }
 
 fn native_table<T: Native + Eq + Hash>(items: &dyn Array) -> Table {
