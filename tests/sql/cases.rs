@@ -23,6 +23,7 @@ macro_rules! files {
 }
 
 files! {
+    arithmetic, math, strings,
     aggregates, collections, commands, dates, generators, grouping, hard_cases, joins, json, literals, names, operators, ordering, pipes,
     reshaping, set_operations, subqueries, windows,
 }

@@ -2,6 +2,7 @@
 
 use firesteel_encoders::DataType::{self, *};
 use firesteel_encoders::{Column, Error, Result};
+use num_traits::AsPrimitive;
 
 use super::{Mode, failure, is_lossless};
 use crate::number::{Integer, with_float, with_integer};
@@ -56,7 +57,7 @@ fn convert(rows: Rows<'_>, from: &DataType, target: &DataType) -> Result<Column>
         (Int64, to) => with_integer!(to, T => {
             rows.checked(|n: i64| (T::truncate(n), T::try_from(n).is_err()), |n| failure(n, target))
         }),
-        (_, Int64) => with_integer!(from, T => rows.dense(|n: T| n as i64)),
+        (_, Int64) => with_integer!(from, T => rows.dense(|n: T| AsPrimitive::<i64>::as_(n))),
         _ => via(Int64),
     }
 }

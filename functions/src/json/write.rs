@@ -75,7 +75,7 @@ pub fn write_string(out: &mut String, mut text: &str) {
             0xc => out.push_str("\\f"),
             _ => {
                 out.push_str("\\u00");
-                crate::text::write_hex(out, &[byte]);
+                crate::text::write_hex(out, [byte]);
             }
         }
         text = &rest[1..];

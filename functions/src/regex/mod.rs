@@ -203,7 +203,10 @@ mod tests {
         ];
         for (pattern, text, expected) in cases {
             let mut found = Vec::new();
-            let visit = |_: &Searcher, range| Ok(found.push(&text[range]));
+            let visit = |_: &Searcher, range| {
+                found.push(&text[range]);
+                Ok(())
+            };
             Regex::new(pattern).unwrap().searcher().for_each(text, visit).unwrap();
             assert_eq!(found, expected, "{pattern}");
         }

@@ -8,6 +8,7 @@
 //! | [`Rows::map`] | anything that gives a value; a `&str` cut from an argument is not copied |
 //! | [`Rows::write`] | strings and bytes that are built piece by piece |
 //! | [`Rows::dense`], [`Rows::checked`] | cheap arithmetic, in vector instructions |
+//! | [`Rows::map_each`], [`Rows::write_each`] | any number of arguments, each with a [`Reader`] |
 
 mod dense;
 mod input;

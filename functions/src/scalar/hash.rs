@@ -6,6 +6,7 @@ use arrow::array::{Array, AsArray};
 use arrow::datatypes::IntervalMonthDayNano;
 use firesteel_encoders::DataType::{self, *};
 use firesteel_encoders::{Column, Result};
+use num_traits::AsPrimitive;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
 use crate::lists::validity;
@@ -124,7 +125,7 @@ fn fold<'a>(array: &'a dyn Array, data_type: &DataType, hash: Algorithm) -> Fold
                 members.iter().fold(seed, |seed, fold| fold(seed, row))
             })
         }
-        small => with_integer!(small, T => each(array, move |seed, n: T| int(seed, n as i32))),
+        small => with_integer!(small, T => each(array, move |seed, n: T| int(seed, n.as_()))),
     }
 }
 
@@ -152,6 +153,6 @@ fn write_sha2((bytes, bits): (&[u8], i32), out: &mut std::string::String) -> Opt
 }
 
 fn write_digest<D: Digest>(bytes: &[u8], out: &mut std::string::String) {
-    write_hex(out, &D::digest(bytes));
+    write_hex(out, D::digest(bytes));
     out.make_ascii_lowercase();
 }

@@ -184,7 +184,7 @@ fn each<'a, T: Input<'a, Values: 'a>>(
 }
 
 fn write_bytes(out: &mut String, bytes: &[u8]) {
-    write_joined(out, ["[", " ", "]"], 0..bytes.len(), &mut |out, at| write_hex(out, &[bytes[at]]));
+    write_joined(out, ["[", " ", "]"], 0..bytes.len(), &mut |out, at| write_hex(out, [bytes[at]]));
 }
 
 fn write_joined(

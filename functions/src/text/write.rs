@@ -60,9 +60,9 @@ pub fn decimal_string(digits: i128, scale: u8) -> String {
 }
 
 /// Appends two upper-case hexadecimal digits for each byte.
-pub fn write_hex(out: &mut String, bytes: &[u8]) {
+pub fn write_hex(out: &mut String, bytes: impl AsRef<[u8]>) {
     let digit = |nibble: u8| char::from(b"0123456789ABCDEF"[usize::from(nibble)]);
-    out.extend(bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
+    out.extend(bytes.as_ref().iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]));
 }
 
 /// Respells a positive number with one digit before the point, and at least one after it.

@@ -1,13 +1,16 @@
 //! Maps from text.
 
+use std::mem::replace;
+use std::ops::Range;
+
 use arrow::array::NullBufferBuilder;
 use arrow::datatypes::StringViewType;
 use firesteel_encoders::DataType::{self, String, UInt32};
-use firesteel_encoders::{Column, Error, Result};
-use regex::Regex;
+use firesteel_encoders::{Column, Result};
 
 use crate::Function;
 use crate::lists::Shape;
+use crate::regex::Regex;
 use crate::rows::{Memo, Rows, ViewBuilder};
 
 pub(super) fn define() -> Function {
@@ -20,18 +23,26 @@ pub(super) fn define() -> Function {
 }
 
 fn str_to_map(rows: Rows<'_>) -> Result<Column> {
-    let compile = |pattern: &str| Regex::new(pattern).map_err(Error::data);
+    let compile = |pattern: &str| Regex::new(pattern).map(|regex| regex.searcher());
     let (mut between, mut within) = (Memo::new(compile), Memo::new(compile));
     let builder = || ViewBuilder::<StringViewType>::new(rows.count, rows.columns);
     let (mut keys, mut values, mut nulls) = (builder(), builder(), NullBufferBuilder::new(0));
     let lengths = Rows { returns: &UInt32, ..rows }.map(|(text, outer, inner): (&str, _, _)| {
         let (before, within) = (keys.count(), within.get(inner)?);
-        for entry in between.get(outer)?.split(text) {
-            let cut = within.find(entry);
-            keys.push_shared(cut.map_or(entry, |cut| &entry[..cut.start()]));
-            values.push_shared(cut.map_or("", |cut| &entry[cut.end()..]));
+        let mut push = |entry: Range<usize>| {
+            let entry = &text[entry];
+            let cut = within.find(entry, 0)?;
             nulls.append(cut.is_some());
-        }
+            let cut = cut.unwrap_or(entry.len()..entry.len());
+            keys.push_shared(&entry[..cut.start]);
+            values.push_shared(&entry[cut.end..]);
+            Ok(())
+        };
+        let mut start = 0;
+        between
+            .get(outer)?
+            .for_each(text, |_, gap| push(replace(&mut start, gap.end)..gap.start))?;
+        push(start..text.len())?;
         Ok((keys.count() - before) as u32)
     })?;
     Shape::from_lengths(&lengths).checked_maps(

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use firesteel_encoders::DataType::{self, *};
 use firesteel_encoders::{Column, Error, Result, Value};
+use num_traits::AsPrimitive;
 
 use crate::coercion::decimal_type;
 use crate::decimal::{self, bounded_type};
@@ -127,7 +128,7 @@ fn bind_as(call: &Call<'_>, operand: DataType, rounding: Rounding) -> Result<Bou
             signature.returns(returns, move |rows| round_exact::<i128>(rows, scale, places, rounding))
         }
         Float32 | Float64 => signature.returns(operand, move |rows| {
-            with_float!(rows.returns, T => rows.map(|x: T| round_float(x as f64, places, rounding) as T))
+            with_float!(rows.returns, T => rows.map(|x: T| round_float(x.as_(), places, rounding) as T))
         }),
         _ => signature.returns(operand, move |rows| {
             with_integer!(rows.returns, T => round_exact::<T>(rows, 0, places, rounding))

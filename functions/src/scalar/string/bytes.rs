@@ -79,9 +79,10 @@ fn bind_hex(call: &Call<'_>) -> Result<Bound> {
         });
     }
     let text = string_or_binary(call, [0]);
-    call.takes([text.clone()]).infallible().returns(STRING, move |rows| {
-        with_units!(&text, T => rows.write(|text: &T, out| write_hex(out, text.as_ref())))
-    })
+    call.takes([text.clone()]).infallible().returns(
+        STRING,
+        move |rows| with_units!(&text, T => rows.write(|text: &T, out| write_hex(out, text))),
+    )
 }
 
 fn bind_decode(call: &Call<'_>) -> Result<Bound> {
@@ -105,7 +106,7 @@ pub(super) fn bind_from_binary(call: &Call<'_>) -> Result<Bound> {
     let signature = call.takes([Binary, STRING]);
     match format.as_deref() {
         Some("hex") => {
-            signature.returns(STRING, |rows| rows.write(|bytes, out| write_hex(out, bytes)))
+            signature.returns(STRING, |rows| rows.write(|bytes: &[u8], out| write_hex(out, bytes)))
         }
         Some("base64") => signature.returns(STRING, |rows| rows.write(write_base64)),
         Some("utf-8") => signature

@@ -76,7 +76,7 @@ type Kernel = for<'a> fn(Rows<'a>, &mut Patterns<'a>) -> Result<Column>;
 
 /// The searchers of one batch.
 enum Patterns<'a> {
-    Constant(Searcher),
+    Constant(Box<Searcher>),
     Varying(Memo<'a, Searcher>),
 }
 
@@ -104,7 +104,7 @@ fn bind(
     let signature = if is_total { signature.infallible() } else { signature };
     signature.returns(returns, move |rows| {
         let mut patterns = match &constant {
-            Some(regex) => Patterns::Constant(regex.searcher()),
+            Some(regex) => Patterns::Constant(Box::new(regex.searcher())),
             None => Patterns::Varying(Memo::new(|pattern| Ok(Regex::new(pattern)?.searcher()))),
         };
         kernel(rows, &mut patterns)
