@@ -28,8 +28,8 @@ struct Suite {
 }
 
 const SUITES: [Suite; 2] = [
-    Suite { folder: "queries", extension: "out", read: cases::from_golden_file, floor: 90.0 },
-    Suite { folder: "functions", extension: "json", read: cases::from_examples, floor: 80.0 },
+    Suite { folder: "queries", extension: "out", read: cases::from_golden_file, floor: 96.0 },
+    Suite { folder: "functions", extension: "json", read: cases::from_examples, floor: 92.0 },
 ];
 
 const TIME_ZONE: &str = "America/Los_Angeles";
