@@ -24,12 +24,24 @@ pub(super) fn count(call: &Call<'_>) -> Result<Bound> {
 
 /// A number of rows for each group.
 #[derive(Clone, Default)]
-pub(super) struct Counts(Vec<i64>);
+pub(super) struct Counts {
+    /// The counts of the latest rows. Half the width means half the cache misses.
+    recent: Vec<u32>,
+    recent_rows: usize,
+    settled: Vec<i64>,
+}
 
 impl Counts {
     pub fn into_values(mut self, groups: usize) -> Vec<i64> {
-        self.0.resize(groups, 0);
-        self.0
+        self.settle(groups);
+        self.settled
+    }
+
+    fn settle(&mut self, groups: usize) {
+        self.settled.resize(groups, 0);
+        let recent = self.recent.drain(..);
+        self.settled.iter_mut().zip(recent).for_each(|(count, more)| *count += i64::from(more));
+        self.recent_rows = 0;
     }
 }
 
@@ -39,17 +51,22 @@ impl Accumulator for Counts {
         for argument in arguments {
             nulls = NullBuffer::union(nulls.as_ref(), nulls_of(argument)?.as_ref());
         }
-        self.0.resize(groups.count, 0);
-        match &mut self.0[..] {
-            [only] => *only += (groups.ids.len() - nulls.map_or(0, |n| n.null_count())) as i64,
+        let rows = groups.ids.len() - nulls.as_ref().map_or(0, NullBuffer::null_count);
+        if u32::try_from(self.recent_rows + rows).is_err() {
+            self.settle(groups.count);
+        }
+        self.recent_rows += rows;
+        self.recent.resize(groups.count, 0);
+        match &mut self.recent[..] {
+            [only] => *only += rows as u32,
             counts => for_valid_groups(groups, nulls.as_ref(), |group| counts[group] += 1),
         }
         Ok(())
     }
 
     fn merge(&mut self, groups: Groups<'_>, states: &[Column]) -> Result<()> {
-        self.0.resize(groups.count, 0);
-        Natives::<i64>::of(&states[0])?.fold(groups, |group, count| self.0[group] += count);
+        self.settled.resize(groups.count, 0);
+        Natives::<i64>::of(&states[0])?.fold(groups, |group, count| self.settled[group] += count);
         Ok(())
     }
 
@@ -62,7 +79,7 @@ impl Accumulator for Counts {
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&self.0[..])
+        size_of_val(&self.recent[..]) + size_of_val(&self.settled[..])
     }
 }
 

@@ -1,6 +1,5 @@
 #![expect(unsafe_code, reason = "Arrow would check each view's UTF-8 a second time")]
 
-use std::hint::select_unpredictable;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
@@ -42,7 +41,7 @@ impl Text {
         assert!(u32::try_from(text.len()).is_ok(), "views have 32-bit offsets");
         let views: Vec<u128> = ranges.map(|range| view(text, range)).collect();
         assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == views.len()));
-        // SAFETY: `view` slices `text`, so each view is UTF-8 inside the only buffer, and it lays
+        // SAFETY: `view` checks its range as slicing does, so each view is UTF-8 inside the only buffer, and it lays
         // the view out as Arrow does. There are as many validity bits as views.
         unsafe { StringViewArray::new_unchecked(views.into(), Arc::new([self.0.clone()]), nulls) }
     }
@@ -64,12 +63,14 @@ impl Deref for Text {
     }
 }
 
-/// For each length, the bits of a view that hold the string's own bytes.
-const KEPT_BITS: [u128; 14] = {
-    let mut kept = [0xffff_ffff << 32; 14];
+/// For each length up to the first long one, which bits of a view hold the first four bytes, the
+/// next eight and the place in a buffer.
+const KEPT_BITS: [[u64; 3]; 14] = {
+    let mut kept = [[u64::MAX << 32, 0, u64::MAX]; 14];
     let mut length = 0;
     while length <= MAX_INLINE_VIEW_LEN as usize {
-        kept[length] = ((1 << (8 * length)) - 1) << 32;
+        let bits = ((1u128 << (8 * length)) - 1) << 32;
+        kept[length] = [bits as u64, (bits >> 64) as u64, 0];
         length += 1;
     }
     kept
@@ -77,23 +78,33 @@ const KEPT_BITS: [u128; 14] = {
 
 /// The view of `text[range]` in buffer 0.
 #[inline(always)]
-fn view(text: &str, range: Range<usize>) -> u128 {
-    let start = range.start;
-    let piece = &text[range];
-    let Some(window) = text.as_bytes()[start..].first_chunk::<16>() else {
-        return make_view(piece.as_bytes(), 0, start as u32);
-    };
-    window_view(window, piece.len(), 0, start)
+fn view(text: &str, Range { start, end }: Range<usize>) -> u128 {
+    let starts_char = |byte: u8| byte as i8 >= -0x40;
+    let bytes = text.as_bytes();
+    if let Some(window) = bytes.get(start..start.wrapping_add(12)).and_then(<[u8]>::as_array)
+        && start <= end
+        && starts_char(window[0])
+        && bytes.get(end).is_some_and(|&after| starts_char(after))
+    {
+        return window_view(window, end - start, 0, start);
+    }
+    checked_view(text, start..end)
 }
 
 /// The view of `length` bytes that begin with `window`, at `offset` in a buffer. Lengths vary at
 /// random, so nothing branches on them.
 #[inline(always)]
-pub(crate) fn window_view(window: &[u8; 16], length: usize, buffer: u32, offset: usize) -> u128 {
+pub(crate) fn window_view(window: &[u8; 12], length: usize, buffer: u32, offset: usize) -> u128 {
+    let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| window[at + byte]));
+    let [in_head, in_tail, in_place] = KEPT_BITS[length.min(KEPT_BITS.len() - 1)];
     let place = (offset as u64) << 32 | u64::from(buffer);
-    let place = select_unpredictable(length > MAX_INLINE_VIEW_LEN as usize, place, 0);
-    let bytes = (u128::from_le_bytes(*window) << 32) & KEPT_BITS[length.min(KEPT_BITS.len() - 1)];
-    u128::from(length as u32) | bytes | u128::from(place) << 64
+    let low = length as u64 | (word(0) << 32 & in_head);
+    u128::from(low) | u128::from((word(4) & in_tail) | (place & in_place)) << 64
+}
+
+#[cold]
+fn checked_view(text: &str, range: Range<usize>) -> u128 {
+    make_view(text[range.clone()].as_bytes(), 0, range.start as u32)
 }
 
 #[cfg(test)]

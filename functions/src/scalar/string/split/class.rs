@@ -1,8 +1,10 @@
 //! Splitting at any character of a class, without a regex engine.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
-use arrow::array::{AsArray, StringViewArray};
+use arrow::array::{Array, AsArray, ByteView, MAX_INLINE_VIEW_LEN, StringViewArray};
+use arrow::buffer::Buffer;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use firesteel_encoders::{Error, ErrorKind, Result};
@@ -16,9 +18,11 @@ use crate::scan::{ByteClass, Positions, Text, for_each_block};
 /// short strings cost no more than long ones.
 pub(super) struct ClassSplitter {
     separators: ByteClass,
-    any_separator: char,
+    any_separator: u8,
     keep_empty: bool,
 }
+
+const WINDOW_BYTES: usize = 128;
 
 impl ClassSplitter {
     /// Makes the splitter for `pattern`, if that is a class with all of non-ASCII or none of it.
@@ -29,26 +33,40 @@ impl ClassSplitter {
             HirKind::Repetition(Repetition { min: 1, sub, .. }) if !keep_empty => class_of(sub),
             _ => class_of(&pattern),
         }?;
-        let any_separator = (0..128).find(|&byte| separators.contains(byte))?.into();
+        let any_separator = (0..128).find(|&byte| separators.contains(byte))?;
         Some(Self { separators, any_separator, keep_empty })
     }
 
     /// The strings, each followed by a separator, and where each then ends.
     fn join(&self, strings: &StringViewArray) -> Result<(Text, Vec<u32>)> {
-        let bytes = strings.lengths().map(|length| length as usize + 1).sum();
+        let bytes: usize = strings.lengths().map(|length| length as usize + 1).sum();
         if i32::try_from(bytes).is_err() {
             return Err(Error::new(ErrorKind::Limit, "a batch of strings to split is over 2 GB"));
         }
-        let mut text = String::with_capacity(bytes);
-        let ends = strings.iter().map(|string| {
-            if let Some(string) = string {
-                text.push_str(string);
-                text.push(self.any_separator);
+        let mut text = vec![0; bytes + WINDOW_BYTES];
+        let (views, buffers) = (strings.views(), strings.data_buffers());
+        let view_bytes = views.inner().as_slice();
+        let mut end = 0;
+        let ends = views.iter().enumerate().map(|(row, &view)| {
+            if strings.is_valid(row) {
+                let ByteView { length, buffer_index, offset, .. } = view.into();
+                let is_inline = length <= MAX_INLINE_VIEW_LEN;
+                let buffer = select_unpredictable(is_inline, 0, buffer_index as usize);
+                let buffer = buffers.get(buffer).map_or(view_bytes, Buffer::as_slice);
+                let (source, start) = select_unpredictable(
+                    is_inline,
+                    (view_bytes, 16 * row + 4),
+                    (buffer, offset as usize),
+                );
+                copy_at_least(length as usize, &source[start..], &mut text[end..]);
+                end += length as usize + 1;
+                text[end - 1] = self.any_separator;
             }
-            text.len() as u32
+            end as u32
         });
-        let ends = ends.collect();
-        Ok((text.into(), ends))
+        let ends = dispatch!(Level::new(), _ => ends.collect());
+        text.truncate(end);
+        Ok((Text::new(text.into()).map_err(Error::internal)?, ends))
     }
 
     /// Where each separator starts.
@@ -74,7 +92,7 @@ impl ClassSplitter {
         for_each_block(
             simd,
             text,
-            self.any_separator as u8,
+            self.any_separator,
             #[inline(always)]
             |at, block| {
                 let inside = !self.separators.mask(simd, block);
@@ -114,6 +132,15 @@ impl Splitter for ClassSplitter {
             counts.collect()
         };
         Ok(Pieces { values: Arc::new(values), counts: Box::new(counts) })
+    }
+}
+
+/// Copies `count` bytes, or a whole window if that is more: a fixed size needs no call or branch.
+#[inline(always)]
+fn copy_at_least(count: usize, from: &[u8], to: &mut [u8]) {
+    match from.first_chunk::<WINDOW_BYTES>() {
+        Some(window) if count <= WINDOW_BYTES => to[..WINDOW_BYTES].copy_from_slice(window),
+        _ => to[..count].copy_from_slice(&from[..count]),
     }
 }
 
