@@ -1,5 +1,7 @@
+use std::mem::{replace, take};
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use firesteel_encoders::{Batch, Column, DataType, Error, Result};
 use firesteel_functions::order::normalize_keys;
 use firesteel_functions::{Accumulator, AggregateKernel, Kernel};
@@ -10,24 +12,31 @@ use crate::memory::{batch_bytes, compact, concat};
 
 /// The groups met so far: their keys, and each aggregate's states for them.
 pub(super) struct GroupTable {
+    key_types: Vec<DataType>,
     grouper: Grouper,
     /// The key of each group, from its first row.
     keys: Vec<Batch>,
     /// How many of the last `keys` are too small to be worth their overhead.
     small_batches: usize,
     key_bytes: usize,
+    kernels: Vec<Arc<dyn AggregateKernel>>,
     pub accumulators: Vec<Box<dyn Accumulator>>,
 }
 
 const MAX_SMALL_BATCHES: usize = 64;
 
+/// An emptied table keeps up to this much memory for its next groups.
+const MAX_REUSED_BYTES: usize = 16 << 20;
+
 impl GroupTable {
     pub fn new(key_types: &[DataType], kernels: &[Arc<dyn AggregateKernel>]) -> Self {
         Self {
+            key_types: key_types.to_vec(),
             grouper: Grouper::new(key_types),
             keys: vec![],
             small_batches: 0,
             key_bytes: 0,
+            kernels: kernels.to_vec(),
             accumulators: kernels.iter().map(|kernel| kernel.accumulator()).collect(),
         }
     }
@@ -59,22 +68,28 @@ impl GroupTable {
         self.keys.push(new_keys);
         self.small_batches += 1;
         if self.small_batches == MAX_SMALL_BATCHES {
-            let small =
-                self.keys.split_off(self.keys.len() - std::mem::take(&mut self.small_batches));
+            let small = self.keys.split_off(self.keys.len() - take(&mut self.small_batches));
             self.keys.push(concat(&small)?);
         }
         Ok(())
     }
 
-    /// A row for each group: its key, and then the columns that `emit` makes of each accumulator.
-    pub fn into_rows(
-        self,
-        emit: impl Fn(usize, Box<dyn Accumulator>, usize) -> Result<Vec<arrow::array::ArrayRef>>,
+    /// Empties the table into a row for each group: its key, and then the columns that `emit` makes
+    /// of each accumulator.
+    pub fn take_rows(
+        &mut self,
+        emit: impl Fn(usize, Box<dyn Accumulator>, usize) -> Result<Vec<ArrayRef>>,
     ) -> Result<Vec<Batch>> {
         let groups = self.groups();
-        let Self { grouper, mut keys, small_batches, accumulators, .. } = self;
-        drop(grouper);
-        let small = keys.split_off(keys.len() - small_batches);
+        let fresh = self.kernels.iter().map(|kernel| kernel.accumulator()).collect();
+        let (accumulators, mut keys) =
+            (replace(&mut self.accumulators, fresh), take(&mut self.keys));
+        let small = keys.split_off(keys.len() - take(&mut self.small_batches));
+        self.key_bytes = 0;
+        match self.grouper.bytes() > MAX_REUSED_BYTES {
+            true => self.grouper = Grouper::new(&self.key_types),
+            false => self.grouper.clear(),
+        }
         match small.is_empty() {
             false => keys.push(concat(&small)?),
             true if keys.is_empty() => keys.push(Batch::new(vec![], groups)),

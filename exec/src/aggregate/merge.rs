@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use firesteel_encoders::{Batch, DataType, Flow, Output, Result};
-use firesteel_functions::{AggregateKernel, Groups};
+use firesteel_encoders::{Batch, Flow, Output, Result};
+use firesteel_functions::Groups;
 use firesteel_plan::{Attribute, CallExpr, Mapper};
 
 use super::groups::{GroupTable, kernel_of};
@@ -10,9 +10,8 @@ use crate::memory::Reservation;
 
 /// Merges the partial states of a partition, and emits each group's results at its end.
 pub(crate) struct FinalAggregate {
-    key_types: Vec<DataType>,
+    key_count: usize,
     calls: Vec<Arc<CallExpr>>,
-    kernels: Vec<Arc<dyn AggregateKernel>>,
     /// How many columns each aggregate's state has.
     state_widths: Vec<usize>,
     table: GroupTable,
@@ -28,9 +27,8 @@ impl FinalAggregate {
         Ok(Self {
             table: GroupTable::new(&key_types, &kernels),
             state_widths: kernels.iter().map(|kernel| kernel.state_types().len()).collect(),
-            key_types,
+            key_count: keys.len(),
             calls: calls.to_vec(),
-            kernels,
             ids: vec![],
             room: runtime.budget().reservation(),
             batch_rows: runtime.options().batch_rows,
@@ -40,7 +38,7 @@ impl FinalAggregate {
 
 impl Mapper for FinalAggregate {
     fn push(&mut self, batch: Batch, _: &mut dyn Output) -> Result<Flow> {
-        let (keys, mut states) = batch.columns().split_at(self.key_types.len());
+        let (keys, mut states) = batch.columns().split_at(self.key_count);
         self.table.assign(&Batch::new(keys.to_vec(), batch.rows()), &mut self.ids)?;
         let groups = Groups { ids: &self.ids, count: self.table.groups() };
         for (index, accumulator) in self.table.accumulators.iter_mut().enumerate() {
@@ -53,9 +51,7 @@ impl Mapper for FinalAggregate {
     }
 
     fn end(&mut self, output: &mut dyn Output) -> Result<Flow> {
-        let table =
-            std::mem::replace(&mut self.table, GroupTable::new(&self.key_types, &self.kernels));
-        let rows = table.into_rows(|index, accumulator, groups| {
+        let rows = self.table.take_rows(|index, accumulator, groups| {
             let results = accumulator.finish(groups);
             Ok(vec![results.map_err(|error| error.at(&self.calls[index].origin))?])
         })?;

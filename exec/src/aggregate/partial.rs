@@ -127,8 +127,8 @@ impl Folder {
             trial_groups: FIRST_TRIAL_GROUPS,
             rows_to_skip: 0,
             room: budget.reservation(),
-            // A table doubles as it grows.
-            most_bytes: budget.worker_share() / 3,
+            // A table needs several times its size as it grows.
+            most_bytes: budget.worker_share() / 4,
         })
     }
 
@@ -174,9 +174,10 @@ impl Folder {
         if std::mem::take(&mut self.rows_in_table) == 0 {
             return Ok(vec![]);
         }
-        let table =
+        // Its memory goes too, as the budget may be why it is given up.
+        let mut table =
             std::mem::replace(&mut self.table, GroupTable::new(&self.key_types, &self.kernels));
-        table.into_rows(|_, accumulator, groups| accumulator.into_states(groups))
+        table.take_rows(|_, accumulator, groups| accumulator.into_states(groups))
     }
 }
 

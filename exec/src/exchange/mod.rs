@@ -54,7 +54,7 @@ pub(crate) fn suitable_partitions(rows: &[Parked], runtime: &Runtime) -> usize {
     let (rows, bytes) = Parked::total(rows);
     let options = runtime.options();
     let for_cache = (rows / PARTITION_ROWS).min(MAX_PARTITIONS_FOR_CACHE);
-    let for_threads = (rows / (2 * options.batch_rows)).min(4 * options.threads);
+    let for_threads = (rows / (2 * options.batch_rows)).max(bytes >> 20).min(4 * options.threads);
     for_cache.max(for_threads).max(bytes.div_ceil(chunk_bytes(runtime))).clamp(1, MAX_PARTITIONS)
 }
 

@@ -18,6 +18,8 @@ pub(crate) struct Grouper {
 
 const NUMBER: Part = Part { bytes: size_of::<u32>(), is_nullable: false };
 
+const MAX_KEPT_STRINGS: usize = 1 << 17;
+
 impl Grouper {
     pub fn new(types: &[DataType]) -> Self {
         let widths: Vec<_> = types.iter().map(|key| KeyColumn::width(&key.to_arrow())).collect();
@@ -51,6 +53,18 @@ impl Grouper {
     pub fn bytes(&self) -> usize {
         let strings = self.strings.iter().flatten().map(StringIds::bytes);
         strings.chain(self.steps.iter().map(|(_, step)| step.bytes())).sum()
+    }
+
+    /// Starts again with no groups, but with the memory that it has.
+    pub fn clear(&mut self) {
+        self.steps.iter_mut().for_each(|(_, step)| step.clear());
+        // A string's number is private to the keys that it is part of, so it can stay.
+        let is_whole_key = self.steps.is_empty();
+        for strings in self.strings.iter_mut().flatten() {
+            if is_whole_key || strings.len() > MAX_KEPT_STRINGS {
+                strings.clear();
+            }
+        }
     }
 
     /// Sets each of `ids` to the group of that row of `keys`.

@@ -61,6 +61,14 @@ impl PackedIds {
             }
     }
 
+    pub fn clear(&mut self) {
+        self.direct = DirectIndex::default();
+        match &mut self.table {
+            Width::Narrow(packer) => packer.table.clear(),
+            Width::Wide(packer) => packer.table.clear(),
+        }
+    }
+
     pub fn number(&mut self, columns: &[KeyColumn], ids: &mut [u32]) -> Result<()> {
         let mut by_hash = |rows: Option<&[u32]>, ids: &mut [u32]| match &mut self.table {
             Width::Narrow(packer) => packer.number(columns, &self.null_bits, rows, ids),

@@ -38,6 +38,12 @@ impl StringIds {
             + self.by_code.as_ref().map_or(0, IdCache::bytes)
     }
 
+    pub fn clear(&mut self) {
+        self.table.clear();
+        self.long_values.clear();
+        (self.dictionary, self.by_code) = (None, None);
+    }
+
     pub fn number(&mut self, column: &Column, ids: &mut [u32]) -> Result<()> {
         let Column::Dictionary { codes, values } = column else {
             return self.number_by_value(column, ids);
@@ -102,7 +108,14 @@ impl Overflow for LongValues<'_> {
     fn matches(&self, row: usize, place: u64) -> bool {
         let (before, after) = self.kept.split_at(place as usize);
         let value = self.batch.value(row);
-        before.ends_with(&(value.len() as u32).to_le_bytes()) && after.starts_with(value)
+        if before.last_chunk() != Some(&(value.len() as u32).to_le_bytes()) {
+            return false;
+        }
+        // Two words that overlap cover up to 16 bytes, without a call.
+        let kept = &after[..value.len()];
+        kept.first_chunk::<8>() == value.first_chunk()
+            && kept.last_chunk::<8>() == value.last_chunk()
+            && (value.len() <= 16 || kept == value)
     }
 
     fn keep(&mut self, row: usize) -> u64 {

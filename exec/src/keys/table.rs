@@ -23,8 +23,14 @@ const ID_BITS: u64 = 0xffff_fff0;
 const ID_SHIFT: u32 = ID_BITS.trailing_zeros();
 const MAX_KEYS: usize = (ID_BITS >> ID_SHIFT) as usize;
 
-/// How many keys are prefetched together. Their slots must still be in L1 when they are probed.
-const CHUNK: usize = 256;
+/// How many keys are hashed together, before they are probed.
+const CHUNK: usize = 512;
+
+/// How many keys ahead of the probe a slot is prefetched.
+const AHEAD: usize = 48;
+
+/// A table up to this size grows fourfold, and a larger one twofold.
+const QUADRUPLING_BYTES: usize = 8 << 20;
 
 /// What keeps the part of a key that its slot has no room for. The slot's last word then says where
 /// that part is, and the key's own last word is zero.
@@ -70,6 +76,15 @@ where
         size_of_val(&self.slots[..])
     }
 
+    /// Forgets the keys. It keeps its memory, unless that was far more than they needed.
+    pub fn clear(&mut self) {
+        match self.slots.len() / 16 > self.len + CHUNK {
+            true => self.slots = Zeroed::default(),
+            false => self.slots.fill([0; WORDS]),
+        }
+        self.len = 0;
+    }
+
     /// Sets `ids[row]` to the number of `key(row)`. New keys are numbered in the order of the rows.
     #[inline(always)]
     pub fn number<O: Overflow>(
@@ -79,8 +94,7 @@ where
         ids: &mut [u32],
     ) -> Result<()> {
         let mut keys = [[0; WORDS]; CHUNK];
-        let mut homes = [0u32; CHUNK];
-        let mut misses = [0u8; CHUNK];
+        let mut homes = [0u32; CHUNK + AHEAD];
         for (first, ids) in (0..).step_by(CHUNK).zip(ids.chunks_mut(CHUNK)) {
             self.make_room::<O>(ids.len())?;
             let (seed, slots) = (self.seed, &mut self.slots[..]);
@@ -89,19 +103,18 @@ where
             for at in 0..ids.len() {
                 keys[at] = key(first + at);
                 homes[at] = (hash(seed, &keys[at]) >> shift) as u32;
-                prefetch(slots, homes[at] as usize);
             }
-            // Most keys sit in their home slot. This loop has no branch to mispredict on the rest.
-            let mut missed = 0;
+            homes[..AHEAD].iter().for_each(|&home| prefetch(slots, home as usize));
             for (at, id) in ids.iter_mut().enumerate() {
-                let slot = &slots[homes[at] as usize];
-                *id = id_in(slot).wrapping_sub(1);
-                misses[missed % CHUNK] = at as u8;
-                missed += usize::from(!holds(slot, &keys[at]) | (id_in(slot) == 0));
-            }
-            for at in misses[..missed].iter().map(|&at| usize::from(at)) {
-                let row = Row { index: first + at, key: keys[at], home: homes[at] as usize };
-                ids[at] = find_or_insert(slots, &mut self.len, row, overflow);
+                prefetch(slots, homes[at + AHEAD] as usize);
+                let (key, home) = (&keys[at], homes[at] as usize);
+                *id = match &slots[home] {
+                    slot if holds(slot, key) && id_in(slot) != 0 => id_in(slot) - 1,
+                    _ => {
+                        let row = Row { index: first + at, key: *key, home };
+                        find_or_insert(slots, &mut self.len, row, overflow)
+                    }
+                };
             }
         }
         Ok(())
@@ -109,11 +122,13 @@ where
 
     #[inline]
     fn make_room<O: Overflow>(&mut self, more: usize) -> Result<()> {
-        // A table that fits in L2 can afford to be sparser, and so to collide less.
-        let slots_per_key = if self.bytes() < 1 << 20 { 4 } else { 2 };
-        match (self.len + more) * slots_per_key {
-            wanted if wanted > self.slots.len() => self.grow::<O>(wanted.next_power_of_two()),
-            _ => Ok(()),
+        match (2 * (self.len + more)).next_power_of_two() {
+            wanted if wanted <= self.slots.len() => Ok(()),
+            // Each growth costs fresh memory, and a small table can afford to be sparse.
+            wanted if self.bytes() <= QUADRUPLING_BYTES => {
+                self.grow::<O>(wanted.max(4 * self.slots.len()))
+            }
+            wanted => self.grow::<O>(wanted),
         }
     }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use ahash::AHashSet;
 use firesteel_encoders::{Error, Result};
-use firesteel_functions::Kernel;
+use firesteel_functions::{Kernel, WindowFunction};
 use firesteel_plan::{
-    Aggregate, Attribute, ColumnId, Expr, Join, Partitioning, Plan, Repartition, Sort, Window,
+    Aggregate, Attribute, ColumnId, Expr, Join, Named, Partitioning, Plan, Repartition, Sort,
+    Window, WindowCall,
 };
 
 use super::{Distribution, HashJoin, JoinKey, PhysicalPlan, Step};
@@ -17,6 +18,9 @@ const EXCHANGE_SEED: u64 = 0;
 
 /// For more rows than this, a whole sort is as quick as a top-k, and it can spill.
 const MAX_TOP_K: u64 = 100_000;
+
+/// For more rows of each group than this, keeping its leaders costs more than sorting it.
+const MAX_CONTENDERS: usize = 100;
 
 impl PhysicalPlan {
     /// Chooses operators and exchanges for an optimized plan.
@@ -29,7 +33,12 @@ impl PhysicalPlan {
             }
             Plan::Values(values) => Self::leaf(Step::Values(values.rows.clone()), output),
             Plan::Filter(filter) => {
-                Self::lower(&filter.input)?.then(Step::Filter(filter.predicate.conjuncts()))
+                let conditions = filter.predicate.conjuncts();
+                let input = match &*filter.input {
+                    Plan::Window(window) => lower_window(window, &conditions, output)?,
+                    other => Self::lower(other)?,
+                };
+                input.then(Step::Filter(conditions))
             }
             Plan::Project(project) => {
                 let exprs = project.columns.iter().map(|column| column.value.clone()).collect();
@@ -60,7 +69,7 @@ impl PhysicalPlan {
                 .exchange_by(step.keys.clone())
                 .then_giving(Step::Colocate(step.keys.clone()), output),
             Plan::Aggregate(aggregate) => lower_aggregate(aggregate, output)?,
-            Plan::Window(window) => lower_window(window, output)?,
+            Plan::Window(window) => lower_window(window, &[], output)?,
             Plan::Join(join) => lower_join(join, output)?,
             Plan::Sort(sort) => lower_sort(sort)?,
             Plan::Repartition(repartition) => lower_repartition(repartition)?,
@@ -135,14 +144,45 @@ fn lower_aggregate(aggregate: &Aggregate, output: Vec<Attribute>) -> Result<Phys
         .then_giving(merge, output))
 }
 
-fn lower_window(window: &Window, output: Vec<Attribute>) -> Result<PhysicalPlan> {
+/// `conditions` are those that the window's rows are about to be filtered by.
+fn lower_window(
+    window: &Window,
+    conditions: &[Expr],
+    output: Vec<Attribute>,
+) -> Result<PhysicalPlan> {
     let step = Step::Window {
         partition_by: window.partition_by.clone(),
         order_by: window.order_by.clone(),
         calls: window.calls.iter().map(|call| call.value.clone()).collect(),
     };
-    let input = PhysicalPlan::lower(&window.input)?;
+    let mut input = PhysicalPlan::lower(&window.input)?;
+    if let (Some(count), Some(key)) = (wanted_ranks(window, conditions), window.order_by.first()) {
+        let group_by = window.partition_by.clone();
+        input = input.then(Step::Contenders { group_by, order_by: key.clone(), count });
+    }
     Ok(input.exchange_by(window.partition_by.clone()).then_giving(step, output))
+}
+
+/// How many of each group's first rows `conditions` can keep, if those are few and the rows after
+/// them change nothing that the window computes.
+fn wanted_ranks(window: &Window, conditions: &[Expr]) -> Option<usize> {
+    let is_rank = |call: &Named<WindowCall>| {
+        matches!(
+            call.value.call.kernel,
+            Kernel::Window(WindowFunction::RowNumber | WindowFunction::Rank)
+        )
+    };
+    let last_rank = |condition: &Expr| {
+        let mut comparisons = [("<=", 0), ("=", 0), ("<", 1)].into_iter();
+        comparisons.find_map(|(name, less)| match condition.as_call(name)? {
+            [Expr::Column(rank), bound] if window.calls.iter().any(|call| call.output == *rank) => {
+                usize::try_from(bound.as_literal()?.as_i64()?.checked_sub(less)?).ok()
+            }
+            _ => None,
+        })
+    };
+    let count = conditions.iter().filter_map(last_rank).min()?;
+    (window.calls.iter().all(is_rank) && (1..=MAX_CONTENDERS).contains(&count)).then_some(count)
 }
 
 fn lower_sort(sort: &Sort) -> Result<PhysicalPlan> {

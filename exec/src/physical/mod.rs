@@ -50,6 +50,12 @@ pub(crate) enum Step {
     },
     Sort(Vec<SortKey>),
     TopK(Vec<SortKey>, usize),
+    /// Drops rows that cannot be among the first `count` of their group.
+    Contenders {
+        group_by: Vec<Expr>,
+        order_by: SortKey,
+        count: usize,
+    },
     Window {
         partition_by: Vec<Expr>,
         order_by: Vec<SortKey>,

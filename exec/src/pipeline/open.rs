@@ -10,7 +10,7 @@ use crate::exchange::{self, Collector};
 use crate::memory::Parked;
 use crate::operators::{Filter, Generate, Project, Sample};
 use crate::physical::Step;
-use crate::sort::{Sort, TopK};
+use crate::sort::{Contenders, Sort, TopK};
 use crate::window::Window;
 use crate::{PhysicalPlan, Runtime, Source, join};
 
@@ -80,6 +80,9 @@ fn add_operator(pipeline: Pipeline, plan: &PhysicalPlan, runtime: &Runtime) -> P
         }
         Step::Sort(keys) => pipeline.then(move || Sort::new(&keys, &input, &runtime)),
         Step::TopK(keys, count) => pipeline.then(move || TopK::new(&keys, count, &input, &runtime)),
+        Step::Contenders { group_by, order_by, count } => {
+            pipeline.then(move || Contenders::new(&group_by, &order_by, count, &input, &runtime))
+        }
         Step::Colocate(keys) => pipeline.then(move || Colocate::new(&keys, &input, &runtime)),
         Step::Window { partition_by, order_by, calls } => {
             pipeline.then(move || Window::new(&partition_by, &order_by, &calls, &input, &runtime))

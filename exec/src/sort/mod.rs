@@ -1,5 +1,6 @@
 //! Sorting. A whole sort is a range exchange and then a sort of each partition.
 
+mod contenders;
 mod order;
 mod radix;
 mod splitters;
@@ -9,6 +10,7 @@ mod words;
 use firesteel_encoders::{Batch, Flow, Output, Result};
 use firesteel_plan::{Attribute, Evaluator, Mapper, SortKey};
 
+pub(crate) use self::contenders::Contenders;
 pub(crate) use self::order::sorted_rows;
 pub(crate) use self::radix::by_number;
 pub(crate) use self::splitters::Splitters;

@@ -1,7 +1,7 @@
-use std::hint::select_unpredictable;
+use std::ops::Range;
 
-use super::sorted_rows;
 use super::words::{Level, SortColumn};
+use super::{by_number, sorted_rows};
 
 /// Some keys in order, which cut all keys into ranges.
 ///
@@ -10,6 +10,7 @@ use super::words::{Level, SortColumn};
 pub(crate) struct Splitters {
     /// The splitters' words at each level, for as far as any of them goes.
     levels: Vec<(Level, Vec<u128>)>,
+    directory: Directory,
     count: usize,
 }
 
@@ -37,7 +38,7 @@ impl Splitters {
             levels.push((level, words));
             level = next;
         }
-        Self { levels, count: rows.len() }
+        Self { directory: Directory::new(&levels[0].1), levels, count: rows.len() }
     }
 
     pub fn ranges(&self) -> usize {
@@ -55,17 +56,17 @@ impl Splitters {
 
         let (level, splitters) = &self.levels[0];
         keys[0].words(*level, &rows, &mut words);
-        let mut ranges = lower_bounds(splitters, &words);
-        let run_ends =
-            lower_bounds(splitters, &Vec::from_iter(splitters.iter().map(|w| w.saturating_add(1))));
-        for (row, (range, word)) in (0..).zip(ranges.iter_mut().zip(&words)) {
-            let low = *range as usize;
+        let range_of = |(row, word): (u32, &u128)| {
+            let near = self.directory.near(*word);
+            let candidates = &splitters[near.clone()];
+            let low = near.start + candidates.partition_point(|splitter| splitter < word);
             if splitters.get(low) == Some(word) {
-                let high = if *word == u128::MAX { self.count } else { run_ends[low] as usize };
+                let high = near.start + candidates.partition_point(|splitter| splitter <= word);
                 ties.push(Tie { row, low, high });
             }
-            *range *= 2;
-        }
+            2 * low as u32
+        };
+        let mut ranges: Vec<u32> = (0..).zip(&words).map(range_of).collect();
 
         for (level, splitters) in &self.levels[1..] {
             rows.clear();
@@ -85,18 +86,41 @@ impl Splitters {
     }
 }
 
-/// How many of the `sorted` words are less than each of `words`. All the searches take each step
-/// together, so that none waits for its last comparison.
-fn lower_bounds(sorted: &[u128], words: &[u128]) -> Vec<u32> {
-    let mut bounds = vec![0u32; words.len()];
-    let mut left = sorted.len() as u32 + 1;
-    while left > 1 {
-        let half = left / 2;
-        for (bound, word) in bounds.iter_mut().zip(words) {
-            let is_past = sorted[(*bound + half - 1) as usize] < *word;
-            *bound += select_unpredictable(is_past, half, 0);
-        }
-        left -= half;
+/// Cuts the span of some sorted words into so many equal cells that most hold none of them. That
+/// spares nearly all of a binary search.
+struct Directory {
+    least: u128,
+    shift: u32,
+    /// For each cell, how many of the words lie in earlier ones.
+    starts: Vec<u32>,
+}
+
+const CELLS_PER_WORD: usize = 32;
+
+impl Directory {
+    fn new(sorted: &[u128]) -> Self {
+        let mut values = sorted.iter().filter(|&&word| !SortColumn::is_null_word(word));
+        let least = values.next().copied().unwrap_or(0);
+        let extent = values.next_back().map_or(0, |greatest| greatest - least);
+        let cells = (CELLS_PER_WORD * sorted.len()).next_power_of_two();
+        let shift = (u128::BITS - extent.leading_zeros()).saturating_sub(cells.ilog2());
+        let mut directory = Self { least, shift, starts: vec![0; cells + 1] };
+        let numbers: Vec<u32> = sorted.iter().map(|&word| directory.cell(word) as u32).collect();
+        directory.starts = by_number(&numbers, cells).1;
+        directory
     }
-    bounds
+
+    /// The first and the last cell take all that lies beyond them.
+    #[inline(always)]
+    fn cell(&self, word: u128) -> usize {
+        let last = self.starts.len() - 2;
+        (word.saturating_sub(self.least) >> self.shift).min(last as u128) as usize
+    }
+
+    /// The words of the cell of `word`. Those before them are less, and those after them greater.
+    #[inline(always)]
+    fn near(&self, word: u128) -> Range<usize> {
+        let cell = self.cell(word);
+        self.starts[cell] as usize..self.starts[cell + 1] as usize
+    }
 }
