@@ -67,7 +67,7 @@ class Engine(ABC):
 
 
 class Firesteel(Engine):
-    """Talks to a program that runs one statement a line, and keeps each result as Arrow batches."""
+    """Talks to a program that runs one statement a line, and keeps each result in memory."""
 
     def __init__(self, name: str = US, program: str = "statements", *arguments: str) -> None:
         self.name = name

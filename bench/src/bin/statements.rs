@@ -12,12 +12,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (path, statement) = line.split_once('\t').ok_or("expected a path and a statement")?;
         let start = Instant::now();
         let result = session.sql(statement);
-        let batches = match path {
-            "" => result.to_record_batches()?,
-            _ => result.write().save(path).map(|()| vec![])?,
+        let kept = match path {
+            "" => Some(result.local_checkpoint()?),
+            _ => result.write().save(path).map(|()| None)?,
         };
         let seconds = start.elapsed().as_secs_f64();
-        drop(batches);
+        drop(kept);
         println!("{seconds}");
     }
     Ok(())

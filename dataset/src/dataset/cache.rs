@@ -28,6 +28,22 @@ impl<T> Dataset<T> {
         Ok(Self { cache: Some(Arc::new(cache)), ..Self::new(&self.session, relation) })
     }
 
+    /// As [`cache`](Self::cache), but keeps the rows just as they come, and no way back to the query.
+    ///
+    /// That is quicker for rows that are read only once or twice.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let evens = Session::new().range(0..5).filter(|n| n % 2 == 0).local_checkpoint()?;
+    /// assert_eq!(evens.collect()?, [0, 2, 4]);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn local_checkpoint(&self) -> Result<Self> {
+        let table = MemoryTable::collect(&self.session, &self.relation())?;
+        Ok(Self::new(&self.session, table.into_relation(Origin::caller())))
+    }
+
     /// Frees the rows of a dataset that [`cache`](Self::cache) gave. From now on it and all that
     /// is built on it compute them anew. On any other dataset, this does nothing.
     pub fn unpersist(&self) {

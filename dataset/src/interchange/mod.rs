@@ -66,14 +66,6 @@ impl<T> Dataset<T> {
         firesteel_exec::concat(&batches)?.to_arrow(&compiled.schema)
     }
 
-    /// All the rows, in order, as Arrow batches that are not copied.
-    pub fn to_record_batches(&self) -> Result<Vec<RecordBatch>> {
-        let (compiled, runtime) =
-            (self.session().compile(&self.relation())?, self.session().runtime());
-        let batches = runtime.collect(&compiled.physical)?.concat();
-        runtime.map(batches.len(), |index| batches[index].to_arrow(&compiled.schema))
-    }
-
     /// The rows in order, as Arrow batches that are not copied, while they are computed.
     pub fn stream_record_batches(&self) -> Result<Rows<RecordBatch>> {
         let compiled = self.session().compile(&self.relation())?;

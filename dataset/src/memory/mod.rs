@@ -28,10 +28,15 @@ impl MemoryTable {
         Self { schema, partitions, statistics: OnceLock::new() }
     }
 
+    /// Runs a query, and keeps its rows as they come.
+    pub fn collect(session: &Session, query: &Relation) -> Result<Self> {
+        let compiled = session.compile(query)?;
+        Ok(Self::new(compiled.schema, session.runtime().collect(&compiled.physical)?))
+    }
+
     /// Runs a query, and keeps its rows in the form that later queries read fastest.
     pub fn of_query(session: &Session, query: &Relation) -> Result<Self> {
-        let (compiled, runtime) = (session.compile(query)?, session.runtime());
-        let mut table = Self::new(compiled.schema, runtime.collect(&compiled.physical)?);
+        let (mut table, runtime) = (Self::collect(session, query)?, session.runtime());
         table.partitions = runtime.map(table.partitions.len(), |index| {
             fill_batches(&table.partitions[index], runtime.options().batch_rows)
         })?;
