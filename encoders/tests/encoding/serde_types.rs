@@ -105,3 +105,39 @@ fn a_missing_field_is_named() {
     let error = reread::<_, Serde<Both>>(&[(1,)]).unwrap_err();
     assert_eq!(error.message(), "`id` is null or missing, and is not an Option");
 }
+
+#[test]
+fn what_json_cannot_hold_is_an_error() {
+    #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
+    struct Link {
+        weight: Option<Option<f32>>,
+        next: Option<Box<Link>>,
+    }
+    let chain = |links, weight| {
+        let link = |next| Link { weight, next };
+        [Serde((1..links).fold(link(None), |next, _| link(Some(next.into()))))]
+    };
+    let problem = |rows: [Serde<Link>; 1]| to_record_batch(&rows).unwrap_err().to_string();
+    round_trip(&chain(128, Some(Some(0.1))));
+    assert!(problem(chain(129, None)).contains("more than 127 levels"));
+    assert!(problem(chain(2, Some(Some(f32::NAN)))).contains("cannot hold NaN"));
+    assert!(problem(chain(2, Some(None))).contains("cannot hold `Some` of a null"));
+    assert!(to_record_batch(&[Serde(Loose::Number(f64::INFINITY))]).is_err());
+}
+
+#[test]
+fn none_is_not_taken_for_a_missing_field() {
+    #[derive(Serialize, Deserialize, Debug, PartialEq)]
+    struct Limits {
+        #[serde(default = "five")]
+        retries: Option<u8>,
+        #[serde(deserialize_with = "Option::deserialize")]
+        timeout: Option<u8>,
+        #[serde(alias = "cap", alias = "top")]
+        most: Option<u8>,
+    }
+    fn five() -> Option<u8> {
+        Some(5)
+    }
+    round_trip(&[None, Some(1)].map(|n| Serde(Limits { retries: n, timeout: n, most: n })));
+}

@@ -3,6 +3,7 @@
 //! `serde_arrow` cannot serve: it stores enums as unions, which Parquet and `Option` cannot hold,
 //! and it cannot find the shape of a type that parses its strings, such as a date.
 
+mod json;
 mod read;
 mod shape;
 mod trace;

@@ -63,10 +63,10 @@ impl Stored<'_> {
             (Value::Null, Shape::Option(_)) => visitor.visit_none(),
             (value, Shape::Option(inner)) => visitor.visit_some(Stored(inner.unwrap(value), inner)),
             (_, Shape::Tuple(members)) if members.is_empty() => visitor.visit_unit(),
-            (_, Shape::Struct([], _)) => visit_fields(&[], Vec::new(), &[], visitor),
+            (_, Shape::Struct([], ..)) => visit_fields(&[], Vec::new(), &[], &[], visitor),
             (Value::Null, _) => Err(Error::data("found a null; read it as an Option")),
-            (Value::Struct(values), Shape::Struct(names, fields)) => {
-                visit_fields(names, values, fields, visitor)
+            (Value::Struct(values), Shape::Struct(names, fields, aliased)) => {
+                visit_fields(names, values, fields, aliased, visitor)
             }
             (Value::Struct(values), Shape::Tuple(members)) => visit_all(
                 values.into_iter().zip(members).map(|(v, shape)| Stored(v, shape)),
@@ -95,18 +95,21 @@ fn visit_all<'de, 'a, V: Visitor<'de>>(
     SeqDeserializer::new(values).deserialize_any(visitor)
 }
 
-/// Leaves nulls out, since serde knows what a missing field means: `None`, a default or an error.
+/// Leaves out a null that its field cannot hold, for which serde has a default or an error. It also
+/// leaves out that of an alias, or the field would come twice.
 fn visit_fields<'de, V: Visitor<'de>>(
     names: Names,
     values: Vec<Value>,
     fields: &[Shape],
+    aliased: &[bool],
     visitor: V,
 ) -> Result<V::Value> {
     let values = values.into_iter().zip(fields).map(|(value, field)| Stored(value, field));
-    let present = names.iter().copied().zip(values);
-    let present = present.filter(|(_, Stored(value, field))| {
-        !value.is_null() || (field.is_nullable() && !matches!(field, Shape::Option(_)))
-    });
+    let present =
+        names.iter().zip(values).zip(aliased).filter_map(|((name, stored), is_aliased)| {
+            let Stored(value, field) = &stored;
+            (!value.is_null() || (field.is_nullable() && !is_aliased)).then_some((*name, stored))
+        });
     MapDeserializer::new(present).deserialize_any(visitor)
 }
 

@@ -15,7 +15,8 @@ pub enum Shape {
     Map(Box<[Shape; 2]>),
     /// A tuple, or with no members a unit.
     Tuple(Vec<Shape>),
-    Struct(Names, Vec<Shape>),
+    /// Its names, their shapes, and which of them name a field that has other names too.
+    Struct(Names, Vec<Shape>, Vec<bool>),
     Enum(Names, Vec<Shape>),
 }
 
@@ -31,7 +32,7 @@ impl Shape {
             Self::Tuple(members) => {
                 Layout::tuple(members.iter().map(Self::layout).collect::<Result<_>>()?)
             }
-            Self::Struct(names, fields) => {
+            Self::Struct(names, fields, _) => {
                 // Only serde knows which fields may be missing, and it says so when it reads a row.
                 let member = |(name, field): (&&str, &Self)| {
                     Ok(Member { default: Some(Value::Null), ..Member::new(*name, field.layout()?) })
@@ -53,7 +54,7 @@ impl Shape {
 
     /// Whether this is a tuple or struct without members.
     pub fn is_empty(&self) -> bool {
-        matches!(self, Self::Tuple(members) | Self::Struct(_, members) if members.is_empty())
+        matches!(self, Self::Tuple(members) | Self::Struct(_, members, _) if members.is_empty())
     }
 
     /// As [`Layout::is_nullable`].
@@ -98,7 +99,7 @@ impl Shape {
             Self::Newtype(inner) => inner.sample(),
             Self::List(_) => Value::Array(Vec::new()),
             Self::Map(_) => Value::Map(Vec::new()),
-            Self::Tuple(members) | Self::Struct(_, members) => {
+            Self::Tuple(members) | Self::Struct(_, members, _) => {
                 Value::Struct(members.iter().map(Self::sample).collect())
             }
             Self::Enum(names, variants) => match variants.first() {

@@ -5,6 +5,8 @@
 
 use std::any::type_name;
 use std::cell::Cell;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::mem::discriminant;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{
@@ -59,7 +61,8 @@ impl Tracer<'_> {
     }
 
     fn fixed_shape(&mut self) -> Option<Shape> {
-        let (request, visitor) = self.probe().filter(|_| self.parts <= MOST_PARTS)?;
+        let (request, visitor) =
+            self.probe().request.take().filter(|_| self.parts <= MOST_PARTS)?;
         let is_recursive =
             visitor.is_some() && self.path.iter().any(|step| step.visitor == visitor);
         let mut members = |count| self.members(visitor, count);
@@ -75,7 +78,9 @@ impl Tracer<'_> {
                 pair => Shape::Map(pair.into()),
             },
             Request::Tuple(count) => Shape::Tuple(members(count)),
-            Request::Struct(names) => Shape::Struct(names, members(names.len())),
+            Request::Struct(names) => {
+                Shape::Struct(names, members(names.len()), self.aliased(visitor, names))
+            }
             Request::Enum(names) => Shape::Enum(names, members(names.len())),
         })
     }
@@ -91,18 +96,38 @@ impl Tracer<'_> {
         earlier
     }
 
-    fn probe(&self) -> Option<(Request, VisitorName)> {
-        let found = Cell::new(None);
-        (self.run)(Probe { path: &self.path, found: &found });
-        found.take()
+    /// Which names of a struct lead to the same field as another. Serde lists aliases among them.
+    fn aliased(&mut self, visitor: VisitorName, names: Names) -> Vec<bool> {
+        let key_of = |at| {
+            self.path.push(Step { visitor, earlier: vec![Shape::Json; at] });
+            let key = self.probe().key.get();
+            self.path.pop();
+            key
+        };
+        let keys: Vec<_> = (0..names.len()).map(key_of).collect();
+        keys.iter().map(|key| keys.iter().filter(|other| *other == key).count() > 1).collect()
     }
+
+    fn probe(&self) -> Found {
+        let found = Found::default();
+        (self.run)(Probe { path: &self.path, found: &found });
+        found
+    }
+}
+
+/// What a probe noted.
+#[derive(Default)]
+struct Found {
+    request: Cell<Option<(Request, VisitorName)>>,
+    /// Stands for the field or variant that the last name on its path was taken as.
+    key: Cell<u64>,
 }
 
 /// A deserializer that follows a path, and notes what is asked for at its end.
 #[derive(Clone, Copy)]
 struct Probe<'a> {
     path: &'a [Step],
-    found: &'a Cell<Option<(Request, VisitorName)>>,
+    found: &'a Found,
 }
 
 impl<'a> Probe<'a> {
@@ -113,7 +138,7 @@ impl<'a> Probe<'a> {
 
     fn step(self, request: Request, visitor: VisitorName) -> Result<Inside<'a>> {
         let Some((step, path)) = self.path.split_first() else {
-            self.found.set(Some((request, visitor)));
+            self.found.request.set(Some((request, visitor)));
             return Err(stop());
         };
         Ok(Inside { target: Self { path, ..self }, earlier: &step.earlier, name: None })
@@ -244,7 +269,10 @@ impl Inside<'_> {
 
     fn next<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         if let Some(name) = self.name.take() {
-            return seed.deserialize(StrDeserializer::new(name));
+            let key = seed.deserialize(StrDeserializer::<Error>::new(name))?;
+            let hasher = BuildHasherDefault::<DefaultHasher>::new();
+            self.target.found.key.set(hasher.hash_one(discriminant(&key)));
+            return Ok(key);
         }
         match self.earlier.split_off_first() {
             Some(shape) => from_value(seed, shape.sample(), shape),

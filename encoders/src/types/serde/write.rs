@@ -2,13 +2,14 @@
 
 use serde::ser::{self, Serialize, Serializer};
 
+use super::json;
 use super::shape::{Shape, variant_value};
 use crate::types::decimal::{WIDE_INTEGER, rescale};
 use crate::{Error, Result, Value};
 
 pub fn to_value<T: Serialize + ?Sized>(value: &T, shape: &Shape) -> Result<Value> {
     match shape {
-        Shape::Json => serde_json::to_string(value).map(Value::String).map_err(Error::data),
+        Shape::Json => json::to_string(value).map(Value::String),
         _ => value.serialize(Writer { shape, variant: None }),
     }
 }
@@ -28,7 +29,7 @@ impl<'a> Writer<'a> {
     }
 
     fn members(self) -> Result<Members<'a>> {
-        let fields = if let Shape::Struct(names, _) = self.shape { names.len() } else { 0 };
+        let fields = if let Shape::Struct(names, ..) = self.shape { names.len() } else { 0 };
         Ok(Members { writer: self, values: vec![Value::Null; fields] })
     }
 
@@ -176,7 +177,7 @@ impl Members<'_> {
     }
 
     fn set<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<()> {
-        let Shape::Struct(names, fields) = self.writer.shape else { return Err(disagreement()) };
+        let Shape::Struct(names, fields, _) = self.writer.shape else { return Err(disagreement()) };
         let Some(at) = names.iter().position(|known| *known == name) else {
             return Err(Error::data(format_args!("`{name}` is serialized but never deserialized")));
         };
