@@ -9,6 +9,7 @@ mod polars;
 mod reading;
 
 use std::fmt::Debug;
+use std::process::Command;
 
 use firesteel::prelude::*;
 use jiff::civil::{Date, date};
@@ -79,7 +80,13 @@ fn assert_rows<T: Encoder + Debug>(found: &Dataset<T>, expected: impl IntoIterat
     assert_eq!(sorted(found.collect().unwrap()), sorted(expected.into_iter().collect()));
 }
 
+/// Each version of the compiler words its messages in its own way, so they are pinned for one.
 #[test]
 fn mistakes_fail_to_compile_with_a_clear_message() {
+    let pinned = concat!("cargo ", env!("CARGO_PKG_RUST_VERSION"), ".");
+    let version = Command::new(env!("CARGO")).arg("--version").output().unwrap().stdout;
+    if !version.starts_with(pinned.as_bytes()) {
+        return eprintln!("skipped: the messages are pinned for {pinned}x");
+    }
     trybuild::TestCases::new().compile_fail("typed/mistakes/*.rs");
 }
