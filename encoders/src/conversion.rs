@@ -56,7 +56,10 @@ impl Layout {
 
 fn members(fields: &Schema, layout: &Layout, path: &str) -> Result<Vec<Supply>> {
     let members = layout.members();
-    if !layout.is_tuple() || fields.position("_1").is_some() {
+    let named = members.iter().filter(|member| fields.position(&member.name).is_some()).count();
+    // A selection may name some of its columns and leave the rest `_1` and so on.
+    let has_names = named == members.len() || (named > 0 && members.len() != fields.len());
+    if !layout.is_tuple() || has_names {
         return members.into_iter().map(|member| supply(fields, member, path)).collect();
     }
     if members.len() != fields.len() {

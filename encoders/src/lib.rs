@@ -24,7 +24,7 @@ pub use conversion::{Conversion, Supply};
 pub use data_type::{DataType, IntervalField, IntervalFields, TimeUnit};
 pub use encoder::{
     BatchBuilder, BatchReader, Builder, BuilderOf, Encode, Encoder, Layout, Member, Reader, Source,
-    decode_column, encode_batch, encode_column, schema_of,
+    decode_column, encode_batch, encode_column, layout_in, schema_of,
 };
 pub use error::{BoxError, Error, ErrorKind, Result, near_matches};
 pub use firesteel_derive::Encoder;

@@ -98,3 +98,32 @@ fn a_closure_may_run_a_query_of_its_own() {
     let counts = session.range(0..9).try_map(move |n| Ok(inner.range(0..*n).count()?));
     assert_eq!(counts.collect().unwrap(), Vec::from_iter(0..9));
 }
+
+#[test]
+fn a_row_has_the_names_of_its_own_step() {
+    let pairs = session().dataset([(1, 2)]).with_column_names(["a", "b"]);
+    let swapped = pairs.filter(|_| true).with_column_names(["b", "a"]);
+    assert_eq!(swapped.map(|row| row.get::<i32>("a")).collect().unwrap(), [2]);
+}
+
+#[test]
+fn the_rows_of_a_dataframe_are_grouped_by_a_closure() {
+    let sales = session().dataset([("tea", 1), ("jam", 2), ("tea", 3)]);
+    let sales = sales.with_column_names(["item", "amount"]);
+    let amount = |row: &Row| row.get::<i32>("amount");
+    let groups = sales.group_by_key(|row| row.get::<String>("item"));
+
+    let amounts = groups.map_groups(move |_, rows| Vec::from_iter(rows.iter().map(amount)));
+    assert_eq!(sorted(amounts.collect()), [vec![1, 3], vec![2]]);
+    let largest = groups.reduce_groups(move |a, b| if amount(&a) > amount(&b) { a } else { b });
+    assert_eq!(
+        largest.sort("_1").rdd().values().collect().unwrap(),
+        [row!["jam", 2], row!["tea", 3]]
+    );
+    let wanted = session().dataset(["tea", "oil"]).group_by_key(str::to_owned);
+    let sizes = groups.cogroup(&wanted, |_, sold, wanted| [(sold.len(), wanted.len())]);
+    assert_eq!(sorted(sizes.collect()), [(0, 1), (1, 0), (2, 1)]);
+
+    let ranked = sales.rdd().sort_by_desc(amount).zip_with_index();
+    assert_eq!(ranked.first().unwrap(), Some((row!["tea", 3], 0)));
+}

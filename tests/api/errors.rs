@@ -1,5 +1,6 @@
 //! Each error names the line that built the faulty step, and leaves the session usable.
 
+use std::collections::BTreeMap;
 use std::error::Error as _;
 
 use firesteel::ErrorKind::{self, Analysis, Closure, Data};
@@ -85,4 +86,21 @@ fn bad_settings_are_refused() {
 fn a_stream_ends_at_its_first_error() {
     let rows: Vec<_> = session().range(0..9).map(|n| 1 / (n - 5)).stream().unwrap().collect();
     assert_eq!(rows.iter().position(Result::is_err), Some(rows.len() - 1));
+}
+
+#[test]
+fn a_null_is_not_skipped_when_values_are_reduced() {
+    let pairs = session().dataset([(1, Some(8)), (1, None)]).typed::<(i32, i32)>();
+    fails(pairs.reduce_by_key(|a, b| a + b), Data, "found a null");
+}
+
+#[test]
+fn too_many_partitions_are_refused() {
+    fails(session().range(0..3).repartition(usize::MAX), Analysis, "at most 100000");
+}
+
+#[test]
+fn a_typed_step_is_named_for_the_columns_that_it_implies() {
+    let rows = session().dataset([((1i32, BTreeMap::from([(1i32, 1i32)])),)]);
+    fails(rows.sort_by(|((_, map),)| map), Analysis, "no order");
 }

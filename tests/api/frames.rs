@@ -150,3 +150,29 @@ fn tables_and_trees_escape_control_characters() {
     let tree = "root\n |-- _1: string\n |-- _2: array\n |    |-- element: struct\n |    |    |-- _1: double\n";
     assert_eq!(rows.to_schema_tree().unwrap(), tree);
 }
+
+#[test]
+fn a_fraction_does_not_fill_an_integer_column() {
+    let nulls = session().dataset([(None::<i32>, None::<f32>)]);
+    assert_eq!(nulls.fill_nulls(0.5).collect().unwrap(), [(None, Some(0.5))]);
+    assert_eq!(nulls.fill_nulls(2.0).collect().unwrap(), [(Some(2), Some(2.0))]);
+}
+
+#[test]
+fn counts_stand_among_other_columns() {
+    let counts = [sum("day"), count_of("amount"), count_distinct("item"), count().into()];
+    assert_eq!(text(sales().agg(counts)), "7, 3, 2, 4");
+    assert_eq!(text(sales().select(count().over(&Window::new())).limit(1)), "4");
+}
+
+#[test]
+fn a_row_gives_any_value_that_loses_nothing() {
+    let query = "select 1.50, date'2026-01-02', timestamp'1970-01-01', 3, 9007199254740993, 0.1d";
+    let row = session().sql(query).first().unwrap().unwrap();
+    assert_eq!(row.get::<rust_decimal::Decimal>(0).to_string(), "1.5");
+    assert_eq!(row.get::<jiff::civil::Date>(1), jiff::civil::date(2026, 1, 2));
+    assert_eq!(row.get::<jiff::Timestamp>(2), jiff::Timestamp::UNIX_EPOCH);
+    assert_eq!(row.get::<f32>(3), 3.0);
+    assert!(row.try_get::<f64>(4).is_err() && row.try_get::<f32>(5).is_err());
+    assert!(row.try_get::<jiff::civil::Date>(2).is_err());
+}

@@ -264,3 +264,45 @@ fn a_column_outside_its_closure_is_an_error() {
     let error = numbers.filter_by(|n| n.eq(kept.unwrap())).count().unwrap_err();
     assert!(error.message().contains("only inside the closure"), "{error}");
 }
+
+#[test]
+fn decimals_keep_eighteen_places() {
+    let [a, b] = ["0.123456789", "-7.000000001"].map(|text| text.parse::<Decimal>().unwrap());
+    let least = Decimal::new(1, 18);
+    check!(
+        [(a, b, least)],
+        |r| (r.0 * r.1, r.0 / r.1, r.0 + r.2, r.2 - r.1, r.0 % r.1),
+        (r.0 * r.1, (r.0 / r.1).round_dp(18), r.0 + r.2, r.2 - r.1, r.0)
+    );
+    check!([2i128], |n| n / (n + 1), (Decimal::from(n) / Decimal::from(3)).round_dp(18));
+
+    let pairs = Session::new().dataset([(Some(a), Decimal::ZERO), (None, Decimal::from(i64::MAX))]);
+    assert_rows(&pairs.select(|(a, b)| b * a), [Some(Decimal::ZERO), None]);
+    assert_eq!(pairs.select(|(a, b)| a / b).run().unwrap_err().message(), "division by zero");
+    assert!(pairs.select(|(_, b)| b * b).run().unwrap_err().message().contains("overflows"));
+}
+
+#[test]
+fn bytes_are_a_list() {
+    check!(
+        [vec![], vec![200u8, 7]],
+        |bytes| (bytes.get(1), bytes.has(200u8)),
+        (bytes.get(1).copied(), bytes.contains(&200))
+    );
+}
+
+#[test]
+fn nested_options_are_compared_with_what_the_outer_one_holds() {
+    check!(
+        [None, Some(None), Some(Some(1i32))],
+        |n| (n.eq(Some(1)), n.eq_null_safe(None), n.unwrap_or(Some(7))),
+        (n.map(|n| n == Some(1)), n == Some(None), n.unwrap_or(Some(7)))
+    );
+}
+
+#[test]
+fn a_partly_named_selection_is_read_as_a_tuple() {
+    let selected = Session::new().dataset(orders()).select(|o| (o.id + 1, o.customer));
+    assert_eq!(selected.columns().unwrap(), ["_1", "customer"]);
+    assert_eq!(selected.typed::<(i64, i64)>().first().unwrap(), Some((1, 0)));
+}

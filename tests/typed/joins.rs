@@ -67,3 +67,25 @@ fn joins_chain_and_take_the_same_dataset_twice() {
         [(1, "Ada".into(), "Cy".into())],
     );
 }
+
+#[test]
+fn a_field_that_is_stored_as_null_is_told_from_a_missing_row() {
+    #[derive(Encoder, Debug)]
+    struct Badge(Option<u8>);
+    #[derive(Encoder)]
+    struct Guest {
+        id: i32,
+        badge: Badge,
+        nothing: (),
+    }
+    let session = Session::new();
+    let guests =
+        [(1, None), (2, Some(9))].map(|(id, n)| Guest { id, badge: Badge(n), nothing: () });
+    let found = session.dataset(1..=3i32).left_join(&session.dataset(guests), |id, g| id.eq(g.id));
+    let expected = [
+        (Some(Badge(None)), None, Some(())),
+        (Some(Badge(Some(9))), Some(9), Some(())),
+        (None, None, None),
+    ];
+    assert_rows(&found.select(|(_, g)| (g.badge, g.badge.0, g.nothing)), expected);
+}

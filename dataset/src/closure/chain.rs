@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::Arc;
 
-use firesteel_encoders::{Result, Schema, schema_of};
+use firesteel_encoders::{Encoder, Layout, Result, Schema, schema_of};
 use firesteel_functions::Provenance;
 use firesteel_plan::unresolved::RelationKind;
 use firesteel_plan::{Closures, Mapper};
@@ -31,18 +31,27 @@ pub(crate) enum Columns {
     Kept,
     /// New values of the input's type.
     Same,
-    /// New values of a type with these columns.
-    Owned(fn() -> Result<Schema>),
+    /// New values of a type with these columns, which may follow from the input's.
+    Owned(fn(&Schema) -> Result<Schema>),
     /// Borrowed forms of such values, which only a column can take.
-    Borrowed(fn() -> Result<Schema>),
+    Borrowed(fn(&Schema) -> Result<Schema>),
     /// Rows that get their names and exact types by being encoded with this schema.
     Given(Schema),
 }
 
 impl Columns {
-    pub fn of<U: firesteel_encoders::Encoder>() -> Self {
-        Self::Owned(schema_of::<U>)
+    pub fn of<U: Encoder>() -> Self {
+        Self::Owned(|_| schema_of::<U>())
     }
+
+    pub fn borrowed<U: Encoder>() -> Self {
+        Self::Borrowed(|_| schema_of::<U>())
+    }
+}
+
+/// The columns of pairs of a key and a row of `input`.
+pub(crate) fn keyed_schema<K: Encoder, T: Encoder>(input: &Schema) -> Result<Schema> {
+    Ok(Layout::tuple(vec![K::layout()?, T::layout_for(input)?])?.schema())
 }
 
 /// The part of a step that knows its types.
@@ -90,7 +99,7 @@ impl Step {
     fn alone(&self, input: &Schema) -> Result<Arc<dyn Closures>> {
         let output = match &self.columns {
             Columns::Kept | Columns::Same => input.clone(),
-            Columns::Owned(schema) | Columns::Borrowed(schema) => schema()?,
+            Columns::Owned(schema) | Columns::Borrowed(schema) => schema(input)?,
             Columns::Given(schema) => schema.clone(),
         };
         Ok(Arc::new(Chain { input: input.clone(), steps: vec![self.clone()], output }))
@@ -120,7 +129,9 @@ impl Closures for Chain {
         let next: &Self = (next as &dyn Any).downcast_ref()?;
         let (last, first) = (self.steps.last()?, next.steps.first()?);
         let steps = [&self.steps[..], &next.steps].concat();
-        let gives_values = matches!(last.columns, Columns::Kept | Columns::Owned(_));
+        // A `Row` carries its names, so it must be made anew if they change on the way.
+        let gives_values =
+            matches!(last.columns, Columns::Kept | Columns::Owned(_)) && self.output == next.input;
         // Leading filters lend their rows, and are best left to make masks unless a borrower follows.
         let lends_well = !self.steps[0].is_filter()
             || steps.iter().find(|step| !step.is_filter()).is_some_and(|step| !step.owns);

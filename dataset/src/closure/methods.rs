@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use firesteel_encoders::{BoxError, Encoder, Result, Schema, schema_of};
+use firesteel_encoders::{BoxError, Encoder, Result, Schema};
 
 use super::filter::Filter;
 use super::operation::EachRow;
@@ -74,7 +74,7 @@ impl<T: Encoder> Dataset<T> {
         &self,
         f: impl Fn(&T::Ref, &mut Emitter<'_, U>) + Send + Sync + 'static,
     ) -> Dataset<U> {
-        let columns = Columns::Borrowed(schema_of::<U>);
+        let columns = Columns::borrowed::<U>();
         self.each_row::<false, _>("flat_map_into", columns, move |row, out| f(row.get(), out))
     }
 
@@ -114,9 +114,18 @@ impl<T: Encoder> Dataset<T> {
         name: &'static str,
         f: impl Fn(T) -> U + Send + Sync + 'static,
     ) -> Dataset<U> {
-        self.each_row::<true, _>(name, Columns::of::<U>(), move |row, out| {
-            out.give(f(row.into_owned()))
-        })
+        self.map_owned_to(name, Columns::of::<U>(), f)
+    }
+
+    /// As [`map_owned`](Self::map_owned), where the type alone may not say what the columns are.
+    #[track_caller]
+    pub(crate) fn map_owned_to<U: Encoder>(
+        &self,
+        name: &'static str,
+        columns: Columns,
+        f: impl Fn(T) -> U + Send + Sync + 'static,
+    ) -> Dataset<U> {
+        self.each_row::<true, _>(name, columns, move |row, out| out.give(f(row.into_owned())))
     }
 
     /// Adds a step that looks at each row by itself, and takes it by value if it `OWNS`.

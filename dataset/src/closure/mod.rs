@@ -16,7 +16,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use firesteel_encoders::{BoxError, Error, ErrorKind, Origin, Result};
 
-pub(crate) use self::chain::{Columns, Step};
+pub(crate) use self::chain::{Columns, Step, keyed_schema};
 pub use self::emitter::Emitter;
 pub use self::methods::{OwnedRow, RowTest};
 pub(crate) use self::operation::{Handed, Operation};

@@ -1,5 +1,6 @@
 //! What the API accepts where it wants a column, or several.
 
+use firesteel_encoders::Origin;
 use firesteel_plan::unresolved::{Expression, Ordering};
 
 use super::{Column, SortOrder, col};
@@ -155,7 +156,11 @@ pub(crate) fn expressions(columns: impl IntoColumns) -> Vec<Expression> {
 
 #[track_caller]
 pub(crate) fn orderings(keys: impl IntoSortOrders) -> Vec<Ordering> {
-    keys.into_sort_orders().into_iter().map(|key| key.0).collect()
+    let mut keys: Vec<_> = keys.into_sort_orders().into_iter().map(|key| key.0).collect();
+    for key in keys.iter_mut().filter(|key| !key.expression.origin.is_known()) {
+        key.expression.origin = Origin::caller();
+    }
+    keys
 }
 
 /// The input's columns at these positions.

@@ -164,9 +164,30 @@ impl Column {
         Self::of(ExpressionKind::Literal(value, data_type))
     }
 
+    pub(crate) fn null() -> Self {
+        Self::literal(Value::Null, DataType::Null)
+    }
+
+    /// A struct of these members, or `void` if there are none.
+    pub(crate) fn structure(members: impl IntoIterator<Item = (impl Into<Self>, Self)>) -> Self {
+        let members = members.into_iter().flat_map(|(name, member)| [name.into(), member]);
+        let arguments: Vec<_> = members.collect();
+        if arguments.is_empty() { Self::null() } else { Self::implied("named_struct", arguments) }
+    }
+
+    /// A struct that is laid out as a Rust tuple is.
+    pub(crate) fn tuple(members: impl IntoIterator<Item = Self>) -> Self {
+        Self::structure((1..).map(|number| format!("_{number}")).zip(members))
+    }
+
     #[track_caller]
     pub(crate) fn call(name: &str, arguments: Vec<Self>) -> Self {
         Self::new(Expression::call(name, expressions(arguments), Origin::caller()))
+    }
+
+    /// A call that the user did not write, whose errors therefore name the step that it is in.
+    pub(crate) fn implied(name: &str, arguments: Vec<Self>) -> Self {
+        Self::call(name, arguments).written_at(&Origin::Unknown)
     }
 
     #[track_caller]
@@ -228,7 +249,7 @@ impl<T: Encode> From<T> for Column {
     #[track_caller]
     fn from(value: T) -> Self {
         Self::from_result(T::Owned::layout().and_then(|layout| {
-            let value = Value::read(&encode_column(&[value])?, layout.data_type(), 0);
+            let value = Value::read(&encode_column(&[value], &layout)?, layout.data_type(), 0);
             Ok(ExpressionKind::Literal(value, layout.data_type().clone()))
         }))
     }

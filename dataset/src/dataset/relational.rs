@@ -6,6 +6,9 @@ use firesteel_plan::unresolved::{Expression, Relation, RelationKind, SetOperator
 use crate::column::{expressions, orderings, positions};
 use crate::{Column, Dataset, IntoColumns, IntoSortOrders};
 
+/// How many partitions can be asked for. Each takes memory, even if it is empty.
+const MOST_PARTITIONS: usize = 100_000;
+
 impl<T> Dataset<T> {
     /// Orders the rows. Rows with equal keys keep their order.
     ///
@@ -121,6 +124,7 @@ impl<T> Dataset<T> {
     /// Joins neighbouring partitions until there are at most so many.
     #[track_caller]
     pub fn coalesce(&self, partitions: usize) -> Self {
+        let partitions = partitions.min(MOST_PARTITIONS);
         self.deal(partitions, RelationKind::Coalesce(self.relation(), partitions))
     }
 
@@ -137,8 +141,10 @@ impl<T> Dataset<T> {
 
     #[track_caller]
     fn deal(&self, partitions: usize, step: RelationKind) -> Self {
-        if partitions == 0 {
-            let error = Error::analysis("there must be at least one partition");
+        if !(1..=MOST_PARTITIONS).contains(&partitions) {
+            let error = Error::analysis(format_args!(
+                "there must be at least one partition and at most {MOST_PARTITIONS}, not {partitions}"
+            ));
             return Self::failed(&self.session, error.at(&Origin::caller()));
         }
         self.then(step)

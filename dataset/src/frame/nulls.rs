@@ -1,4 +1,4 @@
-use firesteel_encoders::{DataType, Error, Result, Schema};
+use firesteel_encoders::{DataType, Error, Result, Schema, Value};
 use firesteel_plan::unresolved::{ExpressionKind, RelationKind};
 
 use crate::column::positions;
@@ -23,15 +23,19 @@ impl<T> Dataset<T> {
     }
 
     /// Puts a constant in place of the nulls of each column that is of its kind: a number goes
-    /// into the numeric columns, a string into the string columns, and so on.
+    /// into the numeric columns, a string into the string columns, and so on. A number with a
+    /// fraction leaves the integer columns alone.
     #[track_caller]
     pub fn fill_nulls(&self, value: impl Into<Column>) -> Self {
         let value = value.into();
         self.fill(value.clone(), move |schema| {
-            let ExpressionKind::Literal(_, kind) = &*value.expression.kind else {
+            let ExpressionKind::Literal(constant, kind) = &*value.expression.kind else {
                 return Err(Error::analysis("`fill_nulls` takes a constant; use `fill_nulls_in`"));
             };
-            let fits = |other: &DataType| other == kind || other.is_numeric() && kind.is_numeric();
+            let fits = |other: &DataType| match other {
+                _ if other.is_integer() => is_whole(constant, kind),
+                _ => other == kind || other.is_numeric() && kind.is_numeric(),
+            };
             Ok((0..schema.len()).filter(|&at| fits(&schema[at].data_type)).collect())
         })
     }
@@ -65,4 +69,13 @@ impl<T> Dataset<T> {
 fn have_values(columns: Vec<Column>) -> Column {
     let tests = columns.iter().map(Column::is_not_null);
     tests.reduce(|all, test| all & test).unwrap_or(true.into())
+}
+
+fn is_whole(constant: &Value, kind: &DataType) -> bool {
+    match *constant {
+        Value::Float32(x) => x.fract() == 0.0,
+        Value::Float64(x) => x.fract() == 0.0,
+        Value::Decimal(digits, places) => digits % 10i128.pow(places.into()) == 0,
+        _ => kind.is_integer(),
+    }
 }

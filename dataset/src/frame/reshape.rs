@@ -1,6 +1,6 @@
 //! Operations that rearrange whole columns.
 
-use firesteel_encoders::{DataType, Error, Field, Origin, Result, Schema, Value};
+use firesteel_encoders::{DataType, Error, Field, Origin, Result, Schema};
 use firesteel_plan::unresolved::{Grouping, Relation, RelationKind, SetOperator, Unpivot};
 
 use crate::column::expressions;
@@ -94,7 +94,7 @@ fn column_or_null(schema: &Schema, name: &str, fills: bool) -> Result<Column> {
     match positions_of(schema, &[name.to_owned()]).as_deref() {
         Ok(&[at]) => Ok(Column::at(at)),
         Ok(_) => Err(Error::analysis(format_args!("several columns are called `{name}`"))),
-        Err(_) if fills => Ok(Column::literal(Value::Null, DataType::Null).alias(name)),
+        Err(_) if fills => Ok(Column::null().alias(name)),
         Err(_) => Err(unknown_column(schema, name).within("on one side of `union_by_name`")),
     }
 }

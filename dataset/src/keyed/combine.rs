@@ -49,6 +49,7 @@ where
     type State = S;
     type Out = S;
     const OWNS: bool = true;
+    const SKIPS_NULLS: bool = false;
 
     #[inline]
     fn add(&self, state: &mut Option<S>, value: Handed<'_, V>) {
@@ -60,6 +61,6 @@ where
     }
 
     fn finish(&self, state: Option<S>) -> S {
-        state.expect("a key's values are all null, which their type cannot hold")
+        state.expect("every key has a value")
     }
 }

@@ -5,12 +5,12 @@ mod each_group;
 
 use std::marker::PhantomData;
 
-use firesteel_encoders::{Encoder, schema_of};
+use firesteel_encoders::Encoder;
 use firesteel_plan::unresolved::RelationKind;
 
 use self::each_group::EachGroup;
-use crate::closure::{Columns, Emitter, Step};
-use crate::{Aggregator, Column, Dataset, udaf};
+use crate::closure::{Columns, Emitter, Step, keyed_schema};
+use crate::{Aggregator, Column, DataFrame, Dataset, udaf};
 
 impl<T: Encoder> Dataset<T> {
     /// Groups the rows by what `key` gives for each.
@@ -27,7 +27,7 @@ impl<T: Encoder> Dataset<T> {
         &self,
         key: impl Fn(&T::Ref) -> K + Send + Sync + 'static,
     ) -> Groups<K, T> {
-        let columns = Columns::Borrowed(schema_of::<(K, T)>);
+        let columns = Columns::Borrowed(keyed_schema::<K, T>);
         Groups::new(self.each_row::<false, _>("group_by_key", columns, move |row, out| {
             out.push((key(row.get()), row.get()));
         }))
@@ -64,7 +64,7 @@ impl<K: Encoder, V: Encoder> Groups<K, V> {
         &self,
         f: impl Fn(&V::Ref) -> W + Send + Sync + 'static,
     ) -> Groups<K, W> {
-        let columns = Columns::Borrowed(schema_of::<(K, W)>);
+        let columns = Columns::borrowed::<(K, W)>();
         Groups::new(self.pairs.each_row::<false, _>("map_values", columns, move |row, out| {
             let (key, value) = row.get();
             out.push((key, f(value.borrow())));
@@ -112,13 +112,13 @@ impl<K: Encoder, V: Encoder> Groups<K, V> {
         other: &Groups<K, W>,
         f: impl Fn(K, Vec<V>, Vec<W>) -> I + Send + Sync + 'static,
     ) -> Dataset<I::Item> {
-        let left = self.pairs.map_owned("cogroup", |(key, value)| (key, (Some(value), None)));
-        let right = other.pairs.map_owned("cogroup", |(key, value)| (key, (None, Some(value))));
-        Groups::new(left.union(&right)).each_group("cogroup", move |key, values, out| {
+        let sides: Dataset<(K, Sides<V, W>)> =
+            sides(&self.pairs.to_df(), &other.pairs.to_df()).retype();
+        Groups::new(sides).each_group("cogroup", move |key, values, out| {
             let (mut left, mut right) = (vec![], vec![]);
             for (left_value, right_value) in values {
-                left.extend(left_value);
-                right.extend(right_value);
+                left.extend(left_value.map(|(value,)| value));
+                right.extend(right_value.map(|(value,)| value));
             }
             out.give_all(f(key, left, right));
         })
@@ -132,14 +132,21 @@ impl<K: Encoder, V: Encoder> Groups<K, V> {
     ) -> Dataset<U> {
         let together =
             RelationKind::Colocate(self.pairs.relation(), vec![Column::at(0).expression]);
-        Step::new(name, EachGroup(f, PhantomData), Columns::of::<U>()).after(&self.pairs.then::<(
-            K,
-            V,
-            bool,
-        )>(
-            together
-        ))
+        let marked: Dataset<(K, V, bool)> = self.pairs.then(together);
+        Step::new(name, EachGroup(f, PhantomData), Columns::of::<U>()).after(&marked)
     }
+}
+
+/// A value of one side of a `cogroup`. Each is in a tuple, so that it may be null itself.
+type Sides<V, W> = (Option<(V,)>, Option<(W,)>);
+
+/// The pairs of both inputs, with each value as [`Sides`].
+#[track_caller]
+fn sides(left: &DataFrame, right: &DataFrame) -> DataFrame {
+    let [key, first, second] = [0, 1, 2].map(Column::at);
+    let (value, none) = (Column::tuple([first.clone()]), Column::null());
+    let both = left.select([&key, &value, &none]).union(&right.select([&key, &none, &value]));
+    both.select([key, Column::tuple([first, second])])
 }
 
 impl<K, V> Dataset<(K, V)> {

@@ -65,8 +65,7 @@ fn pair_values(kind: JoinKind, left: &DataFrame, right: &DataFrame) -> DataFrame
         JoinKind::Full => Column::call("coalesce", vec![left_key, right_key]),
         _ => left_key,
     };
-    let values =
-        Column::call("named_struct", vec!["_1".into(), left_value, "_2".into(), right_value]);
+    let values = Column::tuple([left_value, right_value]);
     match_keys(kind, left, right).select([key.alias("_1"), values.alias("_2")])
 }
 

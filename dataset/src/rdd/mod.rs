@@ -8,10 +8,10 @@ mod shared;
 use std::fmt;
 use std::vec::IntoIter;
 
-use firesteel_encoders::{Encode, Encoder, Result};
+use firesteel_encoders::{Encode, Encoder, Layout, Result};
 
 pub use self::shared::{Accumulator, Broadcast};
-use crate::closure::Columns;
+use crate::closure::{Columns, keyed_schema};
 use crate::io::IntoPaths;
 use crate::{DataFrame, Dataset, Session};
 
@@ -120,7 +120,8 @@ impl<T: Encoder> Rdd<T> {
         &self,
         key: impl Fn(&T::Ref) -> K + Send + Sync + 'static,
     ) -> Rdd<(K, T)> {
-        Rdd(self.0.map_owned("key_by", move |value| (key(value.borrow()), value)))
+        let columns = Columns::Owned(keyed_schema::<K, T>);
+        Rdd(self.0.map_owned_to("key_by", columns, move |value| (key(value.borrow()), value)))
     }
 
     /// Each key and the values that have it.
@@ -222,7 +223,9 @@ impl<T: Encoder> Rdd<T> {
     /// The values in one column, even if they are structs.
     #[track_caller]
     fn packed(&self) -> Dataset<(T,)> {
-        self.0.map_owned("pack", |value| (value,))
+        let columns =
+            Columns::Owned(|rows| Ok(Layout::tuple(vec![T::layout_for(rows)?])?.schema()));
+        self.0.map_owned_to("pack", columns, |value| (value,))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use firesteel_encoders::{Encode, Encoder, Result, schema_of};
+use firesteel_encoders::{Encode, Encoder, Result, layout_in};
 
 use super::Rdd;
 use crate::closure::Columns;
@@ -21,7 +21,8 @@ impl<K: Encoder, V: Encoder> Rdd<(K, V)> {
     /// The value of each pair.
     #[track_caller]
     pub fn values(&self) -> Rdd<V> {
-        Rdd(self.0.map_owned("values", |(_, value)| value))
+        let columns = Columns::Owned(|pairs| Ok(layout_in::<V>(&pairs[1].data_type)?.schema()));
+        Rdd(self.0.map_owned_to("values", columns, |(_, value)| value))
     }
 
     /// Turns each value into another, under the same key.
@@ -39,7 +40,7 @@ impl<K: Encoder, V: Encoder> Rdd<(K, V)> {
         &self,
         f: impl Fn(V) -> I + Send + Sync + 'static,
     ) -> Rdd<(K, I::Item)> {
-        let columns = Columns::Borrowed(schema_of::<(K, I::Item)>);
+        let columns = Columns::borrowed::<(K, I::Item)>();
         Rdd(self.0.each_row::<true, _>("flat_map_values", columns, move |pair, out| {
             let (key, value) = pair.into_owned();
             out.extend(f(value).into_iter().map(|value| (&key, value)));

@@ -32,8 +32,8 @@ impl Encoder for Row {
 
     fn layout() -> Result<Layout> {
         Err(Error::analysis(
-            "a `Row` needs a schema, and cannot be part of another value; make rows with \
-             `map_rows`, `flat_map_rows` or `Session::dataframe`, or use a tuple or a struct",
+            "a `Row` needs a schema, and this step has none for it; make rows with `map_rows`, \
+             `flat_map_rows` or `Session::dataframe`, or use a tuple or a struct",
         ))
     }
 
@@ -116,9 +116,8 @@ fn convert_number(value: &Value, data_type: &DataType) -> Option<Value> {
         DataType::UInt16 => u16::from_value(value).map(Value::from),
         DataType::UInt32 => u32::from_value(value).map(Value::from),
         DataType::UInt64 => u64::from_value(value).map(Value::from),
-        DataType::Float64 => {
-            f64::from_value(value).or(i32::from_value(value).map(f64::from)).map(Value::from)
-        }
+        DataType::Float32 => f32::from_value(value).map(Value::from),
+        DataType::Float64 => f64::from_value(value).map(Value::from),
         _ => None,
     }
 }

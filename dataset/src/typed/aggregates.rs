@@ -1,5 +1,7 @@
 //! The aggregates that serve typed and untyped columns alike.
 
+use std::ops::Deref;
+
 use firesteel_encoders::{DataType, Layout, Typed};
 
 use super::node::Node;
@@ -33,33 +35,29 @@ pub fn max<C: AnyColumn>(column: C) -> C::Same {
 /// The number of rows.
 #[track_caller]
 pub fn count() -> Count {
-    Count(Column::call("count", vec![]), "count".into())
+    Count(Column::call("count", vec![]), "count")
 }
 
 /// The number of values that are not null.
 #[track_caller]
-pub fn count_of(column: impl AnyColumn) -> Count {
-    Count(Column::call("count", vec![column.untyped()]), "count".into())
+pub fn count_of<C: AnyColumn>(column: C) -> C::Count {
+    Count(Column::call("count", vec![column.untyped()]), "count").into()
 }
 
 /// The number of different values that are not null.
 #[track_caller]
-pub fn count_distinct(column: impl AnyColumn) -> Count {
-    Count(count_of(column).0.distinct(), "count_distinct".into())
+pub fn count_distinct<C: AnyColumn>(column: C) -> C::Count {
+    Count(Column::call("count", vec![column.untyped()]).distinct(), "count_distinct").into()
 }
 
 /// A count, which is a column of `i64` among typed columns and a [`Column`] among untyped ones.
+///
+/// It has the methods of a [`Column`]. In an array of those, write `count().into()`.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Count(Column, String);
+pub struct Count(Column, &'static str);
 
 impl Count {
-    /// The count as an untyped column of that name.
-    #[track_caller]
-    pub fn alias(&self, name: &str) -> Column {
-        self.0.alias(name)
-    }
-
     /// The count as a typed column, to compute with or to name.
     pub fn typed(self) -> Col<i64> {
         Col::of(self.node())
@@ -67,6 +65,14 @@ impl Count {
 
     pub(super) fn node(self) -> Node {
         Node::new(self.0, Layout::of(DataType::Int64)).named(self.1)
+    }
+}
+
+impl Deref for Count {
+    type Target = Column;
+
+    fn deref(&self) -> &Column {
+        &self.0
     }
 }
 
@@ -96,6 +102,8 @@ impl Operand<i64> for Count {
 pub trait AnyColumn {
     /// A column of the same kind and type.
     type Same;
+    /// The column of a count of its values.
+    type Count: From<Count>;
 
     #[doc(hidden)]
     #[track_caller]
@@ -129,6 +137,7 @@ pub trait NumericColumn {
 #[diagnostic::do_not_recommend]
 impl<C: IntoColumn> AnyColumn for C {
     type Same = Column;
+    type Count = Column;
 
     fn untyped(self) -> Column {
         self.into_column()
@@ -155,6 +164,7 @@ impl<C: IntoColumn> NumericColumn for C {
 
 impl<T: Typed> AnyColumn for Col<T> {
     type Same = Self;
+    type Count = Count;
 
     fn untyped(self) -> Column {
         self.into()

@@ -1,5 +1,6 @@
 //! [`Col`], and how the columns of its fields are made.
 
+use std::any::TypeId;
 use std::ops::Deref;
 
 use firesteel_encoders::{DataType, Encode, Kit, Origin, Result, Typed};
@@ -140,7 +141,11 @@ pub struct Required(Handle);
 
 /// Makes the columns of a value that may be missing.
 #[derive(Clone, Copy)]
-pub struct Optional(Required);
+pub struct Optional {
+    value: Required,
+    /// The `Option` that it is inside.
+    holder: Handle,
+}
 
 impl Kit for Required {
     type Column<T: Typed> = Col<T>;
@@ -155,7 +160,7 @@ impl Kit for Required {
     }
 
     fn optional(self) -> Optional {
-        Optional(Self(Handle::new(self.0.node().content())))
+        Optional { value: Self(Handle::new(self.0.node().content())), holder: self.0 }
     }
 }
 
@@ -164,14 +169,18 @@ impl Kit for Optional {
     type Optional = Self;
 
     fn column<T: Typed>(self) -> Col<Option<T::Bare>> {
-        self.0.column()
+        let is_option = TypeId::of::<T>() == TypeId::of::<Option<T::Bare>>();
+        if is_option || !T::layout().is_ok_and(|layout| layout.is_nullable()) {
+            return self.value.column();
+        }
+        Col::of(self.value.0.node().wrapped(&self.holder.node()))
     }
 
     fn part(self, index: usize) -> Self {
-        Self(self.0.part(index))
+        Self { value: self.value.part(index), ..self }
     }
 
     fn optional(self) -> Self {
-        self.0.optional()
+        self.value.optional()
     }
 }

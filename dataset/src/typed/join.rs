@@ -5,7 +5,7 @@ use firesteel_plan::JoinKind;
 use firesteel_plan::unresolved::{JoinCondition, Relation, RelationKind};
 
 use super::col::columns;
-use super::node::{Node, structure};
+use super::node::Node;
 use super::scope::Scope;
 use super::{Columns, Condition};
 use crate::column::{expressions, positions};
@@ -136,8 +136,8 @@ impl Side {
         let mut value = self.row.whole();
         let Some(marker) = &self.marker else { return value };
         if self.row.layout.is_nullable() {
-            value = structure([(Layout::VALUE, value)].into_iter());
+            value = Column::structure([(Layout::VALUE, value)]);
         }
-        Column::call("matched_row", vec![marker.clone(), value])
+        Column::implied("matched_row", vec![marker.clone(), value])
     }
 }

@@ -10,6 +10,7 @@ use jiff::{Timestamp, civil};
 
 use super::operators::Both;
 use super::{Col, Number, Operand};
+use crate::{Column, udf};
 
 /// A type that is text.
 #[diagnostic::on_unimplemented(
@@ -187,7 +188,9 @@ impl<T: Typed> Col<Option<T>> {
         if !self.node().layout.is_wrapped() {
             return self.call_with("coalesce", other);
         }
-        self.is_some().call("if", &[self.node().content().whole(), self.operand(other)])
+        let content = self.node().content();
+        self.is_some()
+            .call("if", &[content.whole(), other.into_operand(content.layout.data_type())])
     }
 }
 
@@ -207,16 +210,26 @@ impl<T: Typed<Bare = Vec<E>>, E: Typed> Col<T> {
     /// The element at `index`, from zero, if there is one.
     #[track_caller]
     pub fn get(self, index: i32) -> Col<Option<E::Bare>> {
-        self.call("get", &[index.into()])
+        Col::computed(Column::call("get", vec![self.elements(), index.into()]))
     }
 
     /// Whether `element` is among the elements.
     #[track_caller]
     pub fn has(self, element: impl Encode<Owned = E::Bare>) -> Col<T::Lift<E::Lift<bool>>> {
-        self.call("array_contains", &[element.into()])
+        Col::computed(Column::call("array_contains", vec![self.elements(), element.into()]))
+    }
+
+    /// The list as an array, even if it is of bytes.
+    #[track_caller]
+    fn elements(self) -> Column {
+        if self.is_binary() { bytes_as_array(self.into()) } else { self.into() }
     }
 
     fn is_binary(self) -> bool {
         *self.node().layout.data_type() == DataType::Binary
     }
+}
+
+fn bytes_as_array(binary: Column) -> Column {
+    udf("bytes", |bytes: Vec<u8>| Vec::from_iter(bytes.into_iter().map(Some))).call(binary)
 }

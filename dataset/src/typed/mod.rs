@@ -6,6 +6,7 @@
 mod aggregates;
 mod col;
 mod convert;
+mod decimal;
 mod join;
 mod methods;
 mod node;

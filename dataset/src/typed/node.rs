@@ -1,6 +1,6 @@
 //! What a typed column is once its type is set aside.
 
-use firesteel_encoders::{DataType, Error, Layout, Member, Value};
+use firesteel_encoders::{DataType, Error, Layout, Member};
 use firesteel_plan::unresolved::Name;
 
 use crate::Column;
@@ -68,11 +68,17 @@ impl Node {
         if self.layout.is_wrapped() { self.part(0) } else { self }
     }
 
+    /// An `Option` of a value that may be null itself. It is `None` where `holder` is null.
+    pub(super) fn wrapped(self, holder: &Self) -> Self {
+        let form = Form::Members(vec![self.whole()], Some(holder.whole().is_not_null()));
+        Self { layout: self.layout.optional(), form, ..self }
+    }
+
     /// The stored member of a struct at position `at`.
     pub(super) fn member(&self, at: usize) -> Column {
         match &self.form {
             Form::Whole(whole) => {
-                Column::call("get_field", vec![whole.clone(), (at as i32).into()])
+                Column::implied("get_field", vec![whole.clone(), (at as i32).into()])
             }
             Form::Members(members, _) => members[at].clone(),
         }
@@ -83,22 +89,13 @@ impl Node {
         match &self.form {
             Form::Whole(whole) => whole.clone(),
             Form::Members(members, present) => {
-                let fields = self.layout.schema();
-                let whole = structure(fields.iter().map(|field| &*field.name).zip(members.clone()));
+                let fields = self.layout.members();
+                let whole =
+                    Column::structure(fields.iter().map(|field| &*field.name).zip(members.clone()));
                 present.iter().fold(whole, |whole, present| {
-                    Column::call("if", vec![present.clone(), whole, null()])
+                    Column::implied("if", vec![present.clone(), whole, Column::null()])
                 })
             }
         }
     }
-}
-
-/// A struct of these members, or `void` if there are none.
-pub(super) fn structure<'a>(members: impl Iterator<Item = (&'a str, Column)>) -> Column {
-    let arguments: Vec<_> = members.flat_map(|(name, member)| [name.into(), member]).collect();
-    if arguments.is_empty() { null() } else { Column::call("named_struct", arguments) }
-}
-
-fn null() -> Column {
-    Column::literal(Value::Null, DataType::Null)
 }

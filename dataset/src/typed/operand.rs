@@ -1,6 +1,6 @@
 //! What can stand beside a typed column in a comparison or a sum.
 
-use firesteel_encoders::{Builder, DataType, Layout, Result, Typed, Value};
+use firesteel_encoders::{Builder, DataType, Encoder, Layout, Result, Typed, Value};
 
 use super::{Col, Text};
 use crate::Column;
@@ -51,6 +51,12 @@ impl<T: Typed> Operand<T> for T {
             self.push_to(&mut builder);
             Ok((Value::read(&builder.finish(None)?, layout.data_type(), 0), layout))
         };
+        // Beside an `Option<Option<_>>`, it is stored as the outer one stores its content.
+        if Option::<T>::layout()
+            .is_ok_and(|outer| outer.is_wrapped() && outer.data_type() == beside)
+        {
+            return Some(&self).into();
+        }
         let alike = has_precision.then(|| stored(Layout::of(beside.clone())).ok()).flatten();
         constant(alike.map_or_else(|| T::layout().and_then(stored), Ok))
     }

@@ -2,10 +2,10 @@
 
 use std::ops;
 
-use firesteel_encoders::Typed;
+use firesteel_encoders::{DataType, Typed};
 use rust_decimal::Decimal;
 
-use super::{Col, Operand};
+use super::{Col, Operand, decimal};
 use crate::{Column, SortOrder};
 
 /// The column of a `U` that is computed from a column of `T` and the operand `R`.
@@ -67,6 +67,15 @@ impl<T: Typed> Col<T> {
     /// Orders from the greatest value down, with `None` last.
     pub fn desc(self) -> SortOrder {
         Column::from(self).desc()
+    }
+
+    /// An operator on `operands`, which are of this column's type.
+    #[track_caller]
+    fn operate<U: Typed>(self, symbol: &'static str, operands: Vec<Column>) -> Col<U> {
+        Col::computed(match self.node().layout.data_type() {
+            DataType::Decimal { .. } => decimal::call(symbol, operands),
+            _ => Column::call(symbol, operands),
+        })
     }
 }
 
@@ -133,7 +142,7 @@ macro_rules! operators {
 
             #[track_caller]
             fn $method(self, right: R) -> Self::Output {
-                self.call_with($function, right)
+                self.operate($function, vec![self.into(), self.operand(right)])
             }
         }
     )*};
@@ -165,7 +174,7 @@ macro_rules! numbers {
 
             #[track_caller]
             fn $method(self, right: Col<T>) -> Self::Output {
-                Col::computed(Column::call($function, vec![right.operand(self), right.into()]))
+                right.operate($function, vec![right.operand(self), right.into()])
             }
         }
     };

@@ -2,7 +2,7 @@
 
 use firesteel_encoders::{Field, Layout, Typed, for_each_tuple, same_name};
 
-use super::node::{Node, structure};
+use super::node::Node;
 use super::{Col, Count};
 use crate::{Column, SortOrder};
 
@@ -10,6 +10,7 @@ use crate::{Column, SortOrder};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a typed column or a tuple of them",
     label = "return columns, as in `|o| (o.city, o.price)`",
+    note = "to name or compare a count, write `count().typed()`",
     note = "a constant is `Col::constant(value)`; to run Rust code on each row, use `map`"
 )]
 pub trait Selection {
@@ -88,10 +89,7 @@ impl Picked {
     fn whole(&self) -> Column {
         match self {
             Self::One(node) => node.whole(),
-            Self::Tuple(items) => {
-                let names: Vec<_> = (1..=items.len()).map(|number| format!("_{number}")).collect();
-                structure(names.iter().map(String::as_str).zip(items.iter().map(Self::whole)))
-            }
+            Self::Tuple(items) => Column::tuple(items.iter().map(Self::whole)),
         }
     }
 }

@@ -69,6 +69,7 @@ impl<A: Aggregator> Fold for FromZero<A> {
     type State = A::State;
     type Out = A::Output;
     const OWNS: bool = false;
+    const SKIPS_NULLS: bool = true;
 
     #[inline]
     fn add(&self, state: &mut Option<A::State>, value: Handed<'_, A::Input>) {

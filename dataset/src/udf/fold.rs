@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
-use firesteel_encoders::{Column, DataType, Encoder, Layout, Result, decode_column, encode_column};
+use firesteel_encoders::{
+    Column, DataType, Encoder, Layout, Result, decode_column, encode_column, layout_in,
+};
 use firesteel_exec::prefetch;
 use firesteel_functions::{Accumulator, AggregateKernel, Bound, Groups, Kind, Provenance};
 
@@ -22,6 +24,8 @@ pub(crate) trait Fold: Send + Sync + 'static {
 
     /// Whether it takes its values by value.
     const OWNS: bool;
+    /// Whether it skips the nulls that `In` cannot hold. If not, they are an error.
+    const SKIPS_NULLS: bool;
 
     fn add(&self, state: &mut Option<Self::State>, value: Handed<'_, Self::In>);
 
@@ -30,7 +34,7 @@ pub(crate) trait Fold: Send + Sync + 'static {
     fn finish(&self, state: Option<Self::State>) -> Self::Out;
 }
 
-/// The aggregate function of one argument that runs `fold`. It skips the nulls that `In` cannot hold.
+/// The aggregate function of one argument that runs `fold`.
 #[track_caller]
 pub(crate) fn fold_function<F: Fold>(name: &str, fold: F) -> Udf {
     let erase: fn(F) -> Arc<dyn Start> = |fold| Arc::new(fold);
@@ -41,37 +45,43 @@ pub(crate) fn fold_function<F: Fold>(name: &str, fold: F) -> Udf {
 
 fn define(site: Site, provenance: Provenance, fold: Arc<dyn Start>) -> Udf {
     Udf::new(Kind::Aggregate, &site.name.clone(), Some(provenance), move |call| {
-        let [input, state, output] = fold.layouts()?;
+        call.expect_count(1..=1)?;
+        let [input, state, output] = fold.layouts(call.data_type(0))?;
         let parameters = [input.data_type().clone()];
         check_arguments(call, &parameters)?;
-        let kernel = Kernel { fold: fold.clone(), site: site.clone(), input, state };
-        Ok(Bound::aggregate(parameters, output.data_type().clone(), kernel))
+        let returns = output.data_type().clone();
+        let kernel = Kernel { fold: fold.clone(), site: site.clone(), input, state, output };
+        Ok(Bound::aggregate(parameters, returns, kernel))
     })
 }
 
 /// A [`Fold`] of any types.
 trait Start: Send + Sync {
-    /// The layouts of its input, its partial state and its result.
-    fn layouts(&self) -> Result<[Layout; 3]>;
+    /// The layouts of its input, its partial state and its result. A `Row` in any of them has the
+    /// columns of the argument.
+    fn layouts(&self, argument: &DataType) -> Result<[Layout; 3]>;
 
     fn start(self: Arc<Self>, kernel: &Kernel) -> Box<dyn Accumulator>;
 }
 
 impl<F: Fold> Start for F {
-    fn layouts(&self) -> Result<[Layout; 3]> {
-        Ok([F::In::layout()?, Option::<F::State>::layout()?, F::Out::layout()?])
+    fn layouts(&self, argument: &DataType) -> Result<[Layout; 3]> {
+        let state = layout_in::<F::State>(argument)?.optional();
+        Ok([layout_in::<F::In>(argument)?, state, layout_in::<F::Out>(argument)?])
     }
 
-    fn start(self: Arc<Self>, Kernel { site, input, .. }: &Kernel) -> Box<dyn Accumulator> {
-        Box::new(States { fold: self, site: site.clone(), input: [input.clone()], states: vec![] })
+    fn start(self: Arc<Self>, kernel: &Kernel) -> Box<dyn Accumulator> {
+        Box::new(States { fold: self, kernel: kernel.clone(), states: vec![] })
     }
 }
 
+#[derive(Clone)]
 struct Kernel {
     fold: Arc<dyn Start>,
     site: Site,
     input: Layout,
     state: Layout,
+    output: Layout,
 }
 
 impl AggregateKernel for Kernel {
@@ -86,18 +96,21 @@ impl AggregateKernel for Kernel {
 
 struct States<F: Fold> {
     fold: Arc<F>,
-    site: Site,
-    input: [Layout; 1],
+    kernel: Kernel,
     states: Vec<Option<F::State>>,
 }
 
 impl<F: Fold> Accumulator for States<F> {
     fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
         self.states.resize_with(groups.count, || None);
-        let values = Arguments::new(vec![arguments[0].flatten()?], &self.input, groups.ids.len());
-        let (reader, mut slot) = (values.reader::<F::In>(0)?, None);
+        let input = std::slice::from_ref(&self.kernel.input);
+        let mut values = Arguments::new(vec![arguments[0].flatten()?], input, groups.ids.len());
+        values.callable.take_if(|_| !F::SKIPS_NULLS);
+        let reader =
+            values.reader::<F::In>(0).map_err(|error| error.at(&self.kernel.site.origin))?;
+        let mut slot = None;
         let (fold, states) = (&*self.fold, &mut self.states[..]);
-        self.site.guard(|| {
+        self.kernel.site.guard(|| {
             for (row, &group) in groups.ids.iter().enumerate() {
                 if let Some(&ahead) = groups.ids.get(row + PREFETCH_ROWS) {
                     prefetch(states, ahead as usize);
@@ -113,8 +126,9 @@ impl<F: Fold> Accumulator for States<F> {
 
     fn merge(&mut self, groups: Groups<'_>, states: &[Column]) -> Result<()> {
         self.states.resize_with(groups.count, || None);
-        let partials = decode_column::<Option<F::State>>(&states[0].flatten()?, "state")?;
-        self.site.guard(|| {
+        let partials =
+            decode_column::<Option<F::State>>(&states[0].flatten()?, &self.kernel.state, "state")?;
+        self.kernel.site.guard(|| {
             for (partial, &group) in partials.into_iter().zip(groups.ids) {
                 let state = &mut self.states[group as usize];
                 *state = match (state.take(), partial) {
@@ -128,13 +142,14 @@ impl<F: Fold> Accumulator for States<F> {
 
     fn into_states(mut self: Box<Self>, groups: usize) -> Result<Vec<ArrayRef>> {
         self.states.resize_with(groups, || None);
-        Ok(vec![encode_column(&self.states)?])
+        Ok(vec![encode_column(&self.states, &self.kernel.state)?])
     }
 
     fn finish(self: Box<Self>, groups: usize) -> Result<ArrayRef> {
-        let Self { fold, site, mut states, .. } = *self;
+        let Self { fold, kernel, mut states } = *self;
         states.resize_with(groups, || None);
-        site.guard(|| encode_column(&Vec::from_iter(states.into_iter().map(|s| fold.finish(s)))))
+        let results = states.into_iter().map(|state| fold.finish(state));
+        kernel.site.guard(|| encode_column(&Vec::from_iter(results), &kernel.output))
     }
 
     fn bytes(&self) -> usize {

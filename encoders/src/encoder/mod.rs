@@ -11,7 +11,9 @@ use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
 
 pub use layout::{Layout, Member};
-pub use rows::{BatchBuilder, BatchReader, decode_column, encode_batch, encode_column, schema_of};
+pub use rows::{
+    BatchBuilder, BatchReader, decode_column, encode_batch, encode_column, layout_in, schema_of,
+};
 pub use source::Source;
 pub(crate) use source::bad_value;
 
@@ -38,7 +40,7 @@ pub trait Encoder:
     fn layout() -> Result<Layout>;
 
     /// How rows with the columns of `schema` are stored. Only a type whose columns are known at
-    /// run time looks at the schema.
+    /// run time looks at the schema, and tuples and options pass it on to what they hold.
     fn layout_for(_schema: &Schema) -> Result<Layout> {
         Self::layout()
     }

@@ -1,11 +1,13 @@
 //! Whole rows to batches and back.
 
+use std::marker::PhantomData;
+
 use arrow::array::{ArrayRef, AsArray};
 
 use super::source::gather;
 use crate::{
-    BATCH_ROWS, Batch, Builder, BuilderOf, Column, Encode, Encoder, Error, Layout, Reader, Result,
-    Schema, Source,
+    BATCH_ROWS, Batch, Builder, BuilderOf, Column, DataType, Encode, Encoder, Error, Layout,
+    Reader, Result, Schema, Source,
 };
 
 /// The columns of a dataset of `T`.
@@ -13,27 +15,31 @@ pub fn schema_of<T: Encoder>() -> Result<Schema> {
     Ok(T::layout()?.schema())
 }
 
+/// How a `T` is stored in a column of `data_type`. See [`Encoder::layout_for`].
+pub fn layout_in<T: Encoder>(data_type: &DataType) -> Result<Layout> {
+    match data_type {
+        DataType::Struct(fields) => T::layout_for(fields),
+        _ => T::layout(),
+    }
+}
+
 /// All of `rows` as one batch. `schema` is as for [`BatchBuilder::new`].
 pub fn encode_batch<T: Encode>(rows: &[T], schema: &Schema) -> Result<Batch> {
     let layout = T::Owned::layout_for(schema)?;
-    spread(encode(rows, &layout), &layout, rows.len())
+    spread(encode_column(rows, &layout), &layout, rows.len())
 }
 
 /// All of `values` as one flat column, whatever their type.
-pub fn encode_column<T: Encode>(values: &[T]) -> Result<ArrayRef> {
-    encode(values, &T::Owned::layout()?)
-}
-
-fn encode<T: Encode>(values: &[T], layout: &Layout) -> Result<ArrayRef> {
+pub fn encode_column<T: Encode>(values: &[T], layout: &Layout) -> Result<ArrayRef> {
     let mut builder = BuilderOf::<T>::new(layout);
     builder.reserve(values.len());
     T::push_all_to(values, &mut builder);
     builder.finish(None)
 }
 
-/// The values of a flat column of exactly `T`'s type, which errors call `name`.
-pub fn decode_column<T: Encoder>(array: &ArrayRef, name: &str) -> Result<Vec<T>> {
-    let reader = T::Reader::new(Source::new(array.clone(), &T::layout()?, name))?;
+/// The values of a flat column that has `layout`, and that errors call `name`.
+pub fn decode_column<T: Encoder>(array: &ArrayRef, layout: &Layout, name: &str) -> Result<Vec<T>> {
+    let reader = T::Reader::new(Source::new(array.clone(), layout, name))?;
     let mut values = Vec::new();
     T::read_rows(&reader, 0..array.len(), &mut values)?;
     Ok(values)
@@ -89,27 +95,13 @@ fn spread(array: Result<ArrayRef>, layout: &Layout, rows: usize) -> Result<Batch
 /// of the schema.
 pub struct BatchReader<T: Encoder> {
     layout: Layout,
-    slot: Option<T>,
+    row: PhantomData<fn() -> T>,
 }
 
 impl<T: Encoder> BatchReader<T> {
     /// Gets ready for batches with the columns of `schema`.
     pub fn new(schema: &Schema) -> Result<Self> {
-        Ok(Self { layout: T::layout_for(schema)?, slot: None })
-    }
-
-    /// Lends each row to `visit` in turn, with no allocation for each.
-    #[inline]
-    pub fn for_each(
-        &mut self,
-        batch: &Batch,
-        mut visit: impl FnMut(&T::Ref) -> Result<()>,
-    ) -> Result<()> {
-        let reader = self.open(batch)?;
-        for row in 0..batch.rows() {
-            visit(T::lend_row(&reader, row, &mut self.slot)?)?;
-        }
-        Ok(())
+        Ok(Self { layout: T::layout_for(schema)?, row: PhantomData })
     }
 
     /// Appends the rows to `rows`.

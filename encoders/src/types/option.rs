@@ -7,7 +7,9 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::Field;
 
 use super::flag::FlagBuilder;
-use crate::{Builder, BuilderOf, Encode, Encoder, Kit, Layout, Reader, Result, Source, Typed};
+use crate::{
+    Builder, BuilderOf, Encode, Encoder, Kit, Layout, Reader, Result, Schema, Source, Typed,
+};
 
 impl<T: Encode> Encode for Option<T> {
     type Owned = Option<T::Owned>;
@@ -28,6 +30,10 @@ impl<T: Encoder> Encoder for Option<T> {
 
     fn layout() -> Result<Layout> {
         Ok(T::layout()?.optional())
+    }
+
+    fn layout_for(schema: &Schema) -> Result<Layout> {
+        Ok(T::layout_for(schema)?.optional())
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use super::{MemberBuilders, MemberReaders, RecordBuilder};
 use crate::{
-    Builder, BuilderOf, Encode, Encoder, Kit, Layout, Member, Reader, Result, Source, Typed,
+    Builder, BuilderOf, Encode, Encoder, Kit, Layout, Member, Reader, Result, Schema, Source,
+    Typed, layout_in,
 };
 
 /// Calls a macro for each size of tuple, with a type's name and a position for each member.
@@ -46,6 +47,13 @@ macro_rules! tuple {
 
                 fn layout() -> Result<Layout> {
                     Layout::tuple(vec![$($T::layout()?),*])
+                }
+
+                fn layout_for(schema: &Schema) -> Result<Layout> {
+                    Layout::tuple(vec![$(match schema.get($at) {
+                        Some(field) => layout_in::<$T>(&field.data_type)?,
+                        None => $T::layout()?,
+                    }),*])
                 }
 
                 #[inline]

@@ -31,16 +31,16 @@ fn round_trip<T: Encoder<Ref: PartialEq + Debug> + PartialEq + Debug>(rows: &[T]
 
     let schema = schema_of::<T>().unwrap();
     let mut builder = BatchBuilder::<T>::new(&schema).unwrap();
-    let mut reader = BatchReader::<T>::new(&schema).unwrap();
+    let (reader, mut slot) = (BatchReader::<T>::new(&schema).unwrap(), None);
     let mut expected = rows.iter();
     for some in rows.chunks(5) {
         some.iter().for_each(|row| builder.push(row));
         let batch: Batch = builder.finish().unwrap();
-        let check = |row: &T::Ref| {
-            assert_eq!(row, expected.next().unwrap().borrow());
-            Ok(())
-        };
-        reader.for_each(&batch, check).unwrap();
+        let opened = reader.open(&batch).unwrap();
+        for row in 0..batch.rows() {
+            let lent = T::lend_row(&opened, row, &mut slot).unwrap();
+            assert_eq!(lent, expected.next().unwrap().borrow());
+        }
     }
     assert!(expected.next().is_none());
 
