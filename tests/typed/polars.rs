@@ -4,9 +4,70 @@ use std::time::Duration;
 use firesteel::polars::{from_frame, to_frame};
 use firesteel::prelude::*;
 use jiff::civil::{date, time};
+use polars_core::prelude::{Categories, DataType as Polars, FrozenCategories};
+use proptest::collection::{btree_map, vec};
+use proptest::option::of as option;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use rust_decimal::Decimal;
 
 use super::{Customer, Order, customers, orders};
+
+/// Bits, views, offsets and nulls at each depth, which are what a slice can put out of step.
+type Awkward = (
+    Option<bool>,
+    Option<String>,
+    Option<(i16, Option<bool>, (), Option<(String, Vec<u8>)>)>,
+    Option<Vec<Option<(Option<i64>, Vec<()>)>>>,
+    BTreeMap<u8, Option<String>>,
+);
+
+fn awkward() -> impl Strategy<Value = Awkward> {
+    let text = || "[aé]{0,14}";
+    let record =
+        (any::<i16>(), any::<Option<bool>>(), Just(()), option((text(), vec(any::<u8>(), 0..3))));
+    let list = vec(option((any::<Option<i64>>(), vec(Just(()), 0..3))), 0..3);
+    let map = btree_map(any::<u8>(), option(text()), 0..3);
+    (any::<Option<bool>>(), option(text()), option(record), option(list), map)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 40, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_slice_crosses_both_ways(rows in vec(awkward(), 0..20), skip in 0..20usize, count in 0..40usize) {
+        let twice = [&rows[..], &rows].concat();
+        let skip = skip.min(twice.len());
+        let expected = Vec::from_iter(twice.iter().skip(skip).take(count).cloned());
+
+        let frame = to_frame(&rows).unwrap();
+        let sliced = frame.vstack(&frame).unwrap().slice(skip as i64, count);
+        prop_assert_eq!(&from_frame::<Awkward>(&sliced).unwrap(), &expected);
+
+        let ours = Session::new().dataset(&twice).offset(skip).limit(count);
+        prop_assert_eq!(&from_frame::<Awkward>(&ours.to_polars().unwrap()).unwrap(), &expected);
+    }
+}
+
+#[test]
+fn categoricals_and_enums_are_strings() {
+    let cities =
+        [Some("Oslo"), None, Some("Lima"), Some("Oslo")].map(|city| city.map(String::from));
+    let known = FrozenCategories::new(["Rome", "Lima", "Oslo"]).unwrap();
+    for coded in
+        [Polars::from_categories(Categories::global()), Polars::from_frozen_categories(known)]
+    {
+        let mut frame = to_frame(&cities).unwrap();
+        frame.try_apply("value", |cities| cities.cast(&coded)).unwrap();
+        assert_eq!(from_frame::<Option<String>>(&frame.slice(1, 3)).unwrap(), cities[1..]);
+        let twice = Session::new().polars(&frame.vstack(&frame).unwrap());
+        assert_eq!(twice.filter_by(col("value").eq("Oslo")).count().unwrap(), 4);
+        assert_eq!(
+            Session::new().polars(&frame.slice(1, 1)).collect().unwrap(),
+            [row![Value::Null]]
+        );
+    }
+}
 
 #[test]
 fn rows_come_back_from_chunked_sliced_and_empty_frames() {
