@@ -306,3 +306,12 @@ fn a_partly_named_selection_is_read_as_a_tuple() {
     assert_eq!(selected.columns().unwrap(), ["_1", "customer"]);
     assert_eq!(selected.typed::<(i64, i64)>().first().unwrap(), Some((1, 0)));
 }
+
+#[test]
+fn a_newtype_of_an_option_is_aggregated() {
+    #[derive(Encoder, Debug)]
+    struct Score(Option<u8>);
+    let scores = Session::new().dataset([Score(None), Score(Some(4))]);
+    assert_rows(&scores.agg(max), [Some(Score(Some(4)))]);
+    assert_rows(&scores.limit(0).agg(max), [None]);
+}

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use firesteel_encoders::{Conversion, Field, Layout, Origin, Result, Schema, Supply, Typed};
+use firesteel_encoders::{
+    Conversion, DataType, Field, Layout, Origin, Result, Schema, Supply, Typed,
+};
 use firesteel_functions::{Bound, Function};
 use firesteel_plan::unresolved::{Relation, RelationKind};
 
 use crate::column::expressions;
 use crate::deferred::deferred;
 use crate::io::with_wanted_schema;
-use crate::{Column, DataFrame, Dataset};
+use crate::{Column, DataFrame, Dataset, when};
 
 impl<T> Dataset<T> {
     /// The rows as another type, whose fields are matched to the columns by name.
@@ -91,10 +93,19 @@ pub(super) fn with_types_of(input: &DataFrame, wanted: Schema) -> DataFrame {
             return Ok(input);
         }
         let cast = |(at, (found, wanted)): (usize, (&Field, &Field))| {
-            Column::at(at).cast(wanted.data_type.clone()).written_at(&origin).alias(&found.name)
+            let column = converted(Column::at(at), &found.data_type, &wanted.data_type);
+            column.written_at(&origin).alias(&found.name)
         };
         let columns: Vec<_> = pairs().enumerate().map(cast).collect();
         Ok(Relation::new(RelationKind::Project(input, expressions(columns)), origin.clone()))
     });
     Dataset::new(input.session(), relation)
+}
+
+fn converted(column: Column, found: &DataType, wanted: &DataType) -> Column {
+    // An `Option` of a type that is stored as null, such as a newtype of an `Option`, wraps it.
+    if *wanted != DataType::Struct(Schema::new([(Layout::VALUE, found.clone())])) {
+        return column.cast(wanted.clone());
+    }
+    when(column.is_not_null(), Column::structure([(Layout::VALUE, column)]))
 }

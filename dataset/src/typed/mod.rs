@@ -1,7 +1,8 @@
 //! Typed columns: expressions that the compiler checks and the optimizer still sees.
 //!
-//! The types here are a thin shell. Each [`Col`] stands for an untyped expression, and the steps
-//! are those that a [`DataFrame`] or SQL would make.
+//! Steps such as [`Dataset::filter_by`] and [`Dataset::select`] take a closure over a [`Col`]. Each
+//! stands for an untyped expression, so the plan is the one that a [`DataFrame`] or SQL would make.
+//! The traits here say what may go where, and a program seldom needs to name them.
 
 mod aggregates;
 mod col;
