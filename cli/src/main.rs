@@ -1,6 +1,7 @@
 //! The `firesteel` command.
 
 mod format;
+mod interrupt;
 mod session;
 mod sql;
 
@@ -21,7 +22,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Sql(arguments) => sql::run(&arguments),
+        Command::Sql(arguments) => interrupt::watch(|switch| sql::run(&arguments, switch)),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {

@@ -1,7 +1,7 @@
 //! The options that set up a session.
 
 use clap::Args;
-use firesteel::{Result, Session};
+use firesteel::{Cancellation, Result, Session};
 
 #[derive(Args)]
 pub struct SessionOptions {
@@ -17,7 +17,7 @@ pub struct SessionOptions {
 }
 
 impl SessionOptions {
-    pub fn start(&self) -> Result<Session> {
+    pub fn start(&self, cancellation: Cancellation) -> Result<Session> {
         let mut builder = Session::builder();
         if let Some(threads) = self.threads {
             builder = builder.threads(threads.into());
@@ -25,7 +25,7 @@ impl SessionOptions {
         if let Some(bytes) = self.memory {
             builder = builder.memory(bytes);
         }
-        let session = builder.build()?;
+        let session = builder.build()?.cancelled_by(cancellation);
         for (name, path) in &self.tables {
             let table = session.read().load(path.as_str());
             table.create_or_replace_temp_view(name).map_err(|error| {

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use clap::{ArgGroup, Args};
 use firesteel::io::SaveMode;
-use firesteel::{DataFrame, Error, Result};
+use firesteel::{Cancellation, DataFrame, Error, Result};
 
 use crate::format::Format;
 use crate::note;
@@ -38,9 +38,9 @@ pub struct Arguments {
 }
 
 /// Runs the statements in order, and stops at the first that fails.
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments, cancellation: Cancellation) -> Result<()> {
     let text = arguments.script()?;
-    let session = arguments.session.start()?;
+    let session = arguments.session.start(cancellation)?;
     let mut results = session.sql_script(&text)?;
     loop {
         let (start, dropped_before) = (Instant::now(), session.dropped_records());

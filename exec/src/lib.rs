@@ -21,7 +21,9 @@ mod window;
 pub use memory::{batch_bytes, compact, concat, prefetch};
 pub use physical::PhysicalPlan;
 pub use pipeline::{Reader, Sink, Source, Writer};
-pub use runtime::{BatchStream, Cancellation, Connector, Options, Runtime};
+pub use runtime::{
+    BatchStream, Cancellation, Connector, IoHook, Options, Runtime, check_cancelled, io_step,
+};
 
 /// Locks a mutex. A panic under it has failed the query already, so poisoning adds nothing.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

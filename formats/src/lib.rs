@@ -15,6 +15,8 @@ mod parquet;
 mod records;
 mod storage;
 mod table;
+#[cfg(test)]
+mod testing;
 mod text;
 mod write;
 

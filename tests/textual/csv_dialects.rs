@@ -49,6 +49,7 @@ fn options_describe_other_dialects() {
     csv("1,a\n2,b").option("header", false).gives("_c0 int, _c1 string", &["1|a", "2|b"]);
     csv("a,b\n x ,1\n")
         .option("ignoreLeadingWhiteSpace", false)
+        .option("ignoreTrailingWhiteSpace", true)
         .gives("a string, b int", &[" x|1"]);
     csv("a,b\nNA,NA\n\"NA\",1\n")
         .option("nullValue", "NA")
@@ -79,12 +80,48 @@ fn a_sparse_header_is_no_title() {
 
 #[test]
 fn the_rows_around_a_table_get_notices() {
-    let sample = csv("Sales,\n,\ncity,n\nOslo,1\nTotal,1\n,\n,\n");
-    sample.gives("city string, n int", &["Oslo|1", "Total|1"]);
+    let sample = csv("Sales,\n,\nid,n\n7,1\n8,2\nTotal,3\n,\n,\n");
+    sample.gives("id int, n int", &["7|1", "8|2"]);
     let notices = sample.session.take_notices().join("\n");
-    for part in ["row 3 is taken for the header", "2 empty rows", "'Total', is read as data"] {
+    for part in ["row 3 is taken for the header", "2 empty rows", "totals is left out"] {
         assert!(notices.contains(part), "{notices}");
     }
+}
+
+#[test]
+fn a_row_of_totals_is_left_out_only_if_it_adds_up() {
+    let words = || csv("w,n\na,1\nb,2\ntotal,4\n");
+    words().gives("w string, n int", &["a|1", "b|2", "total|4"]);
+    words().option("dropFooter", true).gives("w string, n int", &["a|1", "b|2"]);
+    let prices = || csv("w;n\na;1.000,5\nb;2,25\n\"Sum\";1.002,75");
+    prices().gives("w string, n double", &["a|1000.5", "b|2.25"]);
+    assert_eq!(prices().option("dropFooter", false).read().rows.len(), 3);
+}
+
+#[test]
+fn a_row_of_totals_that_we_wrote_is_data() {
+    let sample = csv("");
+    let rows = sample.session.sql("values ('a', 1), ('b', 2), ('Total', 3), (null, null)");
+    rows.write().mode(SaveMode::Overwrite).save(&sample.path).unwrap();
+    assert_eq!(sample.read().rows, ["a|1", "b|2", "Total|3", "NULL|NULL"]);
+}
+
+#[test]
+fn empty_rows_at_the_end_are_left_out_only_of_a_spreadsheet() {
+    csv("a,b\r\n1,2\r\n,\r\n,\r\n").gives("a int, b int", &["1|2"]);
+    csv("\u{feff}a,b\n1,2\n,\n,\n").gives("a int, b int", &["1|2"]);
+    let sample = csv("a,b\n1,2\n,\n,\n");
+    sample.gives("a int, b int", &["1|2", "NULL|NULL", "NULL|NULL"]);
+    assert!(sample.session.take_notices()[0].contains("`dropFooter` to true"));
+    sample.option("dropFooter", true).gives("a int, b int", &["1|2"]);
+}
+
+#[test]
+fn strings_are_trimmed_only_in_a_padded_file() {
+    csv("a,b\n x,y \nz, 1\nw,v\n").gives("a string, b string", &[" x|y ", "z| 1", "w|v"]);
+    csv("a,b\n1 ,x\n 2,y\n").gives("a int, b string", &["1|x", "2|y"]);
+    csv("a,b\nx, y\nz, w\n").gives("a string, b string", &["x|y", "z|w"]);
+    csv("a ,b\nx ,y \n").gives("a string, b string", &["x|y"]);
 }
 
 #[test]

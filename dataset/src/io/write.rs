@@ -95,8 +95,9 @@ impl DataWriter {
         let keeps_partitions = has_chosen_partitions(&session.analyze(&relation)?);
         let query = session.compile(&relation)?;
         let destination = Destination { path, keeps_partitions, ..self.destination };
-        destination.write(&query.schema, &session.file_context(), &|sink| {
-            session.runtime().run(&query.physical, sink)
+        let (runtime, context) = (session.runtime(), session.file_context());
+        runtime.supervise(|| {
+            destination.write(&query.schema, &context, &|sink| runtime.run(&query.physical, sink))
         })
     }
 }

@@ -82,6 +82,13 @@ impl Session {
         Self { runtime: self.runtime.cancelled_by(cancellation), shared: self.shared.clone() }
     }
 
+    /// A handle of this session that asks `hook` before each step of I/O. It is for tests of faults.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_io_hook(&self, hook: firesteel_exec::IoHook) -> Self {
+        Self { runtime: self.runtime.with_io_hook(hook), shared: self.shared.clone() }
+    }
+
     /// Forgets the view called `name`, and says whether there was one.
     pub fn drop_temp_view(&self, name: &str) -> bool {
         self.catalog().remove(name).is_some()

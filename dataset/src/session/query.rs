@@ -23,7 +23,7 @@ pub(crate) struct Compiled {
 impl Session {
     /// Resolves the names of a query, and checks its types.
     pub(crate) fn analyze(&self, relation: &Relation) -> Result<Plan> {
-        analyze(relation, &Scope::new(self))
+        self.runtime.supervise(|| analyze(relation, &Scope::new(self)))
     }
 
     /// The view or table called `name`, or the files of a name such as ``csv.`path` ``.
@@ -39,18 +39,20 @@ impl Session {
 
     /// Makes a query ready to run.
     pub(crate) fn compile(&self, relation: &Relation) -> Result<Compiled> {
-        let scope = Scope::new(self);
-        let analyzed = analyze(relation, &scope)?;
-        let schema = analyzed.schema();
-        Ok(Compiled { schema, physical: PhysicalPlan::lower(&scope.rewrite(analyzed)?)? })
+        self.runtime.supervise(|| {
+            let scope = Scope::new(self);
+            let analyzed = analyze(relation, &scope)?;
+            let schema = analyzed.schema();
+            Ok(Compiled { schema, physical: PhysicalPlan::lower(&scope.rewrite(analyzed)?)? })
+        })
     }
 
     /// The plans that a query goes through, as text.
     pub(crate) fn explain(&self, relation: &Relation) -> Result<String> {
         let scope = Scope::new(self);
-        let analyzed = analyze(relation, &scope)?;
-        let optimized = scope.rewrite(analyzed.clone())?;
-        let physical = PhysicalPlan::lower(&optimized)?;
+        let analyzed = self.runtime.supervise(|| analyze(relation, &scope))?;
+        let optimized = self.runtime.supervise(|| scope.rewrite(analyzed.clone()))?;
+        let physical = self.runtime.supervise(|| PhysicalPlan::lower(&optimized))?;
         let sections = [
             ("Analyzed", analyzed.to_string()),
             ("Optimized", optimized.to_string()),

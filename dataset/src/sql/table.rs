@@ -50,11 +50,12 @@ impl Session {
             }
             None if adopts_files => {
                 let files = FileTable::new(input(&storage, None)?, self.file_context());
+                let schema = self.runtime().supervise(|| files.schema())?;
                 if partition_by.is_empty() {
                     partition_by
                         .extend(files.partition_columns()?.iter().map(|it| it.name.clone()));
                 }
-                defined(files.schema()?)
+                defined(schema)
             }
             None => columns,
         };

@@ -10,7 +10,7 @@ use arrow::ipc::writer::StreamWriter;
 use firesteel_encoders::{Batch, Column, Error, Result};
 
 use super::compact_array;
-use crate::lock;
+use crate::{io_step, lock};
 
 /// A file of batches. It has no name, so nobody else can open it and it cannot outlive the process.
 pub(super) struct SpillFile(Mutex<File>);
@@ -24,14 +24,16 @@ pub(super) struct Spilled {
 
 impl SpillFile {
     pub fn create() -> Result<Arc<Self>> {
-        Ok(Arc::new(Self(Mutex::new(tempfile::tempfile().map_err(failure)?))))
+        Ok(Arc::new(Self(Mutex::new(
+            io_step("create a spill file", tempfile::tempfile).map_err(failure)?,
+        ))))
     }
 
     pub fn write(self: &Arc<Self>, batch: &Batch) -> Result<Spilled> {
         let bytes = encode(batch)?;
         let mut file = lock(&self.0);
         let offset = file.seek(SeekFrom::End(0)).map_err(failure)?;
-        file.write_all(&bytes).map_err(failure)?;
+        io_step("spill", || file.write_all(&bytes)).map_err(failure)?;
         Ok(Spilled { file: self.clone(), offset, length: bytes.len() })
     }
 }
@@ -44,7 +46,8 @@ impl Spilled {
     pub fn read(&self) -> Result<Batch> {
         let mut bytes = Vec::with_capacity(self.length);
         let mut file = lock(&self.file.0);
-        file.seek(SeekFrom::Start(self.offset)).map_err(failure)?;
+        io_step("read a spill file", || file.seek(SeekFrom::Start(self.offset)))
+            .map_err(failure)?;
         (&mut *file).take(self.length as u64).read_to_end(&mut bytes).map_err(failure)?;
         drop(file);
         let record = StreamDecoder::new().decode(&mut Buffer::from(bytes))?;

@@ -1,15 +1,18 @@
 //! The threads and the memory that queries run on.
 
+mod control;
 mod options;
 mod stream;
 mod workers;
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use firesteel_encoders::{Batch, Error, ErrorKind, Result};
+use firesteel_encoders::{Batch, Result};
 
+use self::control::Control;
+pub(crate) use self::control::cancelled;
+pub use self::control::{Cancellation, IoHook, check_cancelled, io_step};
 pub use self::options::Options;
 pub use self::stream::BatchStream;
 use self::workers::{Work, Workers};
@@ -25,7 +28,7 @@ pub type Connector = fn(&(dyn Any + Send + Sync), &Runtime) -> Result<Box<dyn So
 pub struct Runtime {
     shared: Arc<Shared>,
     threads: usize,
-    cancellations: Vec<Cancellation>,
+    control: Control,
 }
 
 struct Shared {
@@ -43,7 +46,7 @@ impl Runtime {
         let budget = Arc::new(Budget::new(options.memory_bytes, options.threads));
         let threads = options.threads;
         let shared = Arc::new(Shared { options, connector, workers, budget });
-        Ok(Self { shared, threads, cancellations: vec![] })
+        Ok(Self { shared, threads, control: Control::default() })
     }
 
     /// The options that it was made with.
@@ -55,13 +58,28 @@ impl Runtime {
     #[must_use]
     pub fn cancelled_by(&self, cancellation: Cancellation) -> Self {
         let mut runtime = self.clone();
-        runtime.cancellations.push(cancellation);
+        runtime.control.cancellations.push(cancellation);
         runtime
+    }
+
+    /// A clone that asks `hook` before each step of I/O, so that tests can make any of them fail.
+    #[must_use]
+    pub fn with_io_hook(&self, hook: IoHook) -> Self {
+        let mut runtime = self.clone();
+        runtime.control.io_hook = Some(hook);
+        runtime
+    }
+
+    /// Does a query's `work` on this thread, such that this runtime's cancellations stop it.
+    pub fn supervise<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.control.check()?;
+        // On its way up through a decoder, a cancellation may have come to look like another error.
+        self.control.enter(work).or_else(|error| self.control.check().and(Err(error)))
     }
 
     /// Pushes the rows of `plan` into `sink`.
     pub fn run(&self, plan: &PhysicalPlan, sink: &dyn Sink) -> Result<()> {
-        workers::catch_panic(|| drive(&pipeline::open(plan, self)?, sink, self))
+        self.supervise(|| workers::catch_panic(|| drive(&pipeline::open(plan, self)?, sink, self)))
     }
 
     /// The batches of each partition of `plan`.
@@ -98,10 +116,7 @@ impl Runtime {
 
     /// Fails if the query has been cancelled. Long loops call this between batches.
     pub fn check_cancelled(&self) -> Result<()> {
-        if self.cancellations.iter().any(Cancellation::is_cancelled) {
-            return Err(cancelled());
-        }
-        Ok(())
+        self.control.check().and_then(|()| check_cancelled())
     }
 
     pub(crate) fn connect(&self, spec: &(dyn Any + Send + Sync)) -> Result<Box<dyn Source>> {
@@ -127,24 +142,4 @@ impl std::fmt::Debug for Runtime {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Runtime").field(self.options()).finish()
     }
-}
-
-/// A switch that stops queries from another thread. Its clones are the same switch.
-#[derive(Clone, Debug, Default)]
-pub struct Cancellation(Arc<AtomicBool>);
-
-impl Cancellation {
-    /// Makes the queries that watch this switch fail with [`ErrorKind::Cancelled`].
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    /// Whether [`cancel`](Self::cancel) has been called.
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
-pub(crate) fn cancelled() -> Error {
-    Error::new(ErrorKind::Cancelled, "the query was cancelled")
 }

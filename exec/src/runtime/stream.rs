@@ -1,10 +1,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use firesteel_encoders::{Batch, Error, Flow, Result};
 
-use super::workers::STACK_BYTES;
+use super::control::Control;
+use super::workers::engine_thread;
 use super::{Cancellation, Runtime, cancelled};
 use crate::{PhysicalPlan, Sink, Writer, lock};
 
@@ -15,6 +16,7 @@ const BATCHES_AHEAD: usize = 32;
 pub struct BatchStream {
     channel: Arc<Channel>,
     cancellation: Cancellation,
+    control: Control,
     driver: Option<JoinHandle<()>>,
 }
 
@@ -43,12 +45,21 @@ impl BatchStream {
             Arc::new(Channel { state: Mutex::default(), changed: Condvar::new(), capacity });
         let cancellation = Cancellation::default();
         let (sink, runtime) = (channel.clone(), runtime.cancelled_by(cancellation.clone()));
-        let driver = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let control = runtime.control.clone();
+        let driver = engine_thread().spawn(move || {
             let outcome = runtime.run(&plan, &*sink);
             sink.update(|state| state.outcome = Some(outcome));
         });
         let driver = driver.map_err(|cause| Error::io("start a thread", cause))?;
-        Ok(Self { channel, cancellation, driver: Some(driver) })
+        Ok(Self { channel, cancellation, control, driver: Some(driver) })
+    }
+
+    /// Ends the query and waits for its threads. Says whether that was still to do.
+    fn stop(&mut self) -> bool {
+        self.cancellation.cancel();
+        self.channel.abandon(0);
+        // The driver catches its own panics.
+        self.driver.take().map(JoinHandle::join).is_some()
     }
 }
 
@@ -56,11 +67,17 @@ impl Iterator for BatchStream {
     type Item = Result<Batch>;
 
     fn next(&mut self) -> Option<Result<Batch>> {
+        if let Err(cancelled) = self.control.check() {
+            return self.stop().then_some(Err(cancelled));
+        }
         loop {
             let mut state = self.channel.wait(|s| s.is_readable() || s.outcome.is_some());
             let current = state.current;
             let Some(entry) = state.queues.get_mut(&current).and_then(VecDeque::pop_front) else {
-                return state.outcome.replace(Ok(()))?.err().map(Err);
+                let outcome = state.outcome.take();
+                drop(state);
+                self.stop();
+                return outcome?.err().map(Err);
             };
             state.queued -= 1;
             self.channel.changed.notify_all();
@@ -75,10 +92,7 @@ impl Iterator for BatchStream {
 
 impl Drop for BatchStream {
     fn drop(&mut self) {
-        self.cancellation.cancel();
-        self.channel.abandon(0);
-        // The driver catches its own panics.
-        let _ = self.driver.take().map(JoinHandle::join);
+        self.stop();
     }
 }
 

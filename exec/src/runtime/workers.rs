@@ -1,15 +1,16 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Barrier, Mutex};
 use std::thread;
 
 use firesteel_encoders::{Error, ErrorKind, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::control::Control;
 use crate::lock;
 
 /// As much as a main thread has, since users' closures run on workers.
-pub(super) const STACK_BYTES: usize = 8 << 20;
+const STACK_BYTES: usize = 8 << 20;
 
 /// The threads that share out numbered tasks. The calling thread is always one of them.
 pub(super) struct Workers {
@@ -44,7 +45,8 @@ impl Workers {
     pub fn share(&self, threads: usize, count: usize, work: &Work<'_>) -> Result<()> {
         let job =
             Job { count, next: 0.into(), first_failed: usize::MAX.into(), failure: None.into() };
-        self.on_threads(threads, &|| job.work(work));
+        let control = Control::current();
+        self.on_threads(threads, &|| control.enter(|| job.work(work)));
         lock(&job.failure).take().map_or(Ok(()), Err)
     }
 
@@ -52,15 +54,26 @@ impl Workers {
         if threads <= 1 {
             return work();
         }
-        if let Ok(mut pool) = self.pool.try_lock() {
+        // A thread of another pool would run that pool's tasks while it waits, and they may need a
+        // lock that its own task holds.
+        if rayon::current_thread_index().is_none()
+            && let Ok(mut pool) = self.pool.try_lock()
+        {
             if pool.is_none() {
                 let builder = ThreadPoolBuilder::new().num_threads(self.threads - 1);
                 let builder = builder.thread_name(|index| format!("firesteel-{index}"));
                 *pool = builder.stack_size(STACK_BYTES).build().ok();
             }
             if let Some(pool) = &*pool {
+                // Each share gets a thread before any begins. Otherwise a closure that uses rayon
+                // could take one up while it waits, and then wait for its own partition.
+                let started = Barrier::new(threads - 1);
+                let share = || {
+                    started.wait();
+                    work();
+                };
                 return pool.in_place_scope(|scope| {
-                    (1..threads).for_each(|_| scope.spawn(|_| work()));
+                    (1..threads).for_each(|_| scope.spawn(|_| share()));
                     work();
                 });
             }
@@ -69,7 +82,7 @@ impl Workers {
         thread::scope(|scope| {
             for _ in 1..threads {
                 // If the system refuses a thread, the others take its tasks.
-                let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+                let _ = engine_thread().spawn_scoped(scope, work);
             }
             work();
         });
@@ -104,6 +117,11 @@ impl Tasks<'_> {
     pub fn any_failed(&self) -> bool {
         self.job.first_failed.load(Relaxed) != usize::MAX
     }
+}
+
+/// Begins a thread that lasts for one job.
+pub(super) fn engine_thread() -> thread::Builder {
+    thread::Builder::new().name("firesteel".into()).stack_size(STACK_BYTES)
 }
 
 pub(super) fn catch_panic(work: impl FnOnce() -> Result<()>) -> Result<()> {

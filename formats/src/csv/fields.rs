@@ -241,3 +241,33 @@ fn is_half_of_crlf(text: &[u8], at: usize) -> bool {
 fn prefix_parity(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::CsvOptions;
+    use crate::testing::{levels, seeded};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn masks_agree_with_bytes(text in "((\"[a,\n]{0,40}\"|[ab ]{0,5})(,|,|\n|\r\n|\r)){0,40}") {
+            let (text, dialect) = (text.as_bytes(), CsvOptions::new().dialect().unwrap());
+            let ranges = |level: Option<Level>| {
+                let (mut found, mut done) = (Fields { separator_bytes: 1, ..Fields::default() }, 0);
+                if let Some(level) = level {
+                    dispatch!(level, simd => found.mark_regular(simd, text, b',', Some(b'"')));
+                    done = found.group_records(text);
+                }
+                found.scan_bytes(text, done, true, &dialect);
+                Vec::from_iter((0..8).map(|index| Vec::from_iter(found.column(index))))
+            };
+            for level in levels() {
+                prop_assert_eq!(ranges(Some(level)), ranges(None), "{:?}", level);
+            }
+        }
+    }
+}

@@ -9,6 +9,7 @@ use firesteel_encoders::{Flow, Result};
 use super::cells::Grid;
 use super::dialect::is_line_break;
 use super::fields::{Fields, QuoteFault, Record};
+use super::footer::{Footer, is_labelled_total};
 use super::head::Head;
 use super::quotes::QuoteEffect;
 use crate::records::{Block, Blocks, Input, RECORD_LIMIT_BYTES, RecordFile, Stretches};
@@ -33,8 +34,9 @@ pub(super) struct Rows<'a> {
     pub blocks: &'a Blocks<'a>,
     /// Whether all are known to be well formed.
     pub are_regular: bool,
-    /// How many empty rows at the end of the file were left out.
-    pub empty_rows_dropped: usize,
+    /// What the file ends with, if it ends here, and how much of that was left out.
+    pub footer: Footer,
+    pub dropped_footer: Footer,
 }
 
 impl CsvFile {
@@ -49,6 +51,24 @@ impl CsvFile {
         blocks: &mut Blocks<'_>,
         mut visit: impl FnMut(Rows<'_>) -> Result<Flow>,
     ) -> Result<Flow> {
+        self.visit_blocks(blocks, false, &mut visit)
+    }
+
+    /// As [`for_each_block`](Self::for_each_block), but takes any footer for rows.
+    pub fn for_each_block_with_footer(
+        &self,
+        blocks: &mut Blocks<'_>,
+        mut visit: impl FnMut(Rows<'_>) -> Result<Flow>,
+    ) -> Result<Flow> {
+        self.visit_blocks(blocks, true, &mut visit)
+    }
+
+    fn visit_blocks(
+        &self,
+        blocks: &mut Blocks<'_>,
+        keeps_footer: bool,
+        visit: &mut dyn FnMut(Rows<'_>) -> Result<Flow>,
+    ) -> Result<Flow> {
         let mut fields = Fields::default();
         let mut head_bytes = if blocks.starts_file() { self.head.bytes } else { 0 };
         while let Some(block) = blocks.next_block()? {
@@ -62,20 +82,23 @@ impl CsvFile {
             let in_head =
                 fields.records.partition_point(|record| fields.range(*record).start < head_bytes);
             fields.records.drain(..in_head);
-            let found = fields.records.len();
-            let end =
-                self.hold_back_empty_rows(&mut fields, &block, blocks.ends_file()).unwrap_or(end);
-            let empty_rows_dropped = if block.is_last { found - fields.records.len() } else { 0 };
-            blocks.consume(end);
+
+            // What may be a footer waits for the next block, until the end shows whether it is.
+            let looks = Footer::of(self.grid(&block.text, &fields));
+            let ends_file = block.is_last && blocks.ends_file() && !keeps_footer;
+            let (footer, dropped_footer) = match ends_file {
+                true => (looks, looks.to_drop(self, blocks.input())?),
+                false => Default::default(),
+            };
+            let waits = !block.is_last && block.text.len() < RECORD_LIMIT_BYTES / 4;
+            let kept = fields.records.len() - if waits { looks } else { dropped_footer }.rows();
+            blocks.consume(fields.records.get(kept).map_or(end, |held| fields.range(*held).start));
+            fields.records.truncate(kept);
+
             let are_regular = self.drop_blank_lines(&mut fields, &block.text);
-            if visit(Rows {
-                block: &block,
-                fields: &mut fields,
-                blocks,
-                are_regular,
-                empty_rows_dropped,
-            })? == Flow::Enough
-            {
+            let (block, fields) = (&block, &mut fields);
+            let rows = Rows { block, fields, blocks, are_regular, footer, dropped_footer };
+            if visit(rows)? == Flow::Enough {
                 return Ok(Flow::Enough);
             }
         }
@@ -143,33 +166,6 @@ impl CsvFile {
         fields.records.iter().all(is_regular)
     }
 
-    /// Spreadsheets leave rows of bare separators below a table, so two or more that end a file are
-    /// not rows of nulls. Takes any that may be such off `fields`, and says where they start.
-    fn hold_back_empty_rows(
-        &self,
-        fields: &mut Fields,
-        block: &Block,
-        ends_file: bool,
-    ) -> Option<usize> {
-        let separator_bytes = self.head.dialect.separator.len();
-        let is_empty = |record: &&Record| {
-            record.fields > 1
-                && fields.range(**record).len() == (record.fields as usize - 1) * separator_bytes
-        };
-        let count = fields.records.iter().rev().take_while(is_empty).count();
-        let kept = fields.records.len() - count;
-        let start = fields.range(*fields.records.get(kept)?).start;
-        let is_held = if block.is_last {
-            ends_file && count >= 2
-        } else {
-            block.text.len() < RECORD_LIMIT_BYTES / 4
-        };
-        is_held.then(|| {
-            fields.records.truncate(kept);
-            start
-        })
-    }
-
     /// Whether the first line of a stretch starts inside quotes.
     fn starts_inside(&self, input: &Input, stretches: Stretches, index: usize) -> Result<bool> {
         let mut effect = QuoteEffect::default();
@@ -191,8 +187,7 @@ impl CsvFile {
         Ok(*self.starts_inside[index].get_or_init(|| effect.ends_inside))
     }
 
-    /// The end of the first record that holds anything, so that no split starts within the empty
-    /// rows that end a file.
+    /// The end of the first record that cannot be part of a footer, so that no split starts in one.
     fn first_record_end(&self, text: &[u8], starts_inside: bool) -> Option<usize> {
         let dialect = &self.head.dialect;
         let mut effect = QuoteEffect { is_certain: true, ends_inside: starts_inside };
@@ -202,7 +197,8 @@ impl CsvFile {
             end += line.len();
             let is_content =
                 |byte: &u8| !is_line_break(*byte) && dialect.simple_separator() != Some(*byte);
-            if !effect.ends_inside && line.iter().any(is_content) {
+            let is_total = is_labelled_total(line, &dialect.separator);
+            if !effect.ends_inside && line.iter().any(is_content) && !is_total {
                 let is_crlf = line.ends_with(b"\r") && *text.get(end)? == b'\n';
                 return is_line_break(text[end - 1]).then_some(end + usize::from(is_crlf));
             }

@@ -28,6 +28,10 @@ pub(super) struct Head {
     pub bytes: usize,
     /// How many rows above the header were taken for a title.
     pub title_rows: usize,
+    /// Whether it has what spreadsheets write and query engines do not: a BOM, CRLF or a title.
+    pub is_from_spreadsheet: bool,
+    /// Whether to leave out what looks like a footer, if the user said.
+    pub drops_footer: Option<bool>,
 }
 
 impl Head {
@@ -42,7 +46,7 @@ impl Head {
             if reading.rows >= wanted || block.is_last {
                 let at = reading.first.map_or(0, |first| reading.fields.range(first).start);
                 return reading
-                    .into_head(&block, options)
+                    .into_head(&block, input, options)
                     .map_err(|error| blocks.locate(error, &block, at));
             }
         }
@@ -121,7 +125,7 @@ impl Reading {
         Some((share, std::cmp::Reverse(self.fields.range(first).start), first.fields))
     }
 
-    fn into_head(self, block: &Block, options: &CsvOptions) -> Result<Head> {
+    fn into_head(self, block: &Block, input: &Input, options: &CsvOptions) -> Result<Head> {
         let grid = Grid { text: &block.text, fields: &self.fields, dialect: &self.dialect };
         let written: Vec<String> = match self.first {
             Some(header) if options.header => {
@@ -133,13 +137,39 @@ impl Reading {
             None => vec![String::new()],
         };
         let last_named = written.iter().rposition(|name| !name.is_empty());
+        let after_first = self.first.map_or(0, |first| self.fields.range(first).end);
+        let has_crlf = block.text[after_first..].starts_with("\r\n");
+        let is_padded = self.is_padded(grid, options.header);
         Ok(Head {
+            is_from_spreadsheet: input.has_bom() || has_crlf || self.title_rows > 0,
+            drops_footer: options.drops_footer,
             named_width: last_named.map_or(written.len(), |last| last + 1),
             names: distinct_names(&written),
             bytes: self.rows_start,
             title_rows: self.title_rows,
-            dialect: self.dialect,
+            dialect: Dialect {
+                trims_start: options.trims_start.unwrap_or(is_padded),
+                trims_end: options.trims_end.unwrap_or(is_padded),
+                ..self.dialect
+            },
         })
+    }
+
+    /// Whether spaces around fields are layout: the header has some, or they follow every separator.
+    /// Otherwise they belong to their strings, which other writers leave unquoted.
+    fn is_padded(&self, grid: Grid<'_>, has_header: bool) -> bool {
+        let Some(first) = self.first else { return false };
+        let padded = |record: Record| {
+            (0..record.fields as usize).map(move |index| {
+                let text = &grid.text[self.fields.field(record, index)];
+                text.starts_with([' ', '\t']) || text.ends_with([' ', '\t'])
+            })
+        };
+        let is_row = |record: &&Record| self.fields.range(**record).start >= self.rows_start;
+        let rows = self.fields.records.iter().filter(is_row).take(SAMPLE_ROWS);
+        let later_fields: Vec<_> = rows.flat_map(|row| padded(*row).skip(1)).collect();
+        (has_header && padded(first).any(|is_padded| is_padded))
+            || (later_fields.len() >= 2 && !later_fields.contains(&false))
     }
 }
 

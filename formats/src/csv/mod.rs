@@ -7,6 +7,7 @@ mod cells;
 mod dialect;
 mod fields;
 mod file;
+mod footer;
 mod head;
 mod infer;
 mod options;

@@ -21,8 +21,9 @@ pub struct CsvOptions {
     pub(super) infer_schema: bool,
     enforce_schema: bool,
     null_value: String,
-    trims_start: bool,
-    trims_end: bool,
+    pub(super) trims_start: Option<bool>,
+    pub(super) trims_end: Option<bool>,
+    pub(super) drops_footer: Option<bool>,
     pub(super) decimal_mark: Option<DecimalMark>,
     pub(super) quote_all: bool,
     pub(super) crlf: bool,
@@ -43,8 +44,9 @@ impl Default for CsvOptions {
             infer_schema: true,
             enforce_schema: false,
             null_value: String::new(),
-            trims_start: true,
-            trims_end: true,
+            trims_start: None,
+            trims_end: None,
+            drops_footer: None,
             decimal_mark: None,
             quote_all: false,
             crlf: false,
@@ -114,10 +116,17 @@ impl CsvOptions {
         Self { null_value: text.into(), ..self }
     }
 
-    /// With `false`, keeps the spaces around values that have no quotes.
+    /// Whether to take the spaces off unquoted strings. By default, only in a file that is padded.
     #[must_use]
     pub fn trim(self, trim: bool) -> Self {
-        Self { trims_start: trim, trims_end: trim, ..self }
+        Self { trims_start: Some(trim), trims_end: Some(trim), ..self }
+    }
+
+    /// Whether to leave out a last row labelled `Total`, and rows of bare separators at the end.
+    /// By default that takes a sign that they are no data.
+    #[must_use]
+    pub fn drop_footer(self, drop: bool) -> Self {
+        Self { drops_footer: Some(drop), ..self }
     }
 
     /// Says whether numbers are spelled like `1.234,5`, or like `1,234.5`.
@@ -168,14 +177,19 @@ impl CsvOptions {
             ("header", &mut self.header),
             ("inferSchema", &mut self.infer_schema),
             ("enforceSchema", &mut self.enforce_schema),
-            ("ignoreLeadingWhiteSpace", &mut self.trims_start),
-            ("ignoreTrailingWhiteSpace", &mut self.trims_end),
             ("quoteAll", &mut self.quote_all),
             ("spreadsheet", &mut self.spreadsheet),
             // Spark needs this for line breaks in quotes, which are always read here.
             ("multiLine", &mut true),
         ] {
             *flag = options.flag(&[name])?.unwrap_or(*flag);
+        }
+        for (name, flag) in [
+            ("ignoreLeadingWhiteSpace", &mut self.trims_start),
+            ("ignoreTrailingWhiteSpace", &mut self.trims_end),
+            ("dropFooter", &mut self.drops_footer),
+        ] {
+            *flag = options.flag(&[name])?.or(*flag);
         }
         let skip_rows = options.parse(&["skipRows"], "a whole number", |text| text.parse().ok())?;
         self.skip_rows = skip_rows.or(self.skip_rows);
@@ -220,8 +234,8 @@ impl CsvOptions {
             escape: byte("escape", self.escape.filter(|_| self.escape != self.quote))?,
             comment: byte("comment", self.comment)?,
             null_value: self.null_value.clone(),
-            trims_start: self.trims_start,
-            trims_end: self.trims_end,
+            trims_start: self.trims_start.unwrap_or(true),
+            trims_end: self.trims_end.unwrap_or(true),
         })
     }
 }

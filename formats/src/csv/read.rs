@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use ahash::AHashMap;
 use arrow::array::new_null_array;
 use firesteel_encoders::{
-    BATCH_ROWS, Batch, Column, DataType, Error, Flow, Output, Result, Schema, same_name,
+    BATCH_ROWS, Batch, Column, DataType, Error, Flow, Output, Result, Schema,
 };
 use firesteel_functions::cells::{Cell, CellReader, Spelling};
 use firesteel_functions::text::quoted;
@@ -20,7 +20,6 @@ use crate::records::{
 };
 use crate::{Context, File, Request, Splits};
 
-const TOTAL_LABELS: [&str; 5] = ["total", "total:", "totals", "grand total", "sum"];
 const MODE_REMEDY: &str = "to leave such records out, set the option `mode` to dropmalformed";
 
 pub(super) fn scan(
@@ -145,19 +144,7 @@ impl CsvReader {
                 count + 1
             ));
         }
-        if let count @ 1.. = rows.empty_rows_dropped {
-            remark(&format!("the {count} empty rows at the end are left out"));
-        }
-        let last = rows.fields.records.last().filter(|_| rows.blocks.ends_file());
-        let label =
-            last.and_then(|last| file.grid(&rows.block.text, rows.fields).strings(*last).next());
-        if let Some(label) =
-            label.filter(|label| TOTAL_LABELS.iter().any(|total| same_name(total, label)))
-        {
-            remark(&format!(
-                "the last row, '{label}', is read as data; filter it out if it holds totals"
-            ));
-        }
+        rows.footer.remarks(rows.dropped_footer).for_each(|text| remark(&text));
     }
 
     /// `indices` says which field each wanted column is, if the file has it.

@@ -7,6 +7,7 @@ use firesteel_functions::json::{Nulls, value_writer};
 
 use super::CsvOptions;
 use super::dialect::{Dialect, USUAL_SEPARATORS};
+use super::footer::is_labelled_total;
 use crate::Context;
 use crate::records::RecordWriter;
 
@@ -175,11 +176,14 @@ impl RecordWriter for CsvWriter {
         Ok(())
     }
 
-    /// Rows of nulls that end a file look like those a spreadsheet leaves, until a blank line follows.
+    /// Rows of nulls or totals that end a file look like a footer, until a blank line follows.
     fn closing(&self, text: &str) -> Option<String> {
-        let empty_row = self.dialect.separator.repeat(self.schema.len() - 1);
+        let separator = &self.dialect.separator;
+        let empty_row = separator.repeat(self.schema.len() - 1);
+        let filled = text.lines().rfind(|line| *line != empty_row);
         let ends_empty = text.lines().rev().take(2).all(|line| line == empty_row);
-        (ends_empty && self.schema.len() > 1 && !text.is_empty())
+        let has_totals = filled.is_some_and(|line| is_labelled_total(line.as_bytes(), separator));
+        ((ends_empty || has_totals) && self.schema.len() > 1 && !text.is_empty())
             .then(|| self.line_break.to_owned())
     }
 }

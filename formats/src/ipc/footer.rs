@@ -2,6 +2,7 @@ use std::io::{BufReader, Read};
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
+use arrow::error::ArrowError;
 use arrow::ipc::convert::try_fb_to_schema;
 use arrow::ipc::reader::{StreamReader, read_footer_length};
 use arrow::ipc::{Block, MetadataVersion, root_as_footer};
@@ -55,7 +56,16 @@ pub(super) fn stream(
     file: &File,
     projection: Option<Vec<usize>>,
 ) -> Result<StreamReader<impl Read + use<>>> {
-    StreamReader::try_new(BufReader::new(file.open()?.into_stream()), projection).map_err(corrupt)
+    StreamReader::try_new(BufReader::new(file.open()?.into_stream()), projection)
+        .map_err(from_stream)
+}
+
+/// The failure of storage that a stream's error carries, or else that the file is corrupt.
+pub(super) fn from_stream(error: ArrowError) -> Error {
+    match error {
+        ArrowError::IoError(_, cause) => cause.downcast().unwrap_or_else(corrupt),
+        other => corrupt(other),
+    }
 }
 
 fn read_index(file: &OpenFile) -> Result<(SchemaRef, Index)> {

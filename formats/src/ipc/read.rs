@@ -10,7 +10,7 @@ use firesteel_exec::{Reader, Source};
 use firesteel_functions::scan::Text;
 
 use super::block::read_block;
-use super::footer::{Footer, Index, stream};
+use super::footer::{Footer, Index, from_stream, stream};
 use crate::columnar::{Origin, Pool, corrupt, decoding};
 use crate::{Context, File, OpenFile, Request, Split, Splits};
 
@@ -111,7 +111,7 @@ impl<'a> FileReader<'a> {
                         Some(reader) => reader,
                         None => streamed.insert(stream(file, Some(self.projection.clone()))?),
                     };
-                    reader.next().transpose().map_err(corrupt)
+                    reader.next().transpose().map_err(from_stream)
                 }
             });
             let Some(records) = next? else { return Ok(Flow::More) };

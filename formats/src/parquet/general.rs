@@ -1,10 +1,11 @@
 //! Decodes any column, through the `parquet` crate.
 
 use std::iter::once;
+use std::sync::Arc;
 
 use arrow::array::{ArrayRef, UInt32Array, new_empty_array};
 use arrow::datatypes::DataType as Arrow;
-use firesteel_encoders::{BATCH_ROWS, Column, Error, Result, import_array};
+use firesteel_encoders::{BATCH_ROWS, Column, Result, import_array};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups, RowSelection};
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::column::page::{PageIterator, PageReader};
@@ -13,9 +14,11 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
 use super::column::{Decoder, RowGroup};
 use super::{from_parquet, to_parquet};
+use crate::OpenFile;
 use crate::columnar::corrupt;
 
 pub(super) struct GeneralDecoder {
+    file: Arc<OpenFile>,
     batches: ParquetRecordBatchReader,
     /// The last rows decoded, the row that they start at, and the row to take next.
     decoded: ArrayRef,
@@ -38,7 +41,8 @@ impl GeneralDecoder {
             (first > 0).then(rest),
         );
         let decoded = new_empty_array(&Arrow::Null);
-        Ok(Self { batches: batches.map_err(from_parquet)?, decoded, start: first, next: first })
+        let (file, batches) = (group.file.clone(), batches.map_err(from_parquet)?);
+        Ok(Self { file, batches, decoded, start: first, next: first })
     }
 }
 
@@ -47,7 +51,8 @@ impl Decoder for GeneralDecoder {
         while row >= self.start + self.decoded.len() {
             let batch = self.batches.next().ok_or_else(|| corrupt("a column ends early"))?;
             self.start += self.decoded.len();
-            self.decoded = import_array(batch.map_err(Error::data)?.column(0))?;
+            let batch = batch.map_err(|error| self.file.root_cause(corrupt(error)))?;
+            self.decoded = import_array(batch.column(0))?;
         }
         self.next = row;
         Ok(self.start + self.decoded.len() - row)

@@ -7,6 +7,7 @@ mod column;
 mod flat;
 mod footer;
 mod general;
+mod header;
 mod pages;
 mod prune;
 mod read;
@@ -139,9 +140,10 @@ fn varint(bytes: &[u8]) -> Option<(usize, usize)> {
 
 /// Our error, if the crate's only carries one.
 fn from_parquet(error: ParquetError) -> Error {
-    match error {
-        ParquetError::External(cause) => cause.downcast().map_or_else(Error::data, |ours| *ours),
-        other => Error::data(other),
+    let ParquetError::External(cause) = error else { return Error::data(error) };
+    match cause.downcast::<std::io::Error>() {
+        Ok(cause) => cause.downcast().unwrap_or_else(Error::data),
+        Err(cause) => cause.downcast().map_or_else(Error::data, |ours| *ours),
     }
 }
 

@@ -12,6 +12,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::header::Bounds;
 use super::{from_parquet, snappy, to_parquet, varint};
 use crate::OpenFile;
 use crate::columnar::{Pool, corrupt};
@@ -36,6 +37,7 @@ impl Pages {
         pool: &Pool,
     ) -> Result<Self> {
         let is_snappy = metadata.compression() == Compression::SNAPPY;
+        let bounds = Bounds::of(metadata);
         let mut builder = metadata.clone().into_builder();
         if is_snappy {
             builder = builder.set_compression(Compression::UNCOMPRESSED);
@@ -49,7 +51,8 @@ impl Pages {
         let metadata =
             builder.set_dictionary_page_offset(dictionary).build().map_err(from_parquet)?;
 
-        let window = Window { file: file.clone(), end, pool: pool.clone(), last: Mutex::default() };
+        let window =
+            Window { file: file.clone(), end, bounds, pool: pool.clone(), last: Mutex::default() };
         let reader =
             SerializedPageReader::new(Arc::new(Chunk(Arc::new(window))), &metadata, rows, None);
         Ok(Self { reader: reader.map_err(from_parquet)?, is_snappy, pool: pool.clone() })
@@ -121,6 +124,7 @@ struct Chunk(Arc<Window>);
 struct Window {
     file: Arc<OpenFile>,
     end: u64,
+    bounds: Bounds,
     pool: Pool,
     last: Mutex<(u64, Bytes)>,
 }
@@ -138,6 +142,19 @@ impl Window {
         }
         Ok(bytes.slice((offset - *start) as usize..))
     }
+
+    /// The bytes from `offset` on, which start with the whole header of a possible page.
+    fn header_at(&self, offset: u64) -> Result<Bytes> {
+        let (left, mut length) = (self.end.saturating_sub(offset) as usize, 1);
+        while length <= left {
+            let bytes = self.at(offset, length)?;
+            if let Some(outcome) = self.bounds.check(&bytes) {
+                return outcome.map(|()| bytes);
+            }
+            length = (2 * bytes.len()).min(left).max(bytes.len() + 1);
+        }
+        Err(corrupt("a page has no header"))
+    }
 }
 
 impl Length for Chunk {
@@ -150,7 +167,7 @@ impl ChunkReader for Chunk {
     type T = Cursor;
 
     fn get_read(&self, offset: u64) -> ParquetResult<Cursor> {
-        Ok(Cursor { window: self.0.clone(), offset, bytes: Bytes::new() })
+        Ok(Cursor { window: self.0.clone(), offset, bytes: None })
     }
 
     fn get_bytes(&self, offset: u64, length: usize) -> ParquetResult<Bytes> {
@@ -158,18 +175,19 @@ impl ChunkReader for Chunk {
     }
 }
 
+/// Where the crate reads a header, if it does not have it already.
 struct Cursor {
     window: Arc<Window>,
     offset: u64,
-    bytes: Bytes,
+    bytes: Option<Bytes>,
 }
 
 impl Read for Cursor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.bytes.is_empty() && self.offset < self.window.end {
-            self.bytes = self.window.at(self.offset, 1).map_err(io::Error::other)?;
-            self.offset += self.bytes.len() as u64;
-        }
-        (&mut self.bytes).reader().read(buffer)
+        let bytes = match &mut self.bytes {
+            Some(bytes) => bytes,
+            none => none.insert(self.window.header_at(self.offset).map_err(io::Error::other)?),
+        };
+        bytes.reader().read(buffer)
     }
 }

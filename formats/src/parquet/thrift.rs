@@ -1,7 +1,9 @@
-//! Walks a footer's Thrift encoding, for two things that the crate cannot be trusted with.
+//! Walks Thrift's compact encoding, for the things that the crate cannot be trusted with.
 
 use super::varint;
 
+/// The type of a field that holds a 32-bit number.
+const I32: u8 = 5;
 /// The type of a field that holds a list.
 const LIST: u8 = 9;
 /// Deeper than any footer's structs nest.
@@ -43,12 +45,18 @@ pub(super) fn without_dremio_field(footer: &[u8]) -> Vec<u8> {
     repaired
 }
 
-/// Is told a field's number after those of the fields around it, its type, and where its value is.
-type Visit<'a> = dyn FnMut(&[usize], u8, usize) -> Option<()> + 'a;
+/// The value of a field of type `kind`, if it is a 32-bit number that is not negative.
+pub(super) fn count(kind: u8, value: &[u8]) -> Option<usize> {
+    let (zigzag, _) = varint(value).filter(|_| kind == I32)?;
+    (zigzag % 2 == 0 && u32::try_from(zigzag).is_ok()).then_some(zigzag / 2)
+}
 
-/// Visits each field, until `visit` gives `None` or the bytes make no sense.
-fn walk(bytes: &[u8], visit: &mut Visit<'_>) {
-    Walker { bytes, at: 0, path: Vec::new(), visit }.members(0);
+/// Is told a field's number after those of the fields around it, its type, and where its value is.
+pub(super) type Visit<'a> = dyn FnMut(&[usize], u8, usize) -> Option<()> + 'a;
+
+/// Visits each field, until `visit` gives `None` or the bytes make no sense, and then gives that.
+pub(super) fn walk(bytes: &[u8], visit: &mut Visit<'_>) -> Option<()> {
+    Walker { bytes, at: 0, path: Vec::new(), visit }.members(0)
 }
 
 struct Walker<'a, 'v> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use arrow::buffer::Buffer;
 use firesteel_encoders::{Error, ErrorKind, Result};
+use firesteel_exec::check_cancelled;
 use firesteel_functions::scan::Text;
 
 use super::input::{Input, Place};
@@ -74,6 +75,10 @@ impl<'a> Blocks<'a> {
         self.input.file()
     }
 
+    pub fn input(&self) -> &Input {
+        self.input
+    }
+
     /// Whether the range starts where the file does.
     pub fn starts_file(&self) -> bool {
         self.range.start == 0
@@ -94,6 +99,8 @@ impl<'a> Blocks<'a> {
             let message = format!("the record that starts here passes the limit of {limit} MiB");
             return Err(self.locate_offset(Error::new(ErrorKind::Limit, message), self.consumed));
         }
+        // Reads look too, but one of a compressed file can stand for gigabytes.
+        check_cancelled()?;
         self.fill()?;
         let bytes = &self.memory[self.pending.clone()];
         let length = if self.has_ended { bytes.len() } else { certain_length(bytes) };

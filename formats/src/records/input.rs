@@ -50,6 +50,10 @@ impl Input {
         self.encoding
     }
 
+    pub fn has_bom(&self) -> bool {
+        self.bom_bytes > 0
+    }
+
     /// Whether the file's bytes below 128 are ASCII, so that reading can begin at any line.
     pub fn is_splittable(&self) -> bool {
         let is_simple = self.encoding == UTF_8 || self.encoding.is_single_byte();

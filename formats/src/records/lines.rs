@@ -65,3 +65,29 @@ impl Lines {
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{levels, seeded};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn masks_agree_with_bytes(text in "[ab\r\n]{0,300}") {
+            let ends_line = |&at: &u32| match text.as_bytes()[at as usize..] {
+                [b'\r', b'\n', ..] => false,
+                ref rest => matches!(rest[0], b'\r' | b'\n'),
+            };
+            let expected: Vec<_> = (0..text.len() as u32).filter(ends_line).collect();
+            for level in levels() {
+                let mut lines = Lines::default();
+                dispatch!(level, simd => lines.find_breaks(simd, text.as_bytes()));
+                prop_assert_eq!(&lines.breaks[..], &expected[..], "{:?}", level);
+            }
+        }
+    }
+}

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::sync::{Arc, OnceLock};
 
 use firesteel_encoders::{Error, Result};
+use firesteel_exec::{check_cancelled, io_step};
 
 use super::{ReadAt, Store, Version, base_name};
 
@@ -27,6 +28,7 @@ enum Home {
 pub struct OpenFile {
     file: File,
     bytes: Box<dyn ReadAt>,
+    failure: OnceLock<Error>,
 }
 
 impl File {
@@ -59,10 +61,11 @@ impl File {
     /// Opens it.
     pub fn open(&self) -> Result<OpenFile> {
         let bytes = match &self.0.home {
-            Home::Store(store) => store.open(self.path(), &self.0.version),
+            Home::Store(store) => io_step("open", || store.open(self.path(), &self.0.version)),
             Home::Memory(content) => Ok(Box::new(content.clone()) as _),
         };
-        Ok(OpenFile { file: self.clone(), bytes: bytes.map_err(|cause| self.unreadable(cause))? })
+        let bytes = bytes.map_err(|cause| self.unreadable(cause))?;
+        Ok(OpenFile { file: self.clone(), bytes, failure: OnceLock::new() })
     }
 
     /// What `read` makes of the file's footer. A table remembers it until the file changes.
@@ -84,7 +87,13 @@ impl File {
     }
 
     fn unreadable(&self, cause: io::Error) -> Error {
-        Error::io(format_args!("read {self}"), cause)
+        let action = format_args!("read {self}");
+        match cause.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                Error::io(action, "it was cut short while the query ran")
+            }
+            _ => Error::io(action, cause),
+        }
     }
 }
 
@@ -98,10 +107,16 @@ impl OpenFile {
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<usize> {
         let length = self.file.size().saturating_sub(offset).min(buffer.len() as u64) as usize;
         if length > 0 {
-            let read = self.bytes.read_at(offset, &mut buffer[..length]);
-            read.map_err(|cause| self.file.unreadable(cause))?;
+            check_cancelled()?;
+            let read = io_step("read", || self.bytes.read_at(offset, &mut buffer[..length]));
+            read.map_err(|cause| self.failure.get_or_init(|| self.file.unreadable(cause)).clone())?;
         }
         Ok(length)
+    }
+
+    /// The failure of storage if there was one, which a library may have reported as `error`.
+    pub(crate) fn root_cause(&self, error: Error) -> Error {
+        self.failure.get().cloned().unwrap_or(error)
     }
 
     /// How many bytes take about as long to read as the request for them does.

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use firesteel_encoders::{Error, Result};
-use firesteel_exec::Runtime;
+use firesteel_exec::{Runtime, io_step};
 use glob::Pattern;
 
 use super::{Entry, File, Store, base_name, join};
@@ -69,7 +69,8 @@ pub(crate) fn walk(
 }
 
 fn entry(store: &dyn Store, path: &str) -> Result<Option<Entry>> {
-    store.entry(path).map_err(|cause| Error::io(format_args!("read {path}"), cause))
+    io_step("look up", || store.entry(path))
+        .map_err(|cause| Error::io(format_args!("read {path}"), cause))
 }
 
 /// What is directly in the folders among `parents`.
@@ -81,7 +82,8 @@ fn children(
     let folders: Vec<_> = parents.iter().filter(|(_, it)| matches!(it, Entry::Folder)).collect();
     let listed = runtime.map(folders.len(), |at| {
         let folder = &folders[at].0;
-        let names = store.children(if folder.is_empty() { "." } else { folder });
+        let names =
+            io_step("list", || store.children(if folder.is_empty() { "." } else { folder }));
         let names = names.map_err(|cause| Error::io(format_args!("list {folder}"), cause))?;
         Ok(names.into_iter().map(|(name, entry)| (join(folder, &name), entry)))
     })?;

@@ -173,7 +173,10 @@ impl Table for FileTable {
             let columns = layout.stored.len() + layout.partitioned.len();
             statistics.columns.resize_with(columns, ColumnStatistics::default);
         }
-        self.known().statistics.insert(statistics).clone()
+        if firesteel_exec::check_cancelled().is_ok() {
+            self.known().statistics = Some(statistics.clone());
+        }
+        statistics
     }
 
     fn scan(&self, scan: &Scan) -> Result<ScanSpec> {

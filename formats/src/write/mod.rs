@@ -13,14 +13,14 @@ mod target;
 use std::str::FromStr;
 
 use firesteel_encoders::{Error, Result, Schema};
-use firesteel_exec::Sink;
+use firesteel_exec::{Sink, check_cancelled, io_step};
 
 use self::folders::Folders;
 use self::series::Files;
 use self::sink::FileSink;
 pub use self::stream::write_stream;
 use self::target::Target;
-use crate::storage::Locator;
+use crate::storage::{Commit, Locator};
 use crate::{Context, FileFormat, FormatChoice};
 
 /// What to do when the path to write exists.
@@ -73,12 +73,15 @@ impl Destination {
 
         let target = Target { store, path: &path, is_file, format_name, folders: &folders };
         let Some(plan) = target.plan(self.mode, &context.runtime)? else { return Ok(()) };
+        if plan.commit == Commit::Add && matches!(format_name, "parquet" | "ipc") {
+            target.check_types(&*format, context)?;
+        }
         let file_name =
             if plan.is_file { name.to_owned() } else { format!("part.{}", format.extension()) };
         let encoder = format.encoder(folders.stored(), &file_name, context)?;
 
         let failed = |cause| Error::io(format_args!("write {path}"), cause);
-        let stage = target.store.stage(&path, plan.commit).map_err(failed)?;
+        let stage = io_step("stage", || target.store.stage(&path, plan.commit)).map_err(failed)?;
         let files = if plan.is_file {
             Files::one(&*encoder, &path, stage.path())
         } else {
@@ -88,6 +91,7 @@ impl Destination {
         run(&sink)?;
         sink.finish(&context.runtime)?;
         files.finish(&context.runtime)?;
+        check_cancelled()?;
         stage.commit().map_err(failed)
     }
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use firesteel_encoders::{Batch, Error, Result};
-use firesteel_exec::Runtime;
+use firesteel_exec::{Runtime, io_step};
 
 use super::sink::lock;
 use crate::storage::SUCCESS;
@@ -74,7 +74,7 @@ impl<'a> Files<'a> {
         let ending = format!("{:016x}.{extension}", RandomState::new().hash_one(target));
         let files =
             Self { naming: Some((first_part, ending)), ..Self::one(encoder, target, staged) };
-        fs::create_dir(&files.staged).map_err(|cause| files.failed(cause))?;
+        files.step("make a folder", || fs::create_dir(&files.staged))?;
         Ok(files)
     }
 
@@ -123,7 +123,7 @@ impl<'a> Files<'a> {
             if is_closed { Ok(()) } else { self.close(self.current_part(&all[at], state)?) }
         })?;
         if self.naming.is_some() {
-            fs::write(self.staged.join(SUCCESS), []).map_err(|cause| self.failed(cause))?;
+            self.step("create", || fs::write(self.staged.join(SUCCESS), []))?;
         }
         Ok(())
     }
@@ -134,29 +134,31 @@ impl<'a> Files<'a> {
         }
         let mut path = self.staged.clone();
         if let Some((first, ending)) = &self.naming {
-            fs::create_dir_all(&series.folder).map_err(|cause| self.failed(cause))?;
+            self.step("make a folder", || fs::create_dir_all(&series.folder))?;
             let number = first + series.partition.unwrap_or(state.parts);
             path = series.folder.join(format!("part-{number:05}-{ending}"));
         }
         state.parts += 1;
         let header = self.encoder.header()?;
-        fs::write(&path, &header).map_err(|cause| self.failed(cause))?;
+        self.step("create", || fs::write(&path, &header))?;
         Ok(Part { path, size: header.len() as u64, summaries: Vec::new() })
     }
 
     fn close(&self, mut part: Part) -> Result<()> {
         let footer = self.encoder.footer(std::mem::take(&mut part.summaries), part.size)?;
-        self.append(&mut part, &footer)?.sync_all().map_err(|cause| self.failed(cause))
+        let file = self.append(&mut part, &footer)?;
+        self.step("sync", || file.sync_all())
     }
 
     fn append(&self, part: &mut Part, bytes: &[u8]) -> Result<fs::File> {
         part.size += bytes.len() as u64;
-        let file = OpenOptions::new().append(true).open(&part.path);
-        file.and_then(|mut file| file.write_all(bytes).map(|()| file))
-            .map_err(|cause| self.failed(cause))
+        self.step("write", || {
+            let mut file = OpenOptions::new().append(true).open(&part.path)?;
+            file.write_all(bytes).map(|()| file)
+        })
     }
 
-    fn failed(&self, cause: io::Error) -> Error {
-        Error::io(format_args!("write {}", self.target), cause)
+    fn step<T>(&self, name: &'static str, step: impl FnOnce() -> io::Result<T>) -> Result<T> {
+        io_step(name, step).map_err(|cause| Error::io(format_args!("write {}", self.target), cause))
     }
 }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use firesteel_encoders::{Error, Result, same_name};
-use firesteel_exec::Runtime;
+use firesteel_exec::{Runtime, io_step};
 
 use super::SaveMode;
 use super::folders::Folders;
-use crate::storage::{Commit, Entry, Store, base_name, is_hidden, walk};
-use crate::{FileFormat, hive};
+use crate::storage::{Commit, Entry, Store, base_name, is_hidden, list, walk};
+use crate::{Context, FileFormat, Format, convert, hive};
 
 /// A path, and what is to be written there.
 pub(super) struct Target<'a> {
@@ -30,7 +30,8 @@ impl Target<'_> {
     /// The plan, unless there is nothing to do.
     pub(super) fn plan(&self, mode: SaveMode, runtime: &Runtime) -> Result<Option<Plan>> {
         let plan = |commit| Ok(Some(Plan { commit, is_file: self.is_file, first_part: 0 }));
-        let entry = self.store.entry(self.path).map_err(|cause| self.refuse(cause))?;
+        let entry = io_step("look up", || self.store.entry(self.path));
+        let entry = entry.map_err(|cause| self.refuse(cause))?;
         match (entry, mode) {
             (None, _) => plan(Commit::Create),
             (Some(_), SaveMode::Ignore) => Ok(None),
@@ -91,6 +92,19 @@ impl Target<'_> {
             first_part = first_part.max(after);
         }
         Ok(Plan { commit: Commit::Add, is_file: false, first_part })
+    }
+
+    /// Refuses to add columns whose types the folder's files, which state theirs, cannot share.
+    pub(super) fn check_types(&self, format: &dyn Format, context: &Context) -> Result<()> {
+        let files = list(&self.store, self.path, &context.runtime)?.files;
+        if files.is_empty() {
+            return Ok(());
+        }
+        let existing = format.infer(&files, None, context)?.schema;
+        let merged = convert::merge(&existing, self.folders.stored());
+        merged
+            .map(drop)
+            .map_err(|error| error.within(format_args!("cannot append to {}", self.path)))
     }
 
     /// What is below the folder, by relative paths.

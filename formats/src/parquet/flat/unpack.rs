@@ -76,7 +76,7 @@ fn unpack_one(bytes: &[u8], bit: usize, width: usize) -> u32 {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::dispatch;
 
     use super::*;
 
@@ -85,7 +85,7 @@ mod tests {
         let bytes: Vec<_> =
             (0..400u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
         let bit = |at: usize| u32::from(bytes[at / 8] >> (at % 8) & 1);
-        for level in [Level::new(), Level::baseline()] {
+        for level in crate::testing::levels() {
             for (width, first) in (0..=32).flat_map(|width| [(width, 0), (width, 3)]) {
                 let number = |at: usize| (0..width).map(|k| bit(at * width + k) << k).sum::<u32>();
                 let expected: Vec<_> = (first..100).map(number).collect();

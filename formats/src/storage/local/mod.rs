@@ -48,8 +48,10 @@ impl Store for Local {
     fn open(&self, path: &str, listed: &Version) -> io::Result<Box<dyn ReadAt>> {
         let file = fs::File::open(path)?;
         let now = version(&file.metadata()?);
-        if now.identity != listed.identity || now.size < listed.size {
+        if now.identity != listed.identity {
             return Err(io::Error::other("it was replaced while the query ran"));
+        } else if now.size < listed.size {
+            return Err(ErrorKind::UnexpectedEof.into());
         }
         Ok(Box::new(file))
     }

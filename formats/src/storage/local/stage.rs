@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use firesteel_exec::io_step;
 use tempfile::TempDir;
 
 use super::rename;
@@ -49,19 +50,20 @@ impl LocalStage {
         rename::exchange(staged, &self.target, &self.folder.path().with_added_extension("old"))
     }
 
-    /// Moves the files in one by one, and takes them out again if one cannot follow.
-    fn add(&self, staged: &Path) -> io::Result<()> {
+    /// Moves the files in one by one, and takes them out again if one cannot follow or `sync` fails.
+    fn add(&self, staged: &Path, sync: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
         let mut added = Vec::new();
         let outcome = staged_files(staged)?.iter().try_for_each(|name| {
             let to = self.target.join(name);
             if name == Path::new(SUCCESS) {
-                return fs::rename(staged.join(name), to);
+                return io_step("rename", || fs::rename(staged.join(name), to));
             }
             fs::create_dir_all(parent(&to)?)?;
-            rename::create(&staged.join(name), &to)?;
+            io_step("rename", || rename::create(&staged.join(name), &to))?;
             added.push(to);
             Ok(())
         });
+        let outcome = outcome.and_then(|()| sync(&self.target));
         if outcome.is_err() {
             added.iter().try_for_each(fs::remove_file)?;
         }
@@ -80,15 +82,17 @@ impl Stage for LocalStage {
         let folders: Vec<_> = folders.collect();
         let sync_all = |root: &Path| folders.iter().try_for_each(|it| sync_folder(&root.join(it)));
         if self.commit == Commit::Add {
-            self.add(&staged)?;
-            return sync_all(&self.target);
+            return self.add(&staged, sync_all);
         }
         sync_all(&staged)?;
-        match self.commit {
-            Commit::Replace => self.replace(&staged)?,
-            _ => rename::create(&staged, &self.target)?,
-        }
-        sync_folder(parent(&self.target)?)
+        io_step("rename", || match self.commit {
+            Commit::Replace => self.replace(&staged),
+            _ => rename::create(&staged, &self.target),
+        })?;
+        sync_folder(parent(&self.target)?).map_err(|cause| {
+            let message = format!("the new data is in place, but may not outlast a crash: {cause}");
+            io::Error::new(cause.kind(), message)
+        })
     }
 }
 
@@ -136,7 +140,7 @@ fn parent(path: &Path) -> io::Result<&Path> {
 /// Makes the names in a folder durable, where the file system knows how.
 fn sync_folder(folder: &Path) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
-    match fs::File::open(folder).and_then(|handle| handle.sync_all()) {
+    match io_step("sync", || fs::File::open(folder)?.sync_all()) {
         Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
             Ok(())
         }

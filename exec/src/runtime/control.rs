@@ -1,0 +1,84 @@
+//! The ways to stop a query from outside.
+//!
+//! Tables and files outlive any one query, so they cannot hold its switches. Each thread knows
+//! those of the query that it works for instead.
+
+use std::cell::RefCell;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use firesteel_encoders::{Error, ErrorKind, Result};
+
+/// A switch that stops queries from another thread. Its clones are the same switch.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    /// Makes the queries that watch this switch fail with [`ErrorKind::Cancelled`].
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`cancel`](Self::cancel) has been called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Is told the name of each step of I/O before it is taken, and may fail in its place.
+pub type IoHook = Arc<dyn Fn(&'static str) -> io::Result<()> + Send + Sync>;
+
+/// Fails if the query that this thread works for has been cancelled.
+pub fn check_cancelled() -> Result<()> {
+    CURRENT.with_borrow(Control::check)
+}
+
+/// Takes one step of I/O, unless the [`IoHook`] of this thread's query fails it.
+pub fn io_step<T>(name: &'static str, step: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    if let Some(hook) = CURRENT.with_borrow(|control| control.io_hook.clone()) {
+        hook(name)?;
+    }
+    step()
+}
+
+/// All that can stop one query.
+#[derive(Clone, Default)]
+pub(super) struct Control {
+    pub cancellations: Vec<Cancellation>,
+    pub io_hook: Option<IoHook>,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Control> = RefCell::default();
+}
+
+impl Control {
+    /// That of the query which this thread works for.
+    pub fn current() -> Self {
+        CURRENT.with_borrow(Self::clone)
+    }
+
+    /// Makes this the thread's current one while `work` runs.
+    pub fn enter<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Restore(Control);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(std::mem::take(&mut self.0));
+            }
+        }
+        let _restore = Restore(CURRENT.replace(self.clone()));
+        work()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancellations.iter().any(Cancellation::is_cancelled) {
+            return Err(cancelled());
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn cancelled() -> Error {
+    Error::new(ErrorKind::Cancelled, "the query was cancelled")
+}
