@@ -5,7 +5,7 @@ use firesteel_encoders::{Batch, Column, DataType, Flow, Output, Result};
 use firesteel_plan::{Attribute, Evaluator, Expr, Mapper, SortKey};
 
 use crate::Runtime;
-use crate::keys::Grouper;
+use crate::keys::{Grouper, run_starts};
 use crate::memory::Holding;
 use crate::sort::{SortColumn, SortKeys, by_number, sorted_rows};
 
@@ -59,20 +59,11 @@ impl Clusterer {
         if !keys.is_empty() {
             keys.insert(0, SortColumn::from(ids));
             order = sorted_rows(&keys, batch.rows());
-            peer_starts = run_starts(&keys, &order);
+            peer_starts = run_starts(keys.iter().map(SortColumn::key), &order);
+            peer_starts.push(order.len() as u32);
         }
         Ok(Some(Clustered { batch: batch.take(&order.into())?, group_starts, peer_starts }))
     }
-}
-
-/// The places in `order` where the keys change, with the first and one past the last.
-fn run_starts(keys: &[SortColumn], order: &[u32]) -> Vec<u32> {
-    let mut same = vec![true; order.len() - 1];
-    for key in keys.iter().map(SortColumn::key) {
-        key.compare(&order[1..], key, order, &mut same);
-    }
-    let changes = (1..).zip(same).filter(|(_, same)| !same).map(|(place, _)| place);
-    [0].into_iter().chain(changes).chain([order.len() as u32]).collect()
 }
 
 /// Brings equal keys together, and adds a column that is true where a group starts.

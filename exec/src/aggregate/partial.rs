@@ -8,6 +8,7 @@ use firesteel_functions::{Accumulator, AggregateKernel, Groups};
 use firesteel_plan::{AggregateCall, Attribute, Evaluator, Expr, Predicate};
 
 use super::groups::{GroupTable, kernel_of};
+use crate::keys::{KeyColumn, run_starts};
 use crate::memory::Reservation;
 use crate::{Runtime, Sink, Writer};
 
@@ -23,7 +24,10 @@ pub(crate) struct PartialAggregate<'a> {
 /// A table with this many groups has outgrown the cache, and must show that it is worth having.
 const FIRST_TRIAL_GROUPS: usize = 1 << 17;
 
-/// After a trial in which hardly any key repeated, this many times as many rows skip the table.
+/// Runs of equal keys are not worth counting while there are fewer groups than this.
+const FEW_GROUPS: usize = 1 << 11;
+
+/// After a trial in which hardly any key came back, this many times as many rows skip the table.
 const SKIPPED_PER_TRIED: usize = 32;
 
 impl<'a> PartialAggregate<'a> {
@@ -105,6 +109,9 @@ struct Folder {
     table: GroupTable,
     ids: Vec<u32>,
     rows_in_table: usize,
+    /// How many of those had another key than the row before.
+    runs_in_table: usize,
+    has_runs: bool,
     trial_groups: usize,
     rows_to_skip: usize,
     room: Reservation,
@@ -124,6 +131,8 @@ impl Folder {
             inputs: Inputs::new(sink)?,
             ids: vec![],
             rows_in_table: 0,
+            runs_in_table: 0,
+            has_runs: false,
             trial_groups: FIRST_TRIAL_GROUPS,
             rows_to_skip: 0,
             room: budget.reservation(),
@@ -139,38 +148,61 @@ impl Folder {
         let rows = batch.rows();
         if self.rows_to_skip > 0 {
             self.rows_to_skip = self.rows_to_skip.saturating_sub(rows);
-            let ids: Vec<u32> = (0..rows as u32).collect();
-            let mut accumulators: Vec<_> = self.kernels.iter().map(|k| k.accumulator()).collect();
-            self.inputs.update(
-                &mut accumulators,
-                Groups { ids: &ids, count: rows },
-                batch,
-                &arguments,
-            )?;
-            for accumulator in accumulators {
-                columns.extend(accumulator.into_states(rows)?.into_iter().map(Column::Flat));
-            }
-            return Ok(vec![Batch::new(columns, rows)]);
+            return Ok(vec![self.fold_runs(Batch::new(columns, rows), batch, &arguments)?]);
         }
 
         self.table.assign(&Batch::new(columns, rows), &mut self.ids)?;
         let groups = Groups { ids: &self.ids, count: self.table.groups() };
         self.inputs.update(&mut self.table.accumulators, groups, batch, &arguments)?;
         self.rows_in_table += rows;
+        self.runs_in_table += match groups.count < FEW_GROUPS {
+            true => rows,
+            false => 1 + self.ids.array_windows().filter(|[a, b]| a != b).count(),
+        };
 
         let bytes = self.table.bytes();
         self.room.resize(bytes, "the state of an aggregate's groups")?;
         let is_full = bytes > self.most_bytes;
-        let is_futile = groups.count > self.rows_in_table / 8 * 7;
+        let is_futile = groups.count > self.runs_in_table / 8 * 7;
         if is_futile && !self.key_types.is_empty() && (is_full || groups.count >= self.trial_groups)
         {
             self.rows_to_skip = SKIPPED_PER_TRIED * self.rows_in_table;
+            self.has_runs = self.runs_in_table < self.rows_in_table / 4 * 3;
             self.trial_groups = self.trial_groups.saturating_mul(4);
         }
         if is_full || self.rows_to_skip > 0 { self.flush() } else { Ok(vec![]) }
     }
 
+    /// Makes states without the table: one for each run of equal `keys`, or simply one for each row.
+    fn fold_runs(&mut self, mut keys: Batch, batch: &Batch, arguments: &[Column]) -> Result<Batch> {
+        let rows: Vec<u32> = (0..keys.rows() as u32).collect();
+        self.ids.clone_from(&rows);
+        if self.has_runs {
+            let starts = run_starts(&KeyColumn::of_all(keys.columns())?, &rows);
+            self.ids.fill(0);
+            starts[1..].iter().for_each(|&start| self.ids[start as usize] = 1);
+            self.ids.iter_mut().fold(0, |run, id| {
+                *id += run;
+                *id
+            });
+            keys = keys.take(&starts.into())?;
+        }
+        let (count, mut columns) = (keys.rows(), keys.into_columns());
+        let mut accumulators: Vec<_> = self.kernels.iter().map(|k| k.accumulator()).collect();
+        self.inputs.update(
+            &mut accumulators,
+            Groups { ids: &self.ids, count },
+            batch,
+            arguments,
+        )?;
+        for accumulator in accumulators {
+            columns.extend(accumulator.into_states(count)?.into_iter().map(Column::Flat));
+        }
+        Ok(Batch::new(columns, count))
+    }
+
     fn flush(&mut self) -> Result<Vec<Batch>> {
+        self.runs_in_table = 0;
         if std::mem::take(&mut self.rows_in_table) == 0 {
             return Ok(vec![]);
         }

@@ -4,6 +4,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use arrow::buffer::BooleanBuffer;
+use fearless_simd::{Level, dispatch};
 use firesteel_encoders::{Batch, Result};
 
 use crate::Runtime;
@@ -78,6 +80,25 @@ impl Index {
     /// Whether every row of a key's chain has that key.
     pub fn is_exact(&self) -> bool {
         matches!(self.buckets, Buckets::Ranked { .. }) || self.nulls_match.is_empty()
+    }
+
+    /// Which of the `rows` values of a single `key` may be held. Only ranks can rule one out.
+    pub fn contains(&self, key: &KeyColumn, rows: usize) -> BooleanBuffer {
+        let Buckets::Ranked { least, blocks } = &self.buckets else {
+            return BooleanBuffer::new_set(rows);
+        };
+        let blocks = blocks.as_chunks().0;
+        let is_held = |key: i128| look_up(blocks, (key as i64).wrapping_sub(*least)).0;
+        let mut words = vec![0u64; rows.div_ceil(64)];
+        with_numbers!(&key.values,
+            numbers => dispatch!(Level::new(), _ => for (word, keys) in words.iter_mut().zip(numbers.chunks(64)) {
+                for (bit, &key) in keys.iter().enumerate() {
+                    *word |= u64::from(is_held(key.into())) << bit;
+                }
+            }),
+            _ => unreachable!("only integers are ranked"),
+        );
+        BooleanBuffer::new(words.into(), 0, rows)
     }
 
     /// The rows of `keys` whose chains are not empty, each with the first row of its chain.
@@ -186,13 +207,10 @@ impl Buckets {
             Self::Ranked { least, blocks } => {
                 let blocks = blocks.as_chunks().0;
                 let (mut left, mut right, mut found) = (vec![0; rows], vec![0; rows], 0);
-                fearless_simd::dispatch!(fearless_simd::Level::new(), _ => for_each_integer(&keys[0], #[inline(always)] |row, key| {
-                    let distance = key.wrapping_sub(*least) as u64;
-                    let [bits, rank] = blocks[(distance / 32).min(blocks.len() as u64 - 1) as usize];
-                    let up_to_key = bits << (31 - distance % 32);
-                    left[found] = row as u32;
-                    right[found] = (rank + up_to_key.count_ones()).wrapping_sub(1);
-                    found += (up_to_key >> 31) as usize;
+                dispatch!(Level::new(), _ => for_each_integer(&keys[0], #[inline(always)] |row, key| {
+                    let (is_held, rank) = look_up(blocks, key.wrapping_sub(*least));
+                    (left[found], right[found]) = (row as u32, rank);
+                    found += usize::from(is_held);
                 }));
                 left.truncate(found);
                 right.truncate(found);
@@ -200,6 +218,15 @@ impl Buckets {
             }
         }
     }
+}
+
+/// Whether the value at `distance` from the least is held, and if so its rank.
+#[inline(always)]
+fn look_up(blocks: &[[u32; 2]], distance: i64) -> (bool, u32) {
+    let distance = distance as u64;
+    let [bits, rank] = blocks[(distance / 32).min(blocks.len() as u64 - 1) as usize];
+    let up_to_key = bits << (31 - distance % 32);
+    (up_to_key >> 31 == 1, (rank + up_to_key.count_ones()).wrapping_sub(1))
 }
 
 /// Calls `visit` with the row and the value of each key that is not null.

@@ -7,6 +7,7 @@ mod index;
 mod layout;
 mod partitioned;
 mod probe;
+mod sieve;
 
 use std::sync::Arc;
 
@@ -36,7 +37,8 @@ pub(crate) fn open(join: &HashJoin, plan: &PhysicalPlan, runtime: &Runtime) -> R
     let held = Arc::new(Held::new(right, &layout, room, runtime)?);
 
     let (shared, probed) = (layout.clone(), held.clone());
-    let joined = pipeline::open(&plan.inputs[0], runtime)?
+    let sifted = sieve::sifted(&plan.inputs[0], &held, &layout)?;
+    let joined = pipeline::open(sifted.as_ref().unwrap_or(&plan.inputs[0]), runtime)?
         .then(move || Ok(Probe { prober: Prober::new(shared.clone())?, held: probed.clone() }));
     if !layout.marks_right() {
         return Ok(joined);

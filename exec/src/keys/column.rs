@@ -102,6 +102,22 @@ impl KeyColumn {
     }
 }
 
+/// The places in `order`, which is not empty, where a run of rows with equal `keys` starts.
+pub(crate) fn run_starts<'a>(
+    keys: impl IntoIterator<Item = &'a KeyColumn>,
+    order: &[u32],
+) -> Vec<u32> {
+    let mut same = vec![true; order.len() - 1];
+    keys.into_iter().for_each(|key| key.compare(&order[1..], key, order, &mut same));
+    let (mut starts, mut count) = (vec![0; order.len() + 1], 1);
+    for (place, same) in (1..).zip(same) {
+        starts[count] = place;
+        count += usize::from(!same);
+    }
+    starts.truncate(count);
+    starts
+}
+
 struct Pairs<'a> {
     left: &'a KeyColumn,
     rows: &'a [u32],

@@ -6,6 +6,7 @@ use firesteel_encoders::{Column, Result};
 use super::direct::IdCache;
 use super::table::{Overflow, Table};
 use super::{KeyColumn, KeyValues, Seed};
+use crate::memory::prefetch;
 
 /// Numbers the values of a column that has no fixed width: strings, bytes and nested values.
 pub(super) struct StringIds {
@@ -116,6 +117,11 @@ impl Overflow for LongValues<'_> {
         kept.first_chunk::<8>() == value.first_chunk()
             && kept.last_chunk::<8>() == value.last_chunk()
             && (value.len() <= 16 || kept == value)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, place: u64) {
+        prefetch(self.kept, (place as usize).min(self.kept.len()));
     }
 
     fn keep(&mut self, row: usize) -> u64 {

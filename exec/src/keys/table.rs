@@ -41,6 +41,9 @@ pub(super) trait Overflow {
     /// Whether the part at `place` is that of `row`.
     fn matches(&self, row: usize, place: u64) -> bool;
 
+    /// Asks for the part at `place` to be brought into cache. The place may be any number.
+    fn prefetch(&self, _place: u64) {}
+
     /// Keeps the part of `row`, and returns a place other than zero.
     fn keep(&mut self, row: usize) -> u64;
 }
@@ -100,9 +103,16 @@ where
             let (seed, slots) = (self.seed, &mut self.slots[..]);
             let shift = u64::BITS - slots.len().ilog2();
 
+            let mut overflowing = 0;
             for at in 0..ids.len() {
                 keys[at] = key(first + at);
+                overflowing += usize::from(O::applies(keys[at][0]));
                 homes[at] = (hash(seed, &keys[at]) >> shift) as u32;
+            }
+            if overflowing > ids.len() / 4 {
+                let homes = homes[..ids.len()].iter().map(|&home| home as usize);
+                homes.clone().for_each(|home| prefetch(slots, home));
+                homes.for_each(|home| overflow.prefetch(slots[home][WORDS - 1]));
             }
             homes[..AHEAD].iter().for_each(|&home| prefetch(slots, home as usize));
             for (at, id) in ids.iter_mut().enumerate() {

@@ -6,7 +6,7 @@ mod project;
 mod sample;
 
 use arrow::array::UInt32Array;
-use arrow::buffer::NullBuffer;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use firesteel_encoders::{Error, Result};
 use firesteel_plan::Attribute;
 
@@ -31,20 +31,23 @@ pub(crate) fn with_lonely_rows(
     pairs: impl Iterator<Item = (u32, u32)>,
     lonely: impl Iterator<Item = u32>,
 ) -> (Vec<u32>, UInt32Array) {
-    let (mut rows, mut partners, mut has_partner) = (vec![], vec![], vec![]);
-    let mut push = |row, partner: Option<u32>| {
+    const NONE: u32 = u32::MAX;
+    let most = pairs.size_hint().0 + lonely.size_hint().1.unwrap_or(0);
+    let (mut rows, mut partners) = (Vec::with_capacity(most), Vec::with_capacity(most));
+    let mut push = |row, partner| {
         rows.push(row);
-        partners.push(partner.unwrap_or(0));
-        has_partner.push(partner.is_some());
+        partners.push(partner);
     };
     let mut lonely = lonely.peekable();
     for (row, partner) in pairs {
         while let Some(earlier) = lonely.next_if(|&lonely| lonely < row) {
-            push(earlier, None);
+            push(earlier, NONE);
         }
-        push(row, Some(partner));
+        push(row, partner);
     }
-    lonely.for_each(|row| push(row, None));
+    lonely.for_each(|row| push(row, NONE));
+    let has_partner = BooleanBuffer::collect_bool(rows.len(), |at| partners[at] != NONE);
+    partners.iter_mut().for_each(|partner| *partner *= u32::from(*partner != NONE));
     let nulls = Some(NullBuffer::from(has_partner)).filter(|nulls| nulls.null_count() > 0);
     (rows, UInt32Array::new(partners.into(), nulls))
 }
