@@ -16,7 +16,8 @@ def compare(bench: Bench, title: str, tables: Sequence[Table], queries: Sequence
     queries = [query for query in queries if bench.wants(f"{title} {query.name}")]
     if not queries:
         return
-    engines: list[Engine] = [Firesteel(), ClickHouse(), DuckDB(), Polars(), DataFusion()]
+    on_malloc = Firesteel("on malloc", "statements_on_malloc")
+    engines: list[Engine] = [Firesteel(), on_malloc, ClickHouse(), DuckDB(), Polars(), DataFusion()]
     for engine in engines:
         for table in tables:
             engine.load(table)

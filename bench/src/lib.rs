@@ -1,11 +1,12 @@
-//! Runs SQL for the harness. Each line of input is a path, a tab and a statement, and is answered
-//! with the seconds that it took. The result goes to the path or, if that is empty, into memory.
+//! What the programs that time SQL share.
 
 use std::time::Instant;
 
 use firesteel::prelude::*;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// Runs SQL for the harness. Each line of input is a path, a tab and a statement, and is answered
+/// with the seconds that it took. The result goes to the path or, if that is empty, into memory.
+pub fn serve_statements() -> Result<(), Box<dyn std::error::Error>> {
     let session = Session::new();
     for line in std::io::stdin().lines() {
         let line = line?;

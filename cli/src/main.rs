@@ -12,6 +12,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Spark SQL on your files
 #[derive(Parser)]
 #[command(name = "firesteel", version)]
