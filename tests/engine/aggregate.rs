@@ -32,3 +32,23 @@ fn a_total_overflows_only_if_its_end_does() {
     assert_eq!(sum(&[i64::MAX, 5, -7]).unwrap(), i64::MAX - 2);
     assert!(sum(&[i64::MAX, 1]).unwrap_err().message().contains("overflows bigint"));
 }
+
+#[test]
+fn runs_of_equal_keys_are_folded_without_a_table() {
+    let session = Session::builder().threads(2).memory(1 << 20).build().unwrap();
+    let groups = session.sql(
+        "select count(*), min(n), max(n), sum(total)
+         from (select count(*) as n, sum(id) as total from range(90000) group by id div 3 * 1000)",
+    );
+    assert_eq!(collect(&groups), [[30_000, 3, 3, 4_049_955_000i64].map(Value::from)]);
+}
+
+#[test]
+fn few_groups_sum_small_and_large_values_alike() {
+    let sums = Session::new().sql(
+        "select sum(-id), sum(if(id = 5000, 4611686018427387904, 0)), count(*)
+         from range(6000) group by id % 2 order by 1",
+    );
+    let expected = [[-9_000_000, 0, 3000], [-8_997_000, 1i64 << 62, 3000]];
+    assert_eq!(collect(&sums), expected.map(|row| row.map(Value::from)));
+}

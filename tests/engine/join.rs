@@ -64,3 +64,28 @@ fn check(keys: &[Key], left: &Rows, right: &Rows, nulls_match: bool, has_residua
         }
     }
 }
+
+#[test]
+fn sifting_the_left_rows_changes_no_answer() {
+    let session = Session::new();
+    let count = |left: &str| {
+        let few = "(select id * 10 as k from range(20))";
+        let query = format!("select count(*), sum(n) from ({left}) l join {few} r on l.k = r.k");
+        collect(&session.sql(&query)).remove(0)
+    };
+    for (left, expected) in [
+        ("select id as k, count(*) as n from range(5000) group by id", [20, 20]),
+        ("select id as k, 1L as n from range(5000) limit 35", [4, 4]),
+        ("select id as k, row_number() over (order by id) + 0L as n from range(5000)", [20, 1920]),
+        (
+            "select a.id as k, b.id as n from range(5000) a full join range(11) b using (id)",
+            [20, 10],
+        ),
+        (
+            "select b.id as k, a.id as n from range(5000) a left join range(900) b using (id)",
+            [20, 1900],
+        ),
+    ] {
+        assert_eq!(count(left), expected.map(Value::Int64), "{left}");
+    }
+}

@@ -29,3 +29,22 @@ fn sorts_and_their_first_rows_match_a_stable_sort() {
         }
     }
 }
+
+#[test]
+fn the_first_ranks_of_each_group_match_those_of_a_whole_window() {
+    let keys = [Key::Flag, Key::Text, Key::Float];
+    let rows = random_rows(&keys, 2000, 300, 4);
+    for session in sessions() {
+        frame(&session, "k", &keys, &rows).create_or_replace_temp_view("t").unwrap();
+        for function in ["rank()", "row_number()"] {
+            let window = format!("{function} over (partition by k0 order by k1 desc, k2)");
+            let query = |condition: &str| {
+                session.sql(&format!(
+                    "select * from (select k, {window} as r from t) where {condition}"
+                ))
+            };
+            assert!(query("r <= 9").explain().unwrap().contains("Contenders"));
+            assert_same_rows(collect(&query("r <= 9")), collect(&query("abs(r) <= 9")), function);
+        }
+    }
+}

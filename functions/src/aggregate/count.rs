@@ -2,9 +2,10 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Int64Array};
 use arrow::buffer::NullBuffer;
+use fearless_simd::{Level, dispatch};
 use firesteel_encoders::{Column, DataType, Result};
 
-use super::fold::{Natives, Prototype, for_valid_groups};
+use super::fold::{FEW_GROUPS, Natives, Prototype, for_valid_groups};
 use crate::{Accumulator, Bound, Call, Combine, Function, Groups};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -59,6 +60,12 @@ impl Accumulator for Counts {
         self.recent.resize(groups.count, 0);
         match &mut self.recent[..] {
             [only] => *only += rows as u32,
+            // Adding to one counter again and again is slower than a vectorized pass for each.
+            counts if counts.len() <= FEW_GROUPS && nulls.is_none() => {
+                dispatch!(Level::new(), _ => for (group, count) in (0..).zip(counts) {
+                    *count += groups.ids.iter().map(|&id| u32::from(id == group)).sum::<u32>();
+                });
+            }
             counts => for_valid_groups(groups, nulls.as_ref(), |group| counts[group] += 1),
         }
         Ok(())

@@ -7,6 +7,9 @@ use firesteel_encoders::{Column, DataType, Result};
 
 use crate::{Accumulator, AggregateKernel, Groups};
 
+/// With no more groups than this, neighbouring rows often share one, and must not wait for each other.
+pub(crate) const FEW_GROUPS: usize = 8;
+
 /// The values of a fixed-width column, whatever they mean.
 pub(crate) struct Natives<T: ArrowNativeType> {
     pub values: ScalarBuffer<T>,

@@ -125,7 +125,7 @@ impl<'a> Rows<'a> {
     ) -> Result<Column> {
         let skipped = self.nulls_except(sees_null);
         let mut builder = B::for_rows(self);
-        let mut nulls = NullBufferBuilder::new(self.count);
+        let (mut nulls, mut noted) = (NullBufferBuilder::new(self.count), 0);
         for row in 0..self.count {
             let is_valid = skipped.as_ref().is_none_or(|skipped| skipped.is_valid(row))
                 && match push(row, &mut builder) {
@@ -137,9 +137,12 @@ impl<'a> Rows<'a> {
                 };
             if !is_valid {
                 builder.push_placeholder();
+                nulls.append_n_non_nulls(row - noted);
+                nulls.append_null();
+                noted = row + 1;
             }
-            nulls.append(is_valid);
         }
+        nulls.append_n_non_nulls(self.count - noted);
         builder.into_array(nulls.finish(), self.returns).map(Column::Flat)
     }
 

@@ -63,7 +63,7 @@ impl<'a, T: ByteViewType> ViewBuilder<'a, T> {
     }
 
     /// Adds `value`, and copies it only if it lies in none of the sources.
-    #[inline]
+    #[inline(always)]
     pub fn push_shared(&mut self, value: &T::Native) {
         let bytes: &[u8] = value.as_ref();
         let (source, index) = self.current;

@@ -43,7 +43,7 @@ pub(super) fn push_filter_into_scan(plan: &Plan) -> Rewrite {
     }))
 }
 
-/// A filter on computed columns computes them itself, which pays if it can then sink further or
+/// A filter on computed columns computes them itself, which pays if it can then sink below a join or
 /// they are cheap. A filter on what a user's function gives stays, so that the function runs once.
 pub(super) fn push_filter_through_projection(plan: &Plan) -> Rewrite {
     let Plan::Filter(Filter { input, predicate }) = plan else { return Ok(None) };
@@ -51,7 +51,8 @@ pub(super) fn push_filter_through_projection(plan: &Plan) -> Rewrite {
     let Some(definitions) = definitions(&project.columns) else { return Ok(None) };
     let parts = split(predicate.conjuncts(), Sees::SameValues, |conjunct| {
         let inlined = inline(conjunct, &definitions)?;
-        (inlined.is_harmless() || inlined.cost() < conjunct.cost() + DEAR_CALL).then_some(inlined)
+        let can_sink = matches!(*project.input, Plan::Join(_)) && inlined.is_harmless();
+        (can_sink || adds_little(&inlined, conjunct)).then_some(inlined)
     });
     Ok(push_below(input, parts))
 }
@@ -76,7 +77,8 @@ pub(super) fn push_filter_through_step(plan: &Plan) -> Rewrite {
             let Some(definitions) = definitions(&aggregate.keys) else { return Ok(None) };
             let keys: Columns = aggregate.keys.iter().map(|key| &key.output).collect();
             split(conjuncts(), Sees::SameValues, |conjunct| {
-                inline(conjunct, &definitions).filter(|c| keys.cover(conjunct) && c.is_harmless())
+                let inlined = inline(conjunct, &definitions).filter(|_| keys.cover(conjunct))?;
+                (inlined.is_harmless() && adds_little(&inlined, conjunct)).then_some(inlined)
             })
         }
         _ => return Ok(None),
@@ -109,6 +111,11 @@ pub(super) fn order_scan_filters(plan: &Plan) -> Rewrite {
     filters
         .sort_by_cached_key(|filter| if filter.is_harmless() { filter.cost() } else { usize::MAX });
     Ok((filters != scan.filters).then(|| Arc::new(Plan::Scan(Scan { filters, ..scan.clone() }))))
+}
+
+/// Whether the columns that were written into `conjunct` are cheap to compute a second time.
+fn adds_little(inlined: &Expr, conjunct: &Expr) -> bool {
+    inlined.cost() < conjunct.cost() + DEAR_CALL
 }
 
 fn push_below(step: &Plan, (moving, staying): (Vec<Expr>, Vec<Expr>)) -> Option<Arc<Plan>> {

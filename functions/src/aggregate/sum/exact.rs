@@ -6,7 +6,7 @@ use firesteel_encoders::{Column, DataType, Error, Result};
 use super::total::Sums;
 use super::{OnOverflow, rounded_mean};
 use crate::Groups;
-use crate::aggregate::fold::{Natives, native_array};
+use crate::aggregate::fold::{FEW_GROUPS, Natives, native_array};
 
 /// Totals of integers, decimals or intervals. They are kept in 64 bits for as long as they fit,
 /// and whether one overflows its type does not depend on the order of the rows.
@@ -36,6 +36,13 @@ impl ExactSums {
         let (narrow, wide) = (&mut self.narrow[..], &mut self.wide);
         if groups.count == 1 && column.nulls.is_none() && size_of::<T>() <= size_of::<i64>() {
             add_wide(wide, 0, sum_by_halves(&column.values));
+            return Ok(None);
+        }
+        if groups.count <= FEW_GROUPS
+            && column.nulls.is_none()
+            && let Some(totals) = sum_in_lanes(groups.ids, &column.values)
+        {
+            (0..groups.count).for_each(|group| add_wide(wide, group, totals[group]));
             return Ok(None);
         }
         column.fold(groups, |group, value| {
@@ -159,6 +166,25 @@ fn add_wide(wide: &mut Vec<i128>, group: usize, value: i128) {
 
 fn sticky_add(a: i128, b: i128) -> i128 {
     a.checked_add(b).filter(|_| a != OVERFLOWED && b != OVERFLOWED).unwrap_or(OVERFLOWED)
+}
+
+/// The total of each of a few groups, unless a value is large. Neighbours add to different lanes.
+fn sum_in_lanes<T: Copy + Into<i128>>(ids: &[u32], values: &[T]) -> Option<[i128; FEW_GROUPS]> {
+    const LANES: usize = 4;
+    let bits = i64::BITS - 1 - values.len().next_power_of_two().ilog2();
+    let (mut totals, mut magnitudes) = ([[0i64; LANES]; FEW_GROUPS], 0);
+    let mut add = |ids: &[u32], values: &[T]| {
+        for (lane, (&id, &value)) in ids.iter().zip(values).enumerate() {
+            let (total, value) = (&mut totals[id as usize % FEW_GROUPS][lane], value.into());
+            *total = total.wrapping_add(value as i64);
+            magnitudes |= value.wrapping_add(1 << (bits - 1));
+        }
+    };
+    let ((ids, last_ids), (values, last_values)) =
+        (ids.as_chunks::<LANES>(), values.as_chunks::<LANES>());
+    ids.iter().zip(values).for_each(|(ids, values)| add(ids, values));
+    add(last_ids, last_values);
+    (magnitudes >> bits == 0).then(|| totals.map(|lanes| lanes.map(i128::from).iter().sum()))
 }
 
 /// Sums values of up to 64 bits. Their 32-bit halves cannot overflow, so the loop vectorizes.
