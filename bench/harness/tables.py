@@ -35,7 +35,7 @@ JOIN_ROWS = {"x": ROWS, "small": ROWS // 10**6, "medium": ROWS // 10**3, "big": 
 
 
 def write_join_side(name: str, path: Path) -> None:
-    """Table `x`, or one that it joins. Nine tenths of each side's keys are on the other side too."""
+    """Table `x`, or one that it joins. Nine tenths of each side's keys are on the other too."""
     rows, random = JOIN_ROWS[name], np.random.default_rng([4, len(name)])
     keys = []
     for count in (JOIN_ROWS[side] for side in ("small", "medium", "big")):

@@ -37,12 +37,13 @@ def _word_count(bench: Bench, title: str, path: Path) -> None:
         assert output_of(WORD_COUNT, path, "--style", style) == expected, f"{style} is wrong"
     ours = {f"`{s}`": process(WORD_COUNT, path, "--style", s, "--top", 10) for s in STYLES}
     by_hand = {f"rayon, {job}": process(BY_HAND, job, path, 10) for job in ("borrowed", "owned")}
+    spaced = "regexp_replace(line, '[^a-zA-Z0-9]+', ' ', 'g')"
     peers = _peers(
         path,
         expected,
         clickhouse="arrayJoin(tokens(line))",
         sql="unnest(regexp_extract_all(line, '[a-zA-Z0-9]+'))",
-        datafusion_sql="unnest(string_to_array(regexp_replace(line, '[^a-zA-Z0-9]+', ' ', 'g'), ' '))",
+        datafusion_sql=f"unnest(string_to_array({spaced}, ' '))",
         polars=pl.col("line").str.extract_all("[a-zA-Z0-9]+").explode(),
     )
     times = bench.race(ours | by_hand | peers)
@@ -74,7 +75,8 @@ def _peers(
 
     def top(key: str, lines: str) -> str:
         keys = f"(SELECT {key} AS key FROM {lines})"
-        return f"SELECT key, count(*) n FROM {keys} WHERE key != '' GROUP BY key ORDER BY n DESC LIMIT 10"
+        counts = f"SELECT key, count(*) n FROM {keys} WHERE key != '' GROUP BY key"
+        return f"{counts} ORDER BY n DESC LIMIT 10"
 
     as_lines = "header=false, delim='\x01', quote='', escape='', auto_detect=false"
     duckdb_lines = f"read_csv('{path}', {as_lines}, columns={{'line': 'VARCHAR'}})"

@@ -7,12 +7,15 @@ from functools import partial
 from pathlib import Path
 
 import chdb.session
+import datafusion
 import duckdb
 import numpy as np
 import polars as pl
 
 from .. import report
-from ..bench import RELEASE, Bench, Timed, output_of, timed
+from ..bench import Bench, Timed, timed
+from ..compare import check
+from ..engines import Firesteel, Polars, Query, Table
 from ..tables import write_groups
 
 ROWS = 1_000_000
@@ -67,16 +70,6 @@ def convert(source: Path, kind: str, path: Path) -> None:
     duckdb.sql(f"COPY (FROM '{source}') TO '{path}' (FORMAT {kind})")
 
 
-def ours(*arguments: object) -> Timed:
-    return lambda: float(output_of(RELEASE / "text_files", *arguments))
-
-
-def kept_by_duckdb(query: str) -> object:
-    rows = duckdb.sql(query)
-    assert rows is not None
-    return rows.materialize()
-
-
 def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, float]:
     """Peers infer from a sample, and Firesteel from all rows. Each is given its own types."""
     scan: Callable[..., pl.LazyFrame] = (
@@ -93,20 +86,34 @@ def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, f
         columns = {row[0]: row[1] for row in duckdb.execute(f"DESCRIBE FROM '{path}'").fetchall()}
         in_duckdb += f", columns={columns}, auto_detect=false"
         in_duckdb += ", header=true" if kind == "csv" else ", format='newline_delimited'"
+    us, connection, context = Firesteel(), duckdb.connect(), datafusion.SessionContext()
+    # A view infers its schema once, and a path each time that it is named.
+    us.execute(f"CREATE TEMPORARY VIEW known AS SELECT * FROM {kind}.`{path}`")
+    query = Query(
+        path.name,
+        f"SELECT * FROM {f'{kind}.`{path}`' if is_inferred else 'known'}",
+        lambda _: scan(path, schema=schema),
+    )
+    read: Callable[..., datafusion.DataFrame] = getattr(context, f"read_{kind}")
+    types = None if is_inferred else read(path).schema()
+    check(query, [us, Polars()])
     runners = {
-        report.US: ours("read", path, *(["inferred"] if is_inferred else [])),
+        report.US: partial(us.time, query),
         "ClickHouse": timed(lambda: session.query(f"FROM file({in_clickhouse}) SELECT *", "Null")),
-        "DuckDB": timed(lambda: kept_by_duckdb(f"FROM read_{kind}({in_duckdb})")),
+        "DuckDB": timed(lambda: connection.sql(f"FROM read_{kind}({in_duckdb})").materialize()),
         "Polars": timed(lambda: scan(path, schema=schema).collect(engine="streaming")),
+        "DataFusion": timed(lambda: read(path, schema=types).collect()),
     }
     times = bench.race(runners)
     session.close()
+    us.close()
     return times
 
 
 def writes(bench: Bench, source: Path, kind: str) -> dict[str, float]:
     """Firesteel syncs what it writes, so each peer's file is synced too."""
-    frame = pl.read_parquet(source)
+    us, frame = Firesteel(), pl.read_parquet(source)
+    us.load(Table("t", source))
     connection = duckdb.connect()
     connection.execute(f"CREATE TABLE t AS FROM '{source}'")
     session = chdb.session.Session()
@@ -125,7 +132,10 @@ def writes(bench: Bench, source: Path, kind: str) -> dict[str, float]:
 
         insert = f"INSERT INTO FUNCTION file('{path}', {CLICKHOUSE_FORMATS[kind]}) SELECT * FROM t"
         runners = {
-            report.US: ours("write", source, path),
+            report.US: partial(
+                us.execute,
+                f"INSERT OVERWRITE DIRECTORY '{folder}/ours.{kind}' USING {kind} SELECT * FROM t",
+            ),
             "ClickHouse": synced(lambda: session.query(insert)),
             "DuckDB": synced(lambda: connection.execute(f"COPY t TO '{path}' (FORMAT {kind})")),
             "Polars": synced(
@@ -134,4 +144,5 @@ def writes(bench: Bench, source: Path, kind: str) -> dict[str, float]:
         }
         times = bench.race(runners)
     session.close()
+    us.close()
     return times

@@ -55,7 +55,8 @@ fn print<K>(counts: AHashMap<K, u64>, top: usize) -> Result<(), Box<dyn std::err
 where
     K: Ord + std::fmt::Display,
 {
-    let mut counts: Vec<_> = counts.into_iter().map(|(key, n)| (std::cmp::Reverse(n), key)).collect();
+    let mut counts: Vec<_> =
+        counts.into_iter().map(|(key, n)| (std::cmp::Reverse(n), key)).collect();
     if top < counts.len() {
         counts.select_nth_unstable(top);
         counts.truncate(top);
