@@ -4,6 +4,9 @@ use ahash::AHashMap;
 
 use crate::{Family, Function, aggregate, generator, scalar, window};
 
+/// The title of a family, and its functions.
+type Section = (&'static str, Vec<Arc<Function>>);
+
 /// The built-in function with this lower-case name or alias.
 pub fn builtin(name: &str) -> Option<&'static Arc<Function>> {
     static BY_NAME: LazyLock<AHashMap<&str, &Arc<Function>>> = LazyLock::new(|| {
@@ -18,8 +21,8 @@ pub fn builtin(name: &str) -> Option<&'static Arc<Function>> {
 }
 
 /// Every built-in function, under the title of its family.
-pub fn builtins() -> &'static [(&'static str, Vec<Arc<Function>>)] {
-    static FAMILIES: LazyLock<Vec<(&str, Vec<Arc<Function>>)>> = LazyLock::new(|| {
+pub fn builtins() -> &'static [Section] {
+    static FAMILIES: LazyLock<Vec<Section>> = LazyLock::new(|| {
         let others = [aggregate::FAMILY, window::FAMILY, generator::FAMILY];
         let define =
             |Family { title, define }| (title, define().into_iter().map(Arc::new).collect());

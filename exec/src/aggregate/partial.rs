@@ -223,7 +223,7 @@ struct Inputs {
 enum Arguments {
     /// The next so many of the shared evaluator's.
     Shared(usize),
-    Filtered(Predicate, Evaluator),
+    Filtered(Box<Predicate>, Box<Evaluator>),
 }
 
 impl Inputs {
@@ -236,8 +236,8 @@ impl Inputs {
                     Arguments::Shared(call.arguments.len())
                 }
                 Some(filter) => Arguments::Filtered(
-                    Predicate::new(&filter.conjuncts(), sink.input)?,
-                    Evaluator::new(&call.arguments, sink.input)?,
+                    Predicate::new(&filter.conjuncts(), sink.input)?.into(),
+                    Evaluator::new(&call.arguments, sink.input)?.into(),
                 ),
             };
             calls.push((arguments, call.origin.clone()));

@@ -9,7 +9,7 @@ use fearless_simd::{Level, dispatch};
 use firesteel_encoders::{Batch, Result};
 
 use crate::Runtime;
-use crate::keys::{KeyColumn, KeyValues, Seed, hash_rows, scale, with_numbers};
+use crate::keys::{KeyColumn, KeyValues, Seed, hash_rows, scale, truncate, with_numbers};
 use crate::memory::{Zeroed, prefetch};
 
 pub(super) struct Index {
@@ -88,12 +88,12 @@ impl Index {
             return BooleanBuffer::new_set(rows);
         };
         let blocks = blocks.as_chunks().0;
-        let is_held = |key: i128| look_up(blocks, (key as i64).wrapping_sub(*least)).0;
+        let is_held = |key: i64| look_up(blocks, key.wrapping_sub(*least)).0;
         let mut words = vec![0u64; rows.div_ceil(64)];
         with_numbers!(&key.values,
             numbers => dispatch!(Level::new(), _ => for (word, keys) in words.iter_mut().zip(numbers.chunks(64)) {
                 for (bit, &key) in keys.iter().enumerate() {
-                    *word |= u64::from(is_held(key.into())) << bit;
+                    *word |= u64::from(is_held(truncate(key))) << bit;
                 }
             }),
             _ => unreachable!("only integers are ranked"),
@@ -235,10 +235,10 @@ fn for_each_integer(key: &KeyColumn, mut visit: impl FnMut(usize, i64)) {
     with_numbers!(&key.values,
         numbers => match &key.nulls {
             None => for (row, &number) in numbers.iter().enumerate() {
-                visit(row, i128::from(number) as i64);
+                visit(row, truncate(number));
             },
             Some(nulls) => for row in nulls.valid_indices() {
-                visit(row, i128::from(numbers[row]) as i64);
+                visit(row, truncate(numbers[row]));
             },
         },
         _ => unreachable!("only integers are ranked"),

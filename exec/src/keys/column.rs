@@ -37,6 +37,12 @@ macro_rules! with_numbers {
 }
 pub(crate) use with_numbers;
 
+/// The low 64 bits of a number of any width.
+#[inline(always)]
+pub(crate) fn truncate(number: impl Into<i128>) -> i64 {
+    number.into() as i64
+}
+
 impl KeyColumn {
     pub fn of(column: &Column) -> Result<Self> {
         let array = normalize_keys(column.flatten()?)?;

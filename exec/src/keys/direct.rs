@@ -5,7 +5,7 @@
 use fearless_simd::{Level, dispatch};
 use firesteel_encoders::Result;
 
-use super::{KeyColumn, KeyValues, with_numbers};
+use super::{KeyColumn, KeyValues, truncate, with_numbers};
 use crate::memory::Zeroed;
 
 /// Remembers the number that each small code was given.
@@ -179,9 +179,4 @@ impl Span {
         }
         distances >> self.bits == 0
     }
-}
-
-#[inline(always)]
-fn truncate(number: impl Into<i128>) -> i64 {
-    number.into() as i64
 }

@@ -10,6 +10,6 @@ mod packed;
 mod strings;
 mod table;
 
-pub(crate) use column::{KeyColumn, KeyValues, run_starts, with_numbers};
+pub(crate) use column::{KeyColumn, KeyValues, run_starts, truncate, with_numbers};
 pub(crate) use grouper::Grouper;
 pub(crate) use hash::{Seed, hash_rows, scale};

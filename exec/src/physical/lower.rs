@@ -24,8 +24,13 @@ const MAX_CONTENDERS: usize = 100;
 
 impl PhysicalPlan {
     /// Chooses operators and exchanges for an optimized plan.
-    #[recursive::recursive]
     pub fn lower(plan: &Plan) -> Result<Self> {
+        Self::lower_for(plan, &[])
+    }
+
+    /// Lowers a plan whose rows are about to be filtered by `conditions`.
+    #[recursive::recursive]
+    fn lower_for(plan: &Plan, conditions: &[Expr]) -> Result<Self> {
         let output = plan.output();
         Ok(match plan {
             Plan::Scan(scan) => {
@@ -34,15 +39,13 @@ impl PhysicalPlan {
             Plan::Values(values) => Self::leaf(Step::Values(values.rows.clone()), output),
             Plan::Filter(filter) => {
                 let conditions = filter.predicate.conjuncts();
-                let input = match &*filter.input {
-                    Plan::Window(window) => lower_window(window, &conditions, output)?,
-                    other => Self::lower(other)?,
-                };
-                input.then(Step::Filter(conditions))
+                Self::lower_for(&filter.input, &conditions)?.then(Step::Filter(conditions))
             }
             Plan::Project(project) => {
-                let exprs = project.columns.iter().map(|column| column.value.clone()).collect();
-                Self::lower(&project.input)?.project(vec![exprs], output)
+                let exprs: Vec<_> =
+                    project.columns.iter().map(|column| column.value.clone()).collect();
+                let conditions = if exprs.iter().any(Expr::is_volatile) { &[] } else { conditions };
+                Self::lower_for(&project.input, conditions)?.project(vec![exprs], output)
             }
             Plan::Expand(expand) => {
                 Self::lower(&expand.input)?.project(expand.projections.clone(), output)
@@ -69,7 +72,7 @@ impl PhysicalPlan {
                 .exchange_by(step.keys.clone())
                 .then_giving(Step::Colocate(step.keys.clone()), output),
             Plan::Aggregate(aggregate) => lower_aggregate(aggregate, output)?,
-            Plan::Window(window) => lower_window(window, &[], output)?,
+            Plan::Window(window) => lower_window(window, conditions, output)?,
             Plan::Join(join) => lower_join(join, output)?,
             Plan::Sort(sort) => lower_sort(sort)?,
             Plan::Repartition(repartition) => lower_repartition(repartition)?,
@@ -144,7 +147,6 @@ fn lower_aggregate(aggregate: &Aggregate, output: Vec<Attribute>) -> Result<Phys
         .then_giving(merge, output))
 }
 
-/// `conditions` are those that the window's rows are about to be filtered by.
 fn lower_window(
     window: &Window,
     conditions: &[Expr],

@@ -65,7 +65,7 @@ impl SortColumn {
         with_numbers!(&self.key.values,
             numbers => {
                 let bits = 8 * size_of_val(&numbers[..]) / numbers.len().max(1);
-                let word = |row: usize| self.spelling.order(numbers[row].into(), bits as u32) ^ flip;
+                let word = |row: usize| self.spelling.order(numbers[row], bits as u32) ^ flip;
                 words.extend(at.map(word));
             },
             bytes => words.extend(at.map(|row| {
@@ -99,7 +99,8 @@ impl From<Vec<u32>> for SortColumn {
 impl Spelling {
     /// The word of a number of `bits` bits, which was read as a signed one.
     #[inline(always)]
-    fn order(self, number: i128, bits: u32) -> u128 {
+    fn order(self, number: impl Into<i128>, bits: u32) -> u128 {
+        let number = number.into();
         let all = u128::MAX >> (u128::BITS - bits);
         let signed = match self {
             Self::Signed => number,
