@@ -80,7 +80,7 @@ def _peers(
 
     as_lines = "header=false, delim='\x01', quote='', escape='', auto_detect=false"
     duckdb_lines = f"read_csv('{path}', {as_lines}, columns={{'line': 'VARCHAR'}})"
-    context = datafusion.SessionContext()
+    connection, context = duckdb.connect(), datafusion.SessionContext()
     context.sql(
         f"CREATE EXTERNAL TABLE lines(line VARCHAR) STORED AS CSV LOCATION '{path}' OPTIONS "
         "('format.has_header' 'false', 'format.delimiter' '\x01', 'format.quote' '\x02')"
@@ -90,7 +90,7 @@ def _peers(
         "ClickHouse": lambda: chdb.query(
             top(clickhouse, f"file('{path}', LineAsString)"), "ArrowTable"
         ),
-        "DuckDB": lambda: duckdb.sql(top(sql, duckdb_lines)).to_arrow_table(),
+        "DuckDB": lambda: connection.sql(top(sql, duckdb_lines)).to_arrow_table(),
         "Polars": lambda: counts.top_k(10, by="len").collect(engine="streaming").to_arrow(),
         "DataFusion": lambda: context.sql(top(datafusion_sql, "lines")).to_arrow_table(),
     }

@@ -97,7 +97,7 @@ def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, f
     read: Callable[..., datafusion.DataFrame] = getattr(context, f"read_{kind}")
     types = None if is_inferred else read(path).schema()
     check(query, [us, Polars()])
-    runners = {
+    runners: dict[str, Timed] = {
         report.US: partial(us.time, query),
         "ClickHouse": timed(lambda: session.query(f"FROM file({in_clickhouse}) SELECT *", "Null")),
         "DuckDB": timed(lambda: connection.sql(f"FROM read_{kind}({in_duckdb})").materialize()),
@@ -131,7 +131,7 @@ def writes(bench: Bench, source: Path, kind: str) -> dict[str, float]:
             return timed(work)
 
         insert = f"INSERT INTO FUNCTION file('{path}', {CLICKHOUSE_FORMATS[kind]}) SELECT * FROM t"
-        runners = {
+        runners: dict[str, Timed] = {
             report.US: partial(
                 us.execute,
                 f"INSERT OVERWRITE DIRECTORY '{folder}/ours.{kind}' USING {kind} SELECT * FROM t",
