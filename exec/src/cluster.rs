@@ -5,16 +5,16 @@ use firesteel_encoders::{Batch, Column, DataType, Flow, Output, Result};
 use firesteel_plan::{Attribute, Evaluator, Expr, Mapper, SortKey};
 
 use crate::Runtime;
+use crate::exchange::{self, Portion, Reservoir};
 use crate::keys::{Grouper, run_starts};
-use crate::memory::Holding;
+use crate::memory::Parked;
 use crate::sort::{SortColumn, SortKeys, by_number, sorted_rows};
 
-/// Takes in a partition, and gives it back group by group, each group in order.
+/// Arranges rows group by group, each group in order.
 pub(crate) struct Clusterer {
     group_by: Evaluator,
     key_types: Vec<DataType>,
     order_by: SortKeys,
-    rows: Holding,
 }
 
 /// The rows of a partition, arranged by a [`Clusterer`].
@@ -27,29 +27,15 @@ pub(crate) struct Clustered {
 }
 
 impl Clusterer {
-    /// `holder` names what needs a whole group in memory, for the error if one does not fit.
-    pub fn new(
-        group_by: &[Expr],
-        order_by: &[SortKey],
-        input: &[Attribute],
-        runtime: &Runtime,
-        holder: &'static str,
-    ) -> Result<Self> {
+    pub fn new(group_by: &[Expr], order_by: &[SortKey], input: &[Attribute]) -> Result<Self> {
         Ok(Self {
             group_by: Evaluator::new(group_by, input)?,
             key_types: group_by.iter().map(|key| key.data_type().clone()).collect(),
             order_by: SortKeys::new(order_by, input)?,
-            rows: Holding::new(runtime.budget(), holder),
         })
     }
 
-    pub fn push(&mut self, batch: Batch) -> Result<()> {
-        self.rows.push(batch)
-    }
-
-    /// Gives up the rows so far, if there are any.
-    pub fn take(&mut self) -> Result<Option<Clustered>> {
-        let Some(batch) = self.rows.take()? else { return Ok(None) };
+    pub fn cluster(&mut self, batch: Batch) -> Result<Clustered> {
         let (mut grouper, mut ids) = (Grouper::new(&self.key_types), vec![0; batch.rows()]);
         grouper.number(&self.group_by.evaluate(&batch)?, &mut ids)?;
         let (mut order, group_starts) = by_number(&ids, grouper.groups());
@@ -62,38 +48,84 @@ impl Clusterer {
             peer_starts = run_starts(keys.iter().map(SortColumn::key), &order);
             peer_starts.push(order.len() as u32);
         }
-        Ok(Some(Clustered { batch: batch.take(&order.into())?, group_starts, peer_starts }))
+        Ok(Clustered { batch: batch.take(&order.into())?, group_starts, peer_starts })
     }
+
+    /// As [`cluster`](Self::cluster), for rows of one group that are in order already.
+    pub fn describe(&mut self, batch: Batch) -> Result<Clustered> {
+        let rows = batch.rows() as u32;
+        let keys = self.order_by.of(&batch)?;
+        let mut peer_starts =
+            run_starts(keys.iter().map(SortColumn::key), &Vec::from_iter(0..rows));
+        peer_starts.push(rows);
+        Ok(Clustered { batch, group_starts: vec![0, rows], peer_starts })
+    }
+}
+
+/// A reservoir whose portions are whole groups.
+pub(crate) fn reservoir_of_groups(
+    group_by: &[Expr],
+    input: &[Attribute],
+    runtime: &Runtime,
+) -> Reservoir {
+    let key = |expr: &Expr| SortKey { expr: expr.clone(), descending: false, nulls_first: true };
+    Reservoir::new(group_by.iter().map(key).collect(), input, runtime, "a group of rows")
 }
 
 /// Brings equal keys together, and adds a column that is true where a group starts.
 pub(crate) struct Colocate {
+    rows: Reservoir,
     clusterer: Clusterer,
-    batch_rows: usize,
+    /// What takes each group into memory, if anything does.
+    holder: Option<&'static str>,
+    runtime: Runtime,
 }
 
 impl Colocate {
-    pub fn new(keys: &[Expr], input: &[Attribute], runtime: &Runtime) -> Result<Self> {
-        let clusterer = Clusterer::new(keys, &[], input, runtime, "one group of rows")?;
-        Ok(Self { clusterer, batch_rows: runtime.options().batch_rows })
+    pub fn new(
+        keys: &[Expr],
+        holder: Option<&'static str>,
+        input: &[Attribute],
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let rows = reservoir_of_groups(keys, input, runtime);
+        let clusterer = Clusterer::new(keys, &[], input)?;
+        Ok(Self { rows, clusterer, holder, runtime: runtime.clone() })
     }
 }
 
 impl Mapper for Colocate {
     fn push(&mut self, batch: Batch, _: &mut dyn Output) -> Result<Flow> {
-        self.clusterer.push(batch)?;
+        self.rows.push(batch)?;
         Ok(Flow::More)
     }
 
     fn end(&mut self, output: &mut dyn Output) -> Result<Flow> {
-        let Some(Clustered { batch, group_starts, .. }) = self.clusterer.take()? else {
-            return Ok(Flow::More);
-        };
-        let (rows, mut columns) = (batch.rows(), batch.into_columns());
-        let mut starts = BooleanBufferBuilder::new(rows + 1);
-        starts.append_n(rows + 1, false);
-        group_starts.iter().for_each(|&start| starts.set_bit(start as usize, true));
-        columns.push(Column::flat(BooleanArray::from(starts.finish().slice(0, rows))));
-        output.push_all(Batch::new(columns, rows).chunks(self.batch_rows).map(Ok))
+        let batch_rows = self.runtime.options().batch_rows;
+        self.rows.drain(|portion| match portion {
+            Portion::Loaded(rows) => {
+                let Clustered { batch, group_starts, .. } = self.clusterer.cluster(rows)?;
+                output.push_all(with_starts(batch, &group_starts).chunks(batch_rows).map(Ok))
+            }
+            Portion::OneKey(rows) => {
+                if let Some(holder) = self.holder {
+                    let holder = format!("each group of `{holder}`");
+                    self.runtime.budget().check(Parked::total(&rows).1, &holder)?;
+                }
+                let mut start = Some(0);
+                let mut mark = |batch| output.push(with_starts(batch, start.take().as_slice()));
+                exchange::emit(rows, batch_rows, &mut mark)
+            }
+        })
     }
+}
+
+/// Adds a column that is true at `starts`, which may end with the number of rows.
+fn with_starts(batch: Batch, starts: &[u32]) -> Batch {
+    let (rows, mut columns) = (batch.rows(), batch.into_columns());
+    let mut flags = BooleanBufferBuilder::new(rows + 1);
+    flags.append_n(rows + 1, false);
+    starts.iter().for_each(|&start| flags.set_bit(start as usize, true));
+    columns.push(Column::flat(BooleanArray::from(flags.finish().slice(0, rows))));
+    Batch::new(columns, rows)
 }

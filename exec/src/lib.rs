@@ -18,7 +18,7 @@ mod runtime;
 mod sort;
 mod window;
 
-pub use memory::{batch_bytes, compact, concat, prefetch};
+pub use memory::{Parked, Parking, batch_bytes, compact, concat, prefetch};
 pub use physical::PhysicalPlan;
 pub use pipeline::{Reader, Sink, Source, Writer};
 pub use runtime::{

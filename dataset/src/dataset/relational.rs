@@ -57,7 +57,7 @@ impl<T> Dataset<T> {
         let keys = expressions(keys);
         self.then_with(move |input, schema, origin| {
             let step = |kind| Relation::new(kind, origin.clone());
-            let groups = step(RelationKind::Colocate(input, keys.clone()));
+            let groups = step(RelationKind::Colocate(input, keys.clone(), None));
             let starts_group = Column::at(schema.len()).expression;
             let firsts = step(RelationKind::Filter(groups, starts_group));
             Ok(RelationKind::Project(firsts, positions(0..schema.len())))

@@ -130,8 +130,8 @@ impl<K: Encoder, V: Encoder> Groups<K, V> {
         name: &'static str,
         f: impl Fn(K, Vec<V>, &mut Emitter<'_, U>) + Send + Sync + 'static,
     ) -> Dataset<U> {
-        let together =
-            RelationKind::Colocate(self.pairs.relation(), vec![Column::at(0).expression]);
+        let keys = vec![Column::at(0).expression];
+        let together = RelationKind::Colocate(self.pairs.relation(), keys, Some(name));
         let marked: Dataset<(K, V, bool)> = self.pairs.then(together);
         Step::new(name, EachGroup(f, PhantomData), Columns::of::<U>()).after(&marked)
     }

@@ -17,6 +17,7 @@ pub(crate) struct FinalAggregate {
     table: GroupTable,
     ids: Vec<u32>,
     room: Reservation,
+    holder: String,
     batch_rows: usize,
 }
 
@@ -24,12 +25,14 @@ impl FinalAggregate {
     pub fn new(keys: &[Attribute], calls: &[Arc<CallExpr>], runtime: &Runtime) -> Result<Self> {
         let key_types: Vec<_> = keys.iter().map(|key| key.data_type.clone()).collect();
         let kernels: Vec<_> = calls.iter().map(|call| kernel_of(call)).collect::<Result<_>>()?;
+        let names: Vec<_> = calls.iter().map(ToString::to_string).collect();
         Ok(Self {
             table: GroupTable::new(&key_types, &kernels),
             state_widths: kernels.iter().map(|kernel| kernel.state_types().len()).collect(),
             key_count: keys.len(),
             calls: calls.to_vec(),
             ids: vec![],
+            holder: format!("a group of the aggregate [{}]", names.join(", ")),
             room: runtime.budget().reservation(),
             batch_rows: runtime.options().batch_rows,
         })
@@ -46,7 +49,7 @@ impl Mapper for FinalAggregate {
             (own, states) = states.split_at(self.state_widths[index]);
             accumulator.merge(groups, own).map_err(|error| error.at(&self.calls[index].origin))?;
         }
-        self.room.resize(self.table.bytes(), "the state of an aggregate's groups")?;
+        self.room.resize(self.table.bytes(), &self.holder)?;
         Ok(Flow::More)
     }
 

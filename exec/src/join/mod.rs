@@ -17,7 +17,7 @@ use firesteel_plan::Mapper;
 use self::held::Held;
 use self::layout::Layout;
 use self::probe::Prober;
-use crate::exchange::{self, Collector};
+use crate::exchange::{self, Collector, Input};
 use crate::memory::Parked;
 use crate::physical::HashJoin;
 use crate::pipeline::{self, Pipeline, concatenated, source_fn};
@@ -26,13 +26,22 @@ use crate::{PhysicalPlan, Runtime};
 /// Runs the right input of `plan`, and returns the pipeline of the joined rows.
 pub(crate) fn open(join: &HashJoin, plan: &PhysicalPlan, runtime: &Runtime) -> Result<Pipeline> {
     let layout = Arc::new(Layout::new(join, plan, runtime)?);
-    let right = pipeline::park(&plan.inputs[1], runtime)?;
+    let keys = layout.right_keys();
+    let dealer = partitioned::dealer(&keys, &layout.right, &layout, runtime);
+    let partitioned = |rights| {
+        let left = pipeline::open(&plan.inputs[0], runtime)?;
+        Ok(Pipeline::new(partitioned::open(&left, rights, layout.clone(), runtime)?, runtime))
+    };
+    let right = match exchange::take_in(&plan.inputs[1], dealer, None)? {
+        Input::Parked(right) => right,
+        Input::Dealt(rights) => return partitioned(rights),
+    };
     if right.is_empty() && !layout.keeps_lonely_left() {
         return Ok(Pipeline::new(concatenated(vec![]), runtime));
     }
     let Some(room) = Held::room_for(Parked::total(&right), runtime) else {
-        let left = pipeline::open(&plan.inputs[0], runtime)?;
-        return Ok(Pipeline::new(partitioned::open(&left, right, layout, runtime)?, runtime));
+        let count = exchange::suitable_partitions(&right, runtime);
+        return partitioned(dealer.deal(right, count)?);
     };
     let held = Arc::new(Held::new(right, &layout, room, runtime)?);
 

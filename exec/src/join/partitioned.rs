@@ -3,34 +3,61 @@
 use std::sync::{Arc, Mutex};
 
 use firesteel_encoders::{Flow, Output, Result};
+use firesteel_plan::{Attribute, Expr};
 
 use super::held::Held;
 use super::layout::Layout;
 use super::probe::Prober;
-use crate::exchange::{self, scatter_by_hash};
+use crate::exchange::{self, By, Dealer};
 use crate::memory::Parked;
 use crate::pipeline::source_fn;
 use crate::{Runtime, Source, lock};
 
-/// Deals both inputs into partitions by their keys, and returns the source that joins each pair.
+/// Deals the left input as the right one has been, and returns the source that joins each pair.
 pub(super) fn open(
     left: &dyn Source,
-    right: Vec<Parked>,
+    rights: Vec<Vec<Parked>>,
     layout: Arc<Layout>,
     runtime: &Runtime,
 ) -> Result<Box<dyn Source>> {
-    let (count, seed) = (exchange::suitable_partitions(&right, runtime), layout.join.seed);
-    let right = exchange::replay(exchange::in_chunks(right, runtime), runtime);
-    let rights =
-        scatter_by_hash(&*right, &layout.right_keys(), &layout.right, seed, count, runtime)?;
-    let lefts = scatter_by_hash(left, &layout.left_keys(), &layout.left, seed, count, runtime)?;
+    let (left_keys, right_keys) = (layout.left_keys(), layout.right_keys());
+    let dealers = [(&left_keys, &layout.left), (&right_keys, &layout.right)]
+        .map(|(keys, input)| dealer(keys, input, &layout, runtime));
+    let lefts = dealers[0].deal_source(left, rights.len())?;
 
-    let pairs: Vec<_> = lefts.into_iter().zip(rights).map(Mutex::new).collect();
+    let pairs: Vec<_> = split(lefts, rights, dealers)?.into_iter().map(Mutex::new).collect();
     let runtime = runtime.clone();
-    Ok(source_fn(count, move |partition, output| {
-        let (left, right) = std::mem::take(&mut *lock(&pairs[partition]));
+    Ok(source_fn(pairs.len(), move |partition, output| {
+        let [left, right] = std::mem::take(&mut *lock(&pairs[partition]));
         join_partition(&left, right, &layout, &runtime, output)
     }))
+}
+
+pub(super) fn dealer<'a>(
+    keys: &'a [Expr],
+    input: &'a [Attribute],
+    layout: &Layout,
+    runtime: &'a Runtime,
+) -> Dealer<'a> {
+    Dealer { by: By::Hash { keys, seed: layout.join.seed }, input, keeps_order: false, runtime }
+}
+
+/// Pairs the partitions, and deals them again for as long as the right ones are too large.
+fn split(
+    lefts: Vec<Vec<Parked>>,
+    rights: Vec<Vec<Parked>>,
+    dealers: [Dealer<'_>; 2],
+) -> Result<Vec<[Vec<Parked>; 2]>> {
+    let (next, runtime) = (dealers.map(Dealer::next_pass), dealers[0].runtime);
+    if !exchange::are_too_few(&rights, runtime) {
+        return Ok(lefts.into_iter().zip(rights).map(Into::into).collect());
+    }
+    let mut pairs = vec![];
+    for (left, right) in lefts.into_iter().zip(rights) {
+        let count = exchange::suitable_partitions(&right, runtime);
+        pairs.extend(split(next[0].deal(left, count)?, next[1].deal(right, count)?, next)?);
+    }
+    Ok(pairs)
 }
 
 /// A partition that a frequent key makes too large is held a part at a time, and all its left
@@ -49,7 +76,7 @@ fn join_partition(
 
     for (index, part) in exchange::evenly(right, count).into_iter().enumerate() {
         let mut room = runtime.budget().reservation();
-        room.resize(Held::bytes_for(Parked::total(&part)), "a join")?;
+        room.resize(Held::bytes_for(Parked::total(&part)), "a part of a join")?;
         let held = Held::new(part, layout, room, &runtime.on_one_thread())?;
         let mut flags = &mut matched[..];
         for parked in left {

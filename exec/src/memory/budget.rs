@@ -3,22 +3,32 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use firesteel_encoders::{Error, ErrorKind, Result};
 
-/// The memory that a runtime's queries may hold.
+use super::spill::SpareFiles;
+
+/// The memory that a runtime's tables and queries may hold.
 ///
-/// Half is for parked rows, which go to disk once it is full. The other half is the workers' room
-/// for what they are busy with, such as a hash table.
-#[derive(Debug)]
+/// Tables take up to half. Of the rest, half is for parked rows, which go to disk once it is full.
+/// The other half is the workers' room for what they are busy with, such as a hash table.
 pub(crate) struct Budget {
     limit: usize,
     threads: usize,
-    used: AtomicUsize,
+    counts: [AtomicUsize; 3],
+    pub(super) spare_files: SpareFiles,
 }
 
-/// Some bytes that count against a [`Budget`] until this is dropped.
-#[derive(Debug)]
+/// What a [`Budget`] counts.
+#[derive(Clone, Copy)]
+pub(super) enum Count {
+    QueryBytes,
+    TableBytes,
+    Queries,
+}
+
+/// An amount that counts against a [`Budget`] until this is dropped.
 pub(crate) struct Reservation {
     budget: Arc<Budget>,
-    bytes: usize,
+    count: Count,
+    amount: usize,
 }
 
 /// A single batch and its hash table must be allowed under any budget.
@@ -26,51 +36,89 @@ const LEAST_WORKING_BYTES: usize = 16 << 20;
 
 impl Budget {
     pub fn new(limit: usize, threads: usize) -> Self {
-        Self { limit, threads, used: AtomicUsize::new(0) }
+        Self { limit, threads, counts: Default::default(), spare_files: SpareFiles::default() }
+    }
+
+    /// How many bytes count now.
+    pub fn used(&self) -> usize {
+        self.count(Count::QueryBytes).load(Relaxed) + self.count(Count::TableBytes).load(Relaxed)
+    }
+
+    /// How many bytes of parked rows can be in memory.
+    pub fn parking_room(&self) -> usize {
+        (self.limit - self.count(Count::TableBytes).load(Relaxed)) / 2
     }
 
     /// How much one worker should plan to work on at a time.
     pub fn worker_share(&self) -> usize {
-        self.limit / 2 / self.threads
+        self.parking_room() / self.threads / self.count(Count::Queries).load(Relaxed).max(1)
     }
 
-    /// Reserves room for bytes that could as well go to disk, if there is room.
+    /// Counts a query, whose workers share the room with those of the others.
+    pub fn admit_query(self: &Arc<Self>) -> Reservation {
+        self.count(Count::Queries).fetch_add(1, Relaxed);
+        Reservation { budget: self.clone(), count: Count::Queries, amount: 1 }
+    }
+
+    /// Reserves room for a query's bytes that could as well go to disk, if there is room.
     pub fn try_park(self: &Arc<Self>, bytes: usize) -> Option<Reservation> {
-        let grown = |used: usize| used.checked_add(bytes).filter(|&used| used <= self.limit / 2);
-        self.used.try_update(Relaxed, Relaxed, grown).ok()?;
-        Some(Reservation { budget: self.clone(), bytes })
+        self.try_reserve(Count::QueryBytes, bytes)
+    }
+
+    pub(super) fn try_reserve(self: &Arc<Self>, count: Count, bytes: usize) -> Option<Reservation> {
+        let room = match count {
+            Count::TableBytes => self.limit / 2,
+            _ => self.parking_room(),
+        };
+        let grown = |used: usize| used.checked_add(bytes).filter(|&used| used <= room);
+        self.count(count).try_update(Relaxed, Relaxed, grown).ok()?;
+        Some(Reservation { budget: self.clone(), count, amount: bytes })
     }
 
     /// A reservation of nothing, to be resized.
     pub fn reservation(self: &Arc<Self>) -> Reservation {
-        Reservation { budget: self.clone(), bytes: 0 }
+        Reservation { budget: self.clone(), count: Count::QueryBytes, amount: 0 }
+    }
+
+    /// Fails unless `holder` may have `bytes` in memory at once. To work on them takes a copy, so
+    /// that is half of the budget.
+    pub fn check(&self, bytes: usize, holder: &str) -> Result<()> {
+        if bytes <= (self.limit / 2).max(LEAST_WORKING_BYTES) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::Limit,
+            format_args!(
+                "{holder} must be in memory at once, and does not fit the memory budget of {} MB; \
+                 raise the session's `memory` setting (--memory)",
+                self.limit.div_ceil(1 << 20),
+            ),
+        ))
+    }
+
+    fn count(&self, count: Count) -> &AtomicUsize {
+        &self.counts[count as usize]
     }
 }
 
 impl Reservation {
     /// Counts bytes that `holder` cannot do without, and fails if no budget of this size has room.
     pub fn resize(&mut self, bytes: usize, holder: &str) -> Result<()> {
-        let limit = self.budget.limit;
-        if bytes > limit.max(LEAST_WORKING_BYTES) {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                format_args!(
-                    "{holder} needs more than the memory budget of {} MB; raise the session's \
-                     `memory` setting (--memory)",
-                    limit.div_ceil(1 << 20),
-                ),
-            ));
-        }
-        if bytes != self.bytes {
-            self.budget.used.fetch_add(bytes.wrapping_sub(self.bytes), Relaxed);
-            self.bytes = bytes;
-        }
+        self.budget.check(bytes, holder)?;
+        self.set(bytes);
         Ok(())
+    }
+
+    pub(super) fn set(&mut self, bytes: usize) {
+        if bytes != self.amount {
+            self.budget.count(self.count).fetch_add(bytes.wrapping_sub(self.amount), Relaxed);
+            self.amount = bytes;
+        }
     }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.budget.used.fetch_sub(self.bytes, Relaxed);
+        self.budget.count(self.count).fetch_sub(self.amount, Relaxed);
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use firesteel_encoders::{Batch, Result};
 
-use super::{Budget, Reservation, batch_bytes, compact, concat};
+use super::{Budget, Parked, Reservation, batch_bytes, compact, concat};
 
 /// Batches that an operator must have in memory all at once.
 pub(crate) struct Holding {
@@ -33,6 +33,20 @@ impl Holding {
         self.bytes += batch_bytes(&batch);
         self.batches.push(batch);
         self.room.resize(self.bytes, self.holder)
+    }
+
+    /// All of `parked`, which must have rows, as one batch. It counts until more rows are pushed.
+    pub fn load(&mut self, parked: Vec<Parked>) -> Result<Batch> {
+        self.room.resize(Parked::total(&parked).1, self.holder)?;
+        let batches = parked.into_iter().map(|parked| parked.load());
+        concat(&batches.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Gives up the batches, which no longer count.
+    pub fn release(&mut self) -> Vec<Batch> {
+        (self.rows, self.bytes) = (0, 0);
+        self.room.set(0);
+        std::mem::take(&mut self.batches)
     }
 
     /// Gives up all the rows as one batch, if there are any. They count until more are pushed.

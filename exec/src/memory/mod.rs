@@ -15,6 +15,6 @@ pub use compact::{batch_bytes, compact};
 pub use concat::concat;
 pub(crate) use concat::concat_columns;
 pub(crate) use holding::Holding;
-pub(crate) use parking::{Parked, Parking};
+pub use parking::{Parked, Parking};
 pub use prefetch::prefetch;
 pub(crate) use zeroed::Zeroed;

@@ -1,33 +1,45 @@
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, UInt32Array};
 use firesteel_encoders::{Batch, Column, Result};
 
+use super::budget::Count;
 use super::compact::array_bytes;
-use super::spill::{SpillFile, Spilled};
+use super::spill::{Spilled, Spiller};
 use super::{Budget, Reservation, batch_bytes, compact};
+use crate::Runtime;
 
 /// One worker's means to put batches aside: in memory while the budget allows, then on disk.
-pub(crate) struct Parking {
+///
+/// All its batches must have the same types.
+pub struct Parking {
     budget: Arc<Budget>,
-    file: Option<Arc<SpillFile>>,
+    count: Count,
+    spiller: Option<Spiller>,
     /// The last dictionary of each column, so that a run of batches counts it once.
     dictionaries: Vec<Option<Arc<Dictionary>>>,
 }
 
-/// A batch that waits for its turn, or some of its rows.
+/// A batch that has been put aside, or some of its rows. Its room is freed with the last clone.
 #[derive(Clone)]
-pub(crate) struct Parked {
-    pub rows: usize,
+pub struct Parked {
+    pub(crate) rows: usize,
     /// About how much memory it takes when loaded.
-    pub bytes: usize,
+    pub(crate) bytes: usize,
     start: usize,
     place: Arc<Place>,
 }
 
 enum Place {
-    Memory { batch: Batch, _room: Reservation, _dictionaries: Vec<Arc<Dictionary>> },
+    /// Boxed, as a large exchange has a great many of the other kind.
+    Memory(Box<Resident>),
     Disk(Spilled),
+}
+
+struct Resident {
+    batch: Batch,
+    _room: Option<Reservation>,
+    _dictionaries: Vec<Arc<Dictionary>>,
 }
 
 struct Dictionary {
@@ -36,25 +48,39 @@ struct Dictionary {
 }
 
 impl Parking {
-    pub fn new(budget: &Arc<Budget>) -> Self {
-        Self { budget: budget.clone(), file: None, dictionaries: vec![] }
+    /// For the rows of a table, which outlive the query that makes them.
+    pub fn for_table(runtime: &Runtime) -> Self {
+        Self::counting(Count::TableBytes, runtime.budget())
     }
 
+    pub(crate) fn new(budget: &Arc<Budget>) -> Self {
+        Self::counting(Count::QueryBytes, budget)
+    }
+
+    fn counting(count: Count, budget: &Arc<Budget>) -> Self {
+        Self { budget: budget.clone(), count, spiller: None, dictionaries: vec![] }
+    }
+
+    /// Puts a batch aside.
     pub fn park(&mut self, batch: Batch) -> Result<Parked> {
-        let batch = compact(batch)?;
+        let mut batch = compact(batch)?;
         let (rows, bytes) = (batch.rows(), batch_bytes(&batch));
-        if let Some(_room) = self.budget.try_park(bytes)
+        if let Some(room) = self.budget.try_reserve(self.count, bytes)
             && let Some(_dictionaries) = self.reserve_dictionaries(&batch)
         {
-            let place = Arc::new(Place::Memory { batch, _room, _dictionaries });
-            return Ok(Parked { rows, bytes, start: 0, place });
+            // This may be a slice, which must not pin the rows of others that went to disk.
+            if self.spiller.is_some() {
+                batch = batch.take(&UInt32Array::from_iter_values(0..rows as u32))?;
+            }
+            let resident = Resident { batch, _room: Some(room), _dictionaries };
+            return Ok(Parked::whole(rows, bytes, Place::Memory(resident.into())));
         }
-        let file = match &self.file {
-            Some(file) => file,
-            None => self.file.insert(SpillFile::create()?),
+        let spiller = match &mut self.spiller {
+            Some(spiller) => spiller,
+            None => self.spiller.insert(Spiller::new(&batch, &self.budget.spare_files)?),
         };
-        let spilled = file.write(&batch)?;
-        Ok(Parked { rows, bytes: spilled.bytes(), start: 0, place: Arc::new(Place::Disk(spilled)) })
+        let spilled = spiller.write(&batch)?;
+        Ok(Parked::whole(rows, spilled.bytes(), Place::Disk(spilled)))
     }
 
     fn reserve_dictionaries(&mut self, batch: &Batch) -> Option<Vec<Arc<Dictionary>>> {
@@ -63,7 +89,7 @@ impl Parking {
         for (column, last) in batch.columns().iter().zip(&mut self.dictionaries) {
             let Column::Dictionary { values, .. } = column else { continue };
             if !last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.values, values)) {
-                let _room = self.budget.try_park(array_bytes(values))?;
+                let _room = self.budget.try_reserve(self.count, array_bytes(values))?;
                 *last = Some(Arc::new(Dictionary { values: values.clone(), _room }));
             }
             held.extend(last.clone());
@@ -72,22 +98,63 @@ impl Parking {
     }
 }
 
+impl Drop for Parking {
+    fn drop(&mut self) {
+        if let Some(spiller) = self.spiller.take() {
+            spiller.retire(&self.budget.spare_files);
+        }
+    }
+}
+
 impl Parked {
-    pub fn load(&self) -> Result<Batch> {
-        let whole = match &*self.place {
-            Place::Memory { batch, .. } => batch.clone(),
-            Place::Disk(spilled) => spilled.read()?,
-        };
-        Ok(if whole.rows() == self.rows { whole } else { whole.slice(self.start, self.rows) })
+    /// A batch that stays in memory and counts against no budget, as it is the user's own.
+    pub fn uncounted(batch: Batch) -> Self {
+        let rows = batch.rows();
+        let resident = Resident { batch, _room: None, _dictionaries: vec![] };
+        Self::whole(rows, 0, Place::Memory(resident.into()))
     }
 
-    pub fn slice(&self, start: usize, rows: usize) -> Self {
+    fn whole(rows: usize, bytes: usize, place: Place) -> Self {
+        Self { rows, bytes, start: 0, place: Arc::new(place) }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Whether loading it reads nothing from disk.
+    pub fn is_in_memory(&self) -> bool {
+        matches!(*self.place, Place::Memory(_))
+    }
+
+    /// The rows.
+    pub fn load(&self) -> Result<Batch> {
+        Ok(self.own_rows(match &*self.place {
+            Place::Memory(resident) => resident.batch.clone(),
+            Place::Disk(spilled) => spilled.read(None)?,
+        }))
+    }
+
+    /// Just the columns at `positions`.
+    pub fn load_columns(&self, positions: &[usize]) -> Result<Batch> {
+        Ok(self.own_rows(match &*self.place {
+            Place::Memory(resident) => resident.batch.project(positions),
+            Place::Disk(spilled) => spilled.read(Some(positions))?,
+        }))
+    }
+
+    fn own_rows(&self, whole: Batch) -> Batch {
+        if whole.rows() == self.rows { whole } else { whole.slice(self.start, self.rows) }
+    }
+
+    pub(crate) fn slice(&self, start: usize, rows: usize) -> Self {
         let bytes = (self.bytes as u128 * rows as u128 / self.rows.max(1) as u128) as usize;
         Self { rows, bytes, start: self.start + start, place: self.place.clone() }
     }
 
     /// The rows and the bytes of all of `parked`.
-    pub fn total(parked: &[Self]) -> (usize, usize) {
+    pub(crate) fn total(parked: &[Self]) -> (usize, usize) {
         parked.iter().fold((0, 0), |(rows, bytes), one| (rows + one.rows, bytes + one.bytes))
     }
 }

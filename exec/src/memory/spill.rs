@@ -1,41 +1,104 @@
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::{Arc, Mutex};
+//! Batches on disk, as the bytes of their buffers just as they lie in memory.
 
-use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
-use arrow::buffer::Buffer;
-use arrow::datatypes::{Field, Schema};
-use arrow::ipc::reader::StreamDecoder;
-use arrow::ipc::writer::StreamWriter;
+use std::fs::File;
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
+
+use arrow::array::{ArrayData, ArrayRef, make_array};
+use arrow::buffer::{BooleanBuffer, Buffer, MutableBuffer, NullBuffer};
+use arrow::datatypes::DataType as Arrow;
 use firesteel_encoders::{Batch, Column, Error, Result};
 
 use super::compact_array;
 use crate::{io_step, lock};
 
-/// A file of batches. It has no name, so nobody else can open it and it cannot outlive the process.
-pub(super) struct SpillFile(Mutex<File>);
-
-/// One batch in a [`SpillFile`], as an Arrow IPC stream of its own.
-pub(super) struct Spilled {
-    file: Arc<SpillFile>,
-    offset: u64,
-    length: usize,
+/// Writes batches, which all have the same types, to a file that nobody else is writing.
+pub(super) struct Spiller {
+    layout: Arc<Layout>,
+    bytes: Vec<u8>,
 }
 
-impl SpillFile {
-    pub fn create() -> Result<Arc<Self>> {
-        Ok(Arc::new(Self(Mutex::new(
-            io_step("create a spill file", tempfile::tempfile).map_err(failure)?,
-        ))))
+/// One batch in a file: its buffers, and then the numbers that describe its arrays.
+pub(super) struct Spilled {
+    layout: Arc<Layout>,
+    offset: u64,
+    length: usize,
+    numbers: usize,
+}
+
+struct Layout {
+    file: Arc<SpillFile>,
+    types: Vec<Arrow>,
+}
+
+/// It has no name, so nobody else can open it and it cannot outlive the process.
+struct SpillFile {
+    file: File,
+    length: AtomicU64,
+}
+
+/// Short files whose writers have gone. Writing on in them keeps the number of open files low.
+#[derive(Default)]
+pub(super) struct SpareFiles(Mutex<Vec<Weak<SpillFile>>>);
+
+/// A file is freed only with its last batch, so a longer one is left to those that it has.
+const MAX_SPARE_BYTES: u64 = 256 << 20;
+
+impl Spiller {
+    pub fn new(first: &Batch, spares: &SpareFiles) -> Result<Self> {
+        let spare = std::iter::from_fn(|| lock(&spares.0).pop()).find_map(|file| file.upgrade());
+        let file = match spare {
+            Some(file) => file,
+            None => {
+                let file = io_step("create a spill file", tempfile::tempfile).map_err(failure)?;
+                Arc::new(SpillFile { file, length: 0.into() })
+            }
+        };
+        let types = first.columns().iter().map(|column| column.values().data_type().clone());
+        Ok(Self { layout: Arc::new(Layout { file, types: types.collect() }), bytes: vec![] })
     }
 
-    pub fn write(self: &Arc<Self>, batch: &Batch) -> Result<Spilled> {
-        let bytes = encode(batch)?;
-        let mut file = lock(&self.0);
-        let offset = file.seek(SeekFrom::End(0)).map_err(failure)?;
-        io_step("spill", || file.write_all(&bytes)).map_err(failure)?;
-        Ok(Spilled { file: self.clone(), offset, length: bytes.len() })
+    pub fn write(&mut self, batch: &Batch) -> Result<Spilled> {
+        let Layout { file, types } = &*self.layout;
+        if !batch.columns().iter().map(|column| column.values().data_type()).eq(types) {
+            return Err(Error::internal("the batches to spill differ in their types"));
+        }
+        self.bytes.clear();
+        let mut numbers = vec![batch.rows()];
+        for column in batch.columns() {
+            let array = match column {
+                Column::Flat(compact) => compact.clone(),
+                other => compact_array(other.flatten()?)?,
+            };
+            encode(&array.to_data(), &mut self.bytes, &mut numbers);
+        }
+        let length = self.bytes.len();
+        self.bytes.extend_from_slice(bytemuck::cast_slice(&numbers));
+        let offset = file.length.fetch_add(self.bytes.len() as u64, Relaxed);
+        io_step("spill", || write_at(&file.file, &self.bytes, offset)).map_err(failure)?;
+        Ok(Spilled { layout: self.layout.clone(), offset, length, numbers: numbers.len() })
     }
+
+    pub fn retire(self, spares: &SpareFiles) {
+        if self.layout.file.length.load(Relaxed) < MAX_SPARE_BYTES {
+            lock(&spares.0).push(Arc::downgrade(&self.layout.file));
+        }
+    }
+}
+
+fn encode(data: &ArrayData, bytes: &mut Vec<u8>, numbers: &mut Vec<usize>) {
+    let nulls = data.nulls().map(|nulls| nulls.inner().sliced());
+    // Only the bits of a boolean array can start within their buffer, or end long before it does.
+    let flags = (*data.data_type() == Arrow::Boolean)
+        .then(|| [data.buffers()[0].bit_slice(data.offset(), data.len())]);
+    let (offset, buffers) = flags.as_ref().map_or((data.offset(), data.buffers()), |f| (0, f));
+    numbers.extend([data.len(), offset, usize::from(nulls.is_some()), buffers.len()]);
+    for buffer in nulls.iter().chain(buffers) {
+        numbers.push(buffer.len());
+        bytes.extend_from_slice(buffer);
+    }
+    data.child_data().iter().for_each(|child| encode(child, bytes, numbers));
 }
 
 impl Spilled {
@@ -43,33 +106,167 @@ impl Spilled {
         self.length
     }
 
-    pub fn read(&self) -> Result<Batch> {
-        let mut bytes = Vec::with_capacity(self.length);
-        let mut file = lock(&self.file.0);
-        io_step("read a spill file", || file.seek(SeekFrom::Start(self.offset)))
-            .map_err(failure)?;
-        (&mut *file).take(self.length as u64).read_to_end(&mut bytes).map_err(failure)?;
-        drop(file);
-        let record = StreamDecoder::new().decode(&mut Buffer::from(bytes))?;
-        let record = record.ok_or_else(|| failure(io::ErrorKind::UnexpectedEof.into()))?;
-        let columns = record.columns().iter().cloned().map(Column::Flat);
-        Ok(Batch::new(columns.collect(), record.num_rows()))
+    /// Reads the columns at `positions`, or else all.
+    pub fn read(&self, positions: Option<&[usize]>) -> Result<Batch> {
+        let file = &self.layout.file.file;
+        let mut numbers = vec![0usize; self.numbers];
+        let after_buffers = self.offset + self.length as u64;
+        let read = || read_at(file, bytemuck::cast_slice_mut(&mut numbers), after_buffers);
+        io_step("read a spill file", read).map_err(failure)?;
+
+        let mut decoder = Decoder { file, offset: self.offset, numbers: numbers.iter() };
+        let rows = decoder.number();
+        let arrays = self.layout.types.iter().enumerate().map(|(at, data_type)| {
+            let is_wanted = positions.is_none_or(|positions| positions.contains(&at));
+            Ok(decoder.array(data_type, is_wanted).map_err(failure)?.map(make_array))
+        });
+        let arrays: Vec<Option<ArrayRef>> = arrays.collect::<Result<_>>()?;
+        let arrays = match positions {
+            Some(positions) => positions.iter().map(|&at| arrays[at].clone()).collect(),
+            None => arrays,
+        };
+        Ok(Batch::new(arrays.into_iter().flatten().map(Column::Flat).collect(), rows))
     }
 }
 
-fn encode(batch: &Batch) -> Result<Vec<u8>> {
-    let arrays = batch.columns().iter().map(|column| compact_array(column.flatten()?));
-    let arrays: Vec<ArrayRef> = arrays.collect::<Result<_>>()?;
-    let fields = arrays.iter().map(|array| Field::new("", array.data_type().clone(), true));
-    let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-    let options = RecordBatchOptions::new().with_row_count(Some(batch.rows()));
-    let mut writer = StreamWriter::try_new(vec![], &schema)?;
-    writer.write(&RecordBatch::try_new_with_options(schema, arrays, &options)?)?;
-    Ok(writer.into_inner()?)
+/// Follows the steps of [`encode`].
+struct Decoder<'a> {
+    file: &'a File,
+    offset: u64,
+    numbers: std::slice::Iter<'a, usize>,
+}
+
+impl Decoder<'_> {
+    #[expect(unsafe_code, reason = "checking each string again would cost more than reading it")]
+    fn array(&mut self, data_type: &Arrow, is_wanted: bool) -> io::Result<Option<ArrayData>> {
+        let [rows, offset, has_nulls, buffers] = std::array::from_fn(|_| self.number());
+        let buffers = (0..has_nulls + buffers).map(|_| self.buffer(is_wanted));
+        let mut buffers = buffers.collect::<io::Result<Vec<_>>>()?;
+        let fields = match data_type {
+            Arrow::List(field) | Arrow::Map(field, _) => std::slice::from_ref(field),
+            Arrow::Struct(fields) => fields,
+            _ => &[],
+        };
+        let children = fields.iter().map(|field| self.array(field.data_type(), is_wanted));
+        let children = children.collect::<io::Result<Vec<_>>>()?;
+        if !is_wanted {
+            return Ok(None);
+        }
+        let nulls = (has_nulls == 1).then(|| BooleanBuffer::new(buffers.remove(0), 0, rows));
+        let builder = ArrayData::builder(data_type.clone()).len(rows).offset(offset);
+        let builder = builder.nulls(nulls.map(NullBuffer::new)).buffers(buffers);
+        let builder = builder.child_data(children.into_iter().flatten().collect());
+        // SAFETY: these are the very parts of a valid array of this type, which `Spiller::write`
+        // checked. They come from a stretch of an unnamed file that is written once, and each
+        // buffer is aligned for any type.
+        Ok(Some(unsafe { builder.build_unchecked() }))
+    }
+
+    /// Each buffer has memory of its own, so that keeping one pins no other.
+    fn buffer(&mut self, is_wanted: bool) -> io::Result<Buffer> {
+        let length = self.number();
+        let words = if is_wanted { length.div_ceil(size_of::<u128>()) } else { 0 };
+        let mut buffer = MutableBuffer::from(vec![0u128; words]);
+        buffer.truncate(length);
+        read_at(self.file, &mut buffer, self.offset)?;
+        self.offset += length as u64;
+        Ok(buffer.into())
+    }
+
+    fn number(&mut self) -> usize {
+        *self.numbers.next().expect("the numbers describe every array")
+    }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+#[cfg(unix)]
+fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::write_all_at(file, bytes, offset)
+}
+
+#[cfg(not(unix))]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    with_cursor(file, offset, |mut file| io::Read::read_exact(&mut file, bytes))
+}
+
+#[cfg(not(unix))]
+fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    with_cursor(file, offset, |mut file| io::Write::write_all(&mut file, bytes))
+}
+
+#[cfg(not(unix))]
+fn with_cursor(
+    mut file: &File,
+    offset: u64,
+    work: impl FnOnce(&File) -> io::Result<()>,
+) -> io::Result<()> {
+    static CURSORS: Mutex<()> = Mutex::new(());
+    let _held = lock(&CURSORS);
+    io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
+    work(file)
 }
 
 fn failure(cause: io::Error) -> Error {
     let folder = std::env::temp_dir();
     let action = format!("spill to {} (TMPDIR chooses the folder)", folder.display());
     Error::io(action, cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::{
+        Array, BooleanArray, Decimal128Array, NullArray, StringViewArray, StructArray,
+    };
+    use arrow::buffer::OffsetBuffer;
+    use firesteel_encoders::{list_array, map_array};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn batch_of(texts: &[Option<String>]) -> Batch {
+        let strings: ArrayRef = Arc::new(texts.iter().collect::<StringViewArray>());
+        let lengths = || texts.iter().map(|text| text.as_ref().map(String::len));
+        let flags: BooleanArray = lengths().map(|n| n.map(|n| n % 2 == 0)).collect();
+        let wide: Decimal128Array = lengths().map(|n| Some((n? as i128) << 90)).collect();
+        let keys = Arc::new(StringViewArray::from_iter_values(vec!["key"; texts.len()]));
+        let members = vec![("flag", Arc::new(flags) as ArrayRef), ("wide", Arc::new(wide))];
+        let both: ArrayRef = Arc::new(StructArray::try_from(members).unwrap());
+        let (each, nulls) = (OffsetBuffer::from_lengths(vec![1; texts.len()]), strings.nulls());
+        let columns = vec![
+            Column::flat(list_array(each.clone(), both.clone(), nulls.cloned()).unwrap()),
+            Column::flat(map_array(each, keys, strings.clone(), None).unwrap()),
+            Column::flat(NullArray::new(texts.len())),
+            Column::Flat(both),
+            Column::Flat(strings),
+        ];
+        Batch::new(columns, texts.len())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 64,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_columns_of_any_slice_come_back(
+            texts in prop::collection::vec(prop::option::of("[a-zé]{0,20}"), 12..40),
+            start in 0..12usize,
+            positions in prop::collection::vec(0..5usize, 0..6),
+        ) {
+            let batch = batch_of(&texts).slice(start, texts.len() - 12);
+            let spilled = Spiller::new(&batch, &SpareFiles::default())?.write(&batch)?;
+            let (found, expected) = (spilled.read(Some(&positions))?, batch.project(&positions));
+            prop_assert_eq!((found.rows(), found.columns().len()), (batch.rows(), positions.len()));
+            for (found, expected) in found.columns().iter().zip(expected.columns()) {
+                found.values().to_data().validate_full()?;
+                prop_assert_eq!(found.values(), expected.values());
+            }
+        }
+    }
 }

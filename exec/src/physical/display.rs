@@ -46,7 +46,7 @@ impl Display for Step {
                 let (by, order) = (clause("by", partition_by), clause("order", order_by));
                 write!(f, "Window {}{by}{order}", list(calls.iter().map(|call| &call.call)))
             }
-            Self::Colocate(keys) => write!(f, "Colocate {}", list(keys)),
+            Self::Colocate(keys, _) => write!(f, "Colocate {}", list(keys)),
             Self::Join(HashJoin { kind, keys, residual, .. }) => {
                 let method = if keys.is_empty() { "NestedLoopJoin" } else { "HashJoin" };
                 write!(f, "{method} {kind}{}{}", clause("on", keys), clause("where", residual))

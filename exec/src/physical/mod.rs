@@ -61,7 +61,8 @@ pub(crate) enum Step {
         order_by: Vec<SortKey>,
         calls: Vec<WindowCall>,
     },
-    Colocate(Vec<Expr>),
+    /// The keys, and what takes each group into memory, if anything does.
+    Colocate(Vec<Expr>, Option<&'static str>),
     Join(HashJoin),
     Union,
     Limit {

@@ -11,7 +11,7 @@ use firesteel_encoders::{Batch, Flow, Output, Result};
 pub(crate) use self::chain::Pipeline;
 pub(crate) use self::drive::drive;
 pub(crate) use self::gather::Gather;
-pub(crate) use self::open::{open, park};
+pub(crate) use self::open::{open, park, run};
 pub(crate) use self::sources::{concatenated, source_fn};
 
 /// Rows in ordered partitions, which can be read independently and in any order.

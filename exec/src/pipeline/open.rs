@@ -9,10 +9,10 @@ use crate::cluster::Colocate;
 use crate::exchange::{self, Collector};
 use crate::memory::Parked;
 use crate::operators::{Filter, Generate, Project, Sample};
-use crate::physical::Step;
+use crate::physical::{Distribution, Step};
 use crate::sort::{Contenders, Sort, TopK};
-use crate::window::Window;
-use crate::{PhysicalPlan, Runtime, Source, join};
+use crate::window::{self, Window};
+use crate::{PhysicalPlan, Runtime, Sink, Source, join};
 
 /// Runs all that must finish before the first row of `plan`, and returns the pipeline that is left.
 #[recursive::recursive]
@@ -27,11 +27,11 @@ pub(crate) fn open(plan: &PhysicalPlan, runtime: &Runtime) -> Result<Pipeline> {
         }
         Step::Coalesce(count) => sources::coalesced(Box::new(open(plan.input(), runtime)?), *count),
         Step::Exchange(distribution) => {
-            let rows = park(plan.input(), runtime)?;
-            exchange::replay(
-                exchange::distribute(rows, distribution, &plan.output, runtime)?,
-                runtime,
-            )
+            exchange::replay(exchange::distribute(plan.input(), distribution, runtime)?, runtime)
+        }
+        Step::Window { partition_by, order_by, calls } if partition_by.is_empty() => {
+            let (input, rows) = (&plan.input().output, park(plan.input(), runtime)?);
+            window::open_single(rows, order_by, calls, input, runtime)
         }
         Step::PartialAggregate { .. } | Step::Limit { .. } => {
             exchange::replay(exchange::in_chunks(park(plan, runtime)?, runtime), runtime)
@@ -44,20 +44,28 @@ pub(crate) fn open(plan: &PhysicalPlan, runtime: &Runtime) -> Result<Pipeline> {
 /// Runs `plan` to its end, and keeps its rows in order.
 pub(crate) fn park(plan: &PhysicalPlan, runtime: &Runtime) -> Result<Vec<Parked>> {
     match &plan.step {
-        Step::PartialAggregate { keys, calls } => {
-            let (input, states) = (plan.input(), Collector::new(runtime));
-            let sink = PartialAggregate::new(keys, calls, &input.output, &states, runtime);
-            drive(&open(input, runtime)?, &sink, runtime)?;
-            Ok(states.into_rows())
-        }
+        Step::Exchange(Distribution::Single) => park(plan.input(), runtime),
         Step::Limit { offset, count } => {
             let end = count.map_or(u64::MAX, |count| offset.saturating_add(count));
             let [offset, end] = [*offset, end].map(|n| usize::try_from(n).unwrap_or(usize::MAX));
             let rows = Collector::new(runtime).until(end).collect(&open(plan.input(), runtime)?)?;
             Ok(exchange::cut(rows, &[offset, end]).swap_remove(1))
         }
-        _ => Collector::new(runtime).collect(&open(plan, runtime)?),
+        _ => {
+            let rows = Collector::new(runtime);
+            run(plan, &rows, runtime)?;
+            Ok(rows.into_rows())
+        }
     }
+}
+
+/// Pushes the rows of `plan` into a sink that needs no word of where partitions begin and end.
+pub(crate) fn run(plan: &PhysicalPlan, sink: &dyn Sink, runtime: &Runtime) -> Result<()> {
+    let Step::PartialAggregate { keys, calls } = &plan.step else {
+        return drive(&open(plan, runtime)?, sink, runtime);
+    };
+    let sink = PartialAggregate::new(keys, calls, &plan.input().output, sink, runtime);
+    drive(&open(plan.input(), runtime)?, &sink, runtime)
 }
 
 fn add_operator(pipeline: Pipeline, plan: &PhysicalPlan, runtime: &Runtime) -> Pipeline {
@@ -83,7 +91,9 @@ fn add_operator(pipeline: Pipeline, plan: &PhysicalPlan, runtime: &Runtime) -> P
         Step::Contenders { group_by, order_by, count } => {
             pipeline.then(move || Contenders::new(&group_by, &order_by, count, &input, &runtime))
         }
-        Step::Colocate(keys) => pipeline.then(move || Colocate::new(&keys, &input, &runtime)),
+        Step::Colocate(keys, holder) => {
+            pipeline.then(move || Colocate::new(&keys, holder, &input, &runtime))
+        }
         Step::Window { partition_by, order_by, calls } => {
             pipeline.then(move || Window::new(&partition_by, &order_by, &calls, &input, &runtime))
         }

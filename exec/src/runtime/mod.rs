@@ -54,6 +54,11 @@ impl Runtime {
         &self.shared.options
     }
 
+    /// How many bytes count against the budget now.
+    pub fn memory_in_use(&self) -> usize {
+        self.budget().used()
+    }
+
     /// A clone whose work also stops when `cancellation` is set off.
     #[must_use]
     pub fn cancelled_by(&self, cancellation: Cancellation) -> Self {
@@ -79,6 +84,7 @@ impl Runtime {
 
     /// Pushes the rows of `plan` into `sink`.
     pub fn run(&self, plan: &PhysicalPlan, sink: &dyn Sink) -> Result<()> {
+        let _admitted = self.budget().admit_query();
         self.supervise(|| workers::catch_panic(|| drive(&pipeline::open(plan, self)?, sink, self)))
     }
 

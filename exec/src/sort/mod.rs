@@ -7,6 +7,7 @@ mod splitters;
 mod top_k;
 mod words;
 
+use arrow::array::UInt32Array;
 use firesteel_encoders::{Batch, Flow, Output, Result};
 use firesteel_plan::{Attribute, Evaluator, Mapper, SortKey};
 
@@ -17,12 +18,12 @@ pub(crate) use self::splitters::Splitters;
 pub(crate) use self::top_k::TopK;
 pub(crate) use self::words::SortColumn;
 use crate::Runtime;
-use crate::memory::Holding;
+use crate::exchange::{self, Portion, Reservoir};
 
 /// Sorts each partition.
 pub(crate) struct Sort {
     keys: SortKeys,
-    rows: Holding,
+    rows: Reservoir,
     batch_rows: usize,
 }
 
@@ -30,7 +31,7 @@ impl Sort {
     pub fn new(keys: &[SortKey], input: &[Attribute], runtime: &Runtime) -> Result<Self> {
         Ok(Self {
             keys: SortKeys::new(keys, input)?,
-            rows: Holding::new(runtime.budget(), "the sort of one partition"),
+            rows: Reservoir::new(keys.to_vec(), input, runtime, "a part of a sort"),
             batch_rows: runtime.options().batch_rows,
         })
     }
@@ -43,9 +44,10 @@ impl Mapper for Sort {
     }
 
     fn end(&mut self, output: &mut dyn Output) -> Result<Flow> {
-        let Some(batch) = self.rows.take()? else { return Ok(Flow::More) };
-        let order = sorted_rows(&self.keys.of(&batch)?, batch.rows());
-        output.push_all(order.chunks(self.batch_rows).map(|rows| batch.take(&rows.to_vec().into())))
+        self.rows.drain(|portion| match portion {
+            Portion::Loaded(rows) => output.push_all(self.keys.sort(&rows, self.batch_rows)?),
+            Portion::OneKey(rows) => exchange::emit(rows, self.batch_rows, output),
+        })
     }
 }
 
@@ -59,6 +61,17 @@ impl SortKeys {
     pub fn new(keys: &[SortKey], input: &[Attribute]) -> Result<Self> {
         let exprs: Vec<_> = keys.iter().map(|key| key.expr.clone()).collect();
         Ok(Self { keys: keys.to_vec(), evaluator: Evaluator::new(&exprs, input)? })
+    }
+
+    /// The rows of `batch` in order, `batch_rows` at a time.
+    pub fn sort<'a>(
+        &mut self,
+        batch: &'a Batch,
+        batch_rows: usize,
+    ) -> Result<impl Iterator<Item = Result<Batch>> + use<'a>> {
+        let order = UInt32Array::from(sorted_rows(&self.of(batch)?, batch.rows()));
+        let starts = (0..order.len()).step_by(batch_rows);
+        Ok(starts.map(move |at| batch.take(&order.slice(at, batch_rows.min(order.len() - at)))))
     }
 
     pub fn of(&mut self, batch: &Batch) -> Result<Vec<SortColumn>> {

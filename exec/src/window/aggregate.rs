@@ -3,15 +3,38 @@
 use arrow::array::{ArrayRef, UInt32Array};
 use arrow::compute::take;
 use firesteel_encoders::{Batch, Column, Result};
-use firesteel_functions::{AggregateKernel, Combine, Groups};
+use firesteel_functions::{Accumulator, AggregateKernel, Combine, Groups};
 
 use super::frames::Span;
 use super::slide::combine_states;
 use super::tree::Tree;
 
+/// An aggregate, and the state of the rows that come first in every frame but are not at hand.
+#[derive(Clone, Copy)]
+pub(super) struct Resumed<'a> {
+    pub kernel: &'a dyn AggregateKernel,
+    /// One row of each column of the state, or nothing if there are no such rows.
+    pub earlier: &'a [ArrayRef],
+}
+
+impl Resumed<'_> {
+    /// An accumulator in which each of `count` groups has had the earlier rows.
+    pub fn accumulator(self, count: usize) -> Result<Box<dyn Accumulator>> {
+        let mut accumulator = self.kernel.accumulator();
+        if !self.earlier.is_empty() {
+            let ids: Vec<u32> = (0..count as u32).collect();
+            let constant =
+                |value: &ArrayRef| Column::Constant { value: value.clone(), rows: count };
+            let states: Vec<_> = self.earlier.iter().map(constant).collect();
+            accumulator.merge(Groups { ids: &ids, count }, &states)?;
+        }
+        Ok(accumulator)
+    }
+}
+
 /// The aggregate of `arguments` in each of `frames`.
 pub(super) fn compute(
-    kernel: &dyn AggregateKernel,
+    aggregate: Resumed<'_>,
     combine: Option<Combine>,
     arguments: &Batch,
     mut frames: Vec<Span>,
@@ -24,21 +47,22 @@ pub(super) fn compute(
     });
     let numbers = UInt32Array::from_iter_values([0].into_iter().chain(later));
     frames.dedup();
-    let results = of_distinct_frames(kernel, combine, arguments, &frames)?;
+    let results = of_distinct_frames(aggregate, combine, arguments, &frames)?;
     Ok(if frames.len() == numbers.len() { results } else { take(&results, &numbers, None)? })
 }
 
 fn of_distinct_frames(
-    kernel: &dyn AggregateKernel,
+    aggregate: Resumed<'_>,
     combine: Option<Combine>,
     arguments: &Batch,
     frames: &[Span],
 ) -> Result<ArrayRef> {
-    let mut results = kernel.accumulator();
+    let kernel = aggregate.kernel;
     let ends = frames.iter().try_fold(0, |end, frame| (frame.start == end).then_some(frame.end));
     if ends == Some(arguments.rows() as u32) {
         let mut ids = Vec::with_capacity(arguments.rows());
         frames.iter().zip(0..).for_each(|(frame, id)| ids.resize(frame.end as usize, id));
+        let mut results = aggregate.accumulator(frames.len())?;
         results.update(Groups { ids: &ids, count: frames.len() }, arguments.columns())?;
         return results.finish(frames.len());
     }
@@ -51,9 +75,10 @@ fn of_distinct_frames(
         let states =
             states.map(|(states, data_type)| combine_states(combine, &states, &data_type, frames));
         if let Some(states) = states.collect::<Result<Option<Vec<Column>>>>()? {
+            let mut results = aggregate.accumulator(frames.len())?;
             results.merge(alone(frames.len()), &states)?;
             return results.finish(frames.len());
         }
     }
-    Tree::new(kernel, arguments, frames)?.fold(frames)
+    Tree::new(aggregate, arguments, frames)?.fold(frames)
 }

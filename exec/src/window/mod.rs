@@ -1,26 +1,40 @@
-//! Window functions, computed for all the window partitions of a batch at once.
+//! Window functions, computed for all the window partitions of a batch at once, or else for one
+//! long partition a stretch at a time.
 
 mod aggregate;
+mod computation;
 mod frames;
+mod long;
 mod position;
 mod slide;
 mod tree;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray};
-use firesteel_encoders::{Batch, Column, Error, Flow, Output, Result};
-use firesteel_functions::Kernel;
-use firesteel_functions::rows::nulls_of;
-use firesteel_plan::{Attribute, Evaluator, Expr, Mapper, SortKey, WindowCall};
+use std::sync::Mutex;
 
-use self::frames::{Framer, Subset};
-use crate::Runtime;
-use crate::cluster::{Clustered, Clusterer};
+use firesteel_encoders::{Batch, Column, Flow, Output, Result};
+use firesteel_plan::{Attribute, Expr, Mapper, SortKey, WindowCall};
+
+use self::computation::Computation;
+use self::position::Excerpt;
+use crate::cluster::{Clusterer, reservoir_of_groups};
+use crate::exchange::{Portion, Reservoir};
+use crate::memory::Parked;
+use crate::pipeline::source_fn;
+use crate::{Runtime, Source, lock};
 
 /// Takes in a partition of the input, and gives it back with a column added for each call.
 pub(crate) struct Window {
+    rows: Reservoir,
+    calls: Calls,
+}
+
+/// One worker's means to compute a window's calls.
+struct Calls {
     clusterer: Clusterer,
-    calls: Vec<Computation>,
-    batch_rows: usize,
+    computations: Vec<Computation>,
+    order_by: Vec<SortKey>,
+    input: Vec<Attribute>,
+    runtime: Runtime,
 }
 
 impl Window {
@@ -31,75 +45,74 @@ impl Window {
         input: &[Attribute],
         runtime: &Runtime,
     ) -> Result<Self> {
-        let holder = "one partition of a window";
-        let calls = calls.iter().map(|call| Computation::new(call, order_by, input));
         Ok(Self {
-            clusterer: Clusterer::new(partition_by, order_by, input, runtime, holder)?,
-            calls: calls.collect::<Result<_>>()?,
-            batch_rows: runtime.options().batch_rows,
+            rows: reservoir_of_groups(partition_by, input, runtime),
+            calls: Calls::new(partition_by, order_by, calls, input, runtime.on_one_thread())?,
         })
     }
 }
 
 impl Mapper for Window {
     fn push(&mut self, batch: Batch, _: &mut dyn Output) -> Result<Flow> {
-        self.clusterer.push(batch)?;
+        self.rows.push(batch)?;
         Ok(Flow::More)
     }
 
     fn end(&mut self, output: &mut dyn Output) -> Result<Flow> {
-        let Some(rows) = self.clusterer.take()? else { return Ok(Flow::More) };
-        let mut columns = rows.batch.columns().to_vec();
-        for call in &mut self.calls {
-            let values = call.compute(&rows).map_err(|error| error.at(&call.call.call.origin))?;
-            columns.push(Column::Flat(values));
-        }
-        output.push_all(Batch::new(columns, rows.batch.rows()).chunks(self.batch_rows).map(Ok))
+        self.rows.drain(|portion| match portion {
+            Portion::Loaded(rows) => self.calls.emit_whole(rows, output),
+            Portion::OneKey(rows) => self.calls.emit_long(rows, output),
+        })
     }
 }
 
-/// One call, ready to run.
-struct Computation {
-    call: WindowCall,
-    arguments: Evaluator,
-    filter: Evaluator,
-    framer: Framer,
+/// The window that has all of `rows` in one partition. Every thread helps to sort them.
+pub(crate) fn open_single(
+    rows: Vec<Parked>,
+    order_by: &[SortKey],
+    calls: &[WindowCall],
+    input: &[Attribute],
+    runtime: &Runtime,
+) -> Box<dyn Source> {
+    let (order_by, calls, input) = (order_by.to_vec(), calls.to_vec(), input.to_vec());
+    let (rows, runtime) = (Mutex::new(rows), runtime.clone());
+    source_fn(1, move |_, output| match std::mem::take(&mut *lock(&rows)) {
+        rows if rows.is_empty() => Ok(Flow::More),
+        rows => {
+            Calls::new(&[], &order_by, &calls, &input, runtime.clone())?.emit_long(rows, output)
+        }
+    })
 }
 
-impl Computation {
-    fn new(call: &WindowCall, order_by: &[SortKey], input: &[Attribute]) -> Result<Self> {
+impl Calls {
+    fn new(
+        partition_by: &[Expr],
+        order_by: &[SortKey],
+        calls: &[WindowCall],
+        input: &[Attribute],
+        runtime: Runtime,
+    ) -> Result<Self> {
+        let computations = calls.iter().map(|call| Computation::new(call, order_by, input));
         Ok(Self {
-            call: call.clone(),
-            arguments: Evaluator::new(&call.call.arguments, input)?,
-            filter: Evaluator::new(call.filter.as_slice(), input)?,
-            framer: Framer::new(&call.frame, order_by, input)?,
+            clusterer: Clusterer::new(partition_by, order_by, input)?,
+            computations: computations.collect::<Result<_>>()?,
+            order_by: order_by.to_vec(),
+            input: input.to_vec(),
+            runtime,
         })
     }
 
-    fn compute(&mut self, rows: &Clustered) -> Result<ArrayRef> {
-        let call = &self.call.call;
-        match &call.kernel {
-            Kernel::Window(function) => {
-                let arguments = self.arguments.evaluate(&rows.batch)?;
-                let nulls = arguments.first().filter(|_| self.call.ignore_nulls).and_then(nulls_of);
-                let counted = Subset::new(nulls.as_ref().map(|nulls| nulls.inner()));
-                position::compute(*function, &arguments, rows, &counted, &mut self.framer)
-            }
-            Kernel::Aggregate(kernel) => {
-                let (mut frames, mut batch) = (self.framer.frames(rows)?, rows.batch.clone());
-                // The arguments are computed only for the rows that pass, as others may fail.
-                if let Some(passes) = self.filter.evaluate(&batch)?.pop() {
-                    let passes = passes.flatten()?;
-                    let passes =
-                        passes.as_boolean().iter().map(|passes| passes == Some(true)).collect();
-                    let counted = Subset::new(Some(&passes));
-                    frames.iter_mut().for_each(|frame| *frame = counted.narrow(frame));
-                    batch = batch.filter(&BooleanArray::new(passes, None))?;
-                }
-                let arguments = Batch::new(self.arguments.evaluate(&batch)?, batch.rows());
-                aggregate::compute(&**kernel, call.traits.combine, &arguments, frames)
-            }
-            _ => Err(Error::internal(format_args!("{call} is no window function"))),
+    /// Emits the result of `rows`, which are whole partitions.
+    fn emit_whole(&mut self, rows: Batch, output: &mut dyn Output) -> Result<Flow> {
+        let rows = self.clusterer.cluster(rows)?;
+        let mut columns = rows.batch.columns().to_vec();
+        for computation in &mut self.computations {
+            columns.push(Column::Flat(computation.compute(&rows, &Excerpt::default(), &[], 0)?));
         }
+        self.emit(&Batch::new(columns, rows.batch.rows()), output)
+    }
+
+    fn emit(&self, rows: &Batch, output: &mut dyn Output) -> Result<Flow> {
+        output.push_all(rows.chunks(self.runtime.options().batch_rows).map(Ok))
     }
 }

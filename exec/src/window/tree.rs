@@ -2,8 +2,9 @@
 
 use arrow::array::{ArrayRef, UInt32Array};
 use firesteel_encoders::{Batch, Column, DataType, Result};
-use firesteel_functions::{Accumulator, AggregateKernel, Groups};
+use firesteel_functions::{Accumulator, Groups};
 
+use super::aggregate::Resumed;
 use super::frames::Span;
 
 /// How many nodes of one level make a node of the next.
@@ -17,25 +18,21 @@ const ROWS_AT_ONCE: usize = 1 << 21;
 
 /// The rows, the partial states of each [`FANOUT`] rows, those of each [`FANOUT`] of them, and so on.
 pub(super) struct Tree<'a> {
-    kernel: &'a dyn AggregateKernel,
+    aggregate: Resumed<'a>,
     levels: Vec<Batch>,
 }
 
 impl<'a> Tree<'a> {
     /// Builds as many levels as the longest of `frames` can use.
-    pub fn new(
-        kernel: &'a dyn AggregateKernel,
-        arguments: &Batch,
-        frames: &[Span],
-    ) -> Result<Self> {
-        let mut tree = Self { kernel, levels: vec![arguments.clone()] };
+    pub fn new(aggregate: Resumed<'a>, arguments: &Batch, frames: &[Span]) -> Result<Self> {
+        let mut tree = Self { aggregate, levels: vec![arguments.clone()] };
         let mut longest = frames.iter().map(|frame| frame.len() as u32).max().unwrap_or(0);
         while longest > 2 * FANOUT {
             let level = tree.levels.len() - 1;
             let below = &tree.levels[level];
             let ids: Vec<u32> = (0..below.rows() as u32).map(|node| node / FANOUT).collect();
             let count = below.rows().div_ceil(FANOUT as usize);
-            let mut states = kernel.accumulator();
+            let mut states = aggregate.kernel.accumulator();
             feed(&mut *states, level, Groups { ids: &ids, count }, below)?;
             let states = states.into_states(count)?.into_iter().map(Column::Flat).collect();
             tree.levels.push(Batch::new(states, count));
@@ -45,7 +42,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn fold(&self, mut frames: &[Span]) -> Result<ArrayRef> {
-        let states_grow = self.kernel.state_types().iter().any(DataType::is_nested);
+        let states_grow = self.aggregate.kernel.state_types().iter().any(DataType::is_nested);
         let mut results = Vec::new();
         while !frames.is_empty() {
             let mut rows = 0;
@@ -63,7 +60,7 @@ impl<'a> Tree<'a> {
 
     /// Climbs along each frame's left edge and comes down its right, which keeps the rows in order.
     fn fold_together(&self, frames: &[Span]) -> Result<ArrayRef> {
-        let mut results = self.kernel.accumulator();
+        let mut results = self.aggregate.accumulator(frames.len())?;
         let (mut middles, mut right_edges) = (frames.to_vec(), Vec::new());
         for level in 0..self.levels.len() {
             let is_top = level + 1 == self.levels.len();

@@ -131,11 +131,16 @@ impl Analyzer<'_> {
             Kind::Coalesce(input, partitions) => {
                 repartition(self.relation(input)?, *partitions, Partitioning::Coalesce)
             }
-            Kind::Colocate(input, keys) => {
+            Kind::Colocate(input, keys, holder) => {
                 let rows = self.relation(input)?.visible();
                 let keys = self.partition_keys(&rows, keys)?;
                 let starts = Attribute::new("starts", DataType::Boolean);
-                Ok(Rows::new(Plan::Colocate(Colocate { input: rows.plan, keys, starts })))
+                Ok(Rows::new(Plan::Colocate(Colocate {
+                    input: rows.plan,
+                    keys,
+                    starts,
+                    holder: *holder,
+                })))
             }
             Kind::Map(input, closures) => Ok(Rows::new(Plan::Map(Map {
                 input: self.relation(input)?.visible().plan,

@@ -240,6 +240,8 @@ pub struct Colocate {
     pub keys: Vec<Expr>,
     /// An added last column, which is true in the first row of each group.
     pub starts: Attribute,
+    /// The operation that takes each group into memory, if one does. A group must then fit there.
+    pub holder: Option<&'static str>,
 }
 
 impl Plan {

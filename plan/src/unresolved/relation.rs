@@ -83,8 +83,8 @@ pub enum RelationKind {
     Repartition(Relation, usize, Vec<Expression>),
     /// The rows in at most this many partitions.
     Coalesce(Relation, usize),
-    /// As [`Colocate`](crate::Colocate), by these keys.
-    Colocate(Relation, Vec<Expression>),
+    /// As [`Colocate`](crate::Colocate), by these keys and for this holder.
+    Colocate(Relation, Vec<Expression>, Option<&'static str>),
     /// What users' closures make of all the columns.
     Map(Relation, Arc<dyn Closures>),
     /// A step that can only be spelled out once its inputs' columns are known.

@@ -1,0 +1,154 @@
+use firesteel_encoders::{Batch, Column, Result};
+use firesteel_plan::{Attribute, Evaluator, Expr, SortKey};
+
+use super::scatter::{Router, Scatter};
+use super::sizes::{are_too_few, chunks, fits, suitable_partitions};
+use super::{evenly, in_chunks, replay};
+use crate::memory::Parked;
+use crate::sort::{SortColumn, Splitters};
+use crate::{Runtime, Source, compact, concat};
+
+/// The way in which some rows are dealt into partitions.
+#[derive(Clone, Copy)]
+pub(crate) struct Dealer<'a> {
+    pub by: By<'a>,
+    pub input: &'a [Attribute],
+    /// Whether rows that go to one partition must keep their order, which makes smaller pieces.
+    pub keeps_order: bool,
+    pub runtime: &'a Runtime,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum By<'a> {
+    Hash { keys: &'a [Expr], seed: u64 },
+    Range(&'a [SortKey]),
+}
+
+/// Rows whose keys come after those of the range before. Unless they all have one key, they fit a
+/// worker's share of memory.
+pub(crate) struct KeyRange {
+    pub rows: Vec<Parked>,
+    pub is_one_key: bool,
+}
+
+impl KeyRange {
+    /// The rows of one key are in order already, so any number of them can be cut into parts that
+    /// suit a worker. Any other range is one part.
+    pub fn into_parts(self, runtime: &Runtime) -> Vec<Vec<Parked>> {
+        if !self.is_one_key {
+            return vec![self.rows];
+        }
+        let size = Parked::total(&self.rows);
+        let count = suitable_partitions(&self.rows, runtime).max(chunks(size, runtime));
+        evenly(self.rows, count.min(size.0))
+    }
+}
+
+const SAMPLES_PER_PARTITION: usize = 32;
+
+impl<'a> Dealer<'a> {
+    pub fn by_range(keys: &'a [SortKey], input: &'a [Attribute], runtime: &'a Runtime) -> Self {
+        Self { by: By::Range(keys), input, keeps_order: true, runtime }
+    }
+
+    /// A dealer that spreads the rows of any one of this one's hash partitions.
+    pub fn next_pass(mut self) -> Self {
+        if let By::Hash { seed, .. } = &mut self.by {
+            *seed += 1;
+        }
+        self
+    }
+
+    /// One pass, into `count` hash partitions or the ranges around `count - 1` splitters.
+    pub fn deal(self, rows: Vec<Parked>, count: usize) -> Result<Vec<Vec<Parked>>> {
+        if count == 1 {
+            return Ok(vec![rows]);
+        }
+        let scatter = self.scatter(&rows, count)?;
+        scatter.all_of(&*replay(in_chunks(rows, self.runtime), self.runtime))
+    }
+
+    /// One pass over rows that are yet to be made, into `count` hash partitions.
+    pub fn deal_source(self, source: &dyn Source, count: usize) -> Result<Vec<Vec<Parked>>> {
+        self.scatter(&[], count)?.all_of(source)
+    }
+
+    /// Deals hash partitions again for as long as they are too large.
+    pub fn split_hashed(self, partitions: Vec<Vec<Parked>>) -> Result<Vec<Vec<Parked>>> {
+        if !are_too_few(&partitions, self.runtime) {
+            return Ok(partitions);
+        }
+        let (next, mut split) = (self.next_pass(), vec![]);
+        for rows in partitions {
+            let count = suitable_partitions(&rows, self.runtime);
+            split.extend(next.split_hashed(next.deal(rows, count)?)?);
+        }
+        Ok(split)
+    }
+
+    /// The ranges of `rows`, in order.
+    pub fn ranges(self, rows: Vec<Parked>) -> Result<Vec<KeyRange>> {
+        if matches!(self.by, By::Range([])) {
+            return Ok(vec![KeyRange { rows, is_one_key: true }]);
+        }
+        let count = suitable_partitions(&rows, self.runtime);
+        self.split_ranges(self.deal(rows, count)?)
+    }
+
+    /// Deals again those ranges of one pass that are too large.
+    pub fn split_ranges(self, dealt: Vec<Vec<Parked>>) -> Result<Vec<KeyRange>> {
+        let mut ranges = vec![];
+        for (at, rows) in dealt.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
+            let is_one_key = Splitters::is_one_key(at);
+            match is_one_key || fits(Parked::total(&rows), self.runtime) {
+                true => ranges.push(KeyRange { rows, is_one_key }),
+                false => ranges.extend(self.ranges(rows)?),
+            }
+        }
+        Ok(ranges)
+    }
+
+    /// The sink of one pass. Ranges are chosen to suit the rows `so_far`.
+    pub(super) fn scatter(self, so_far: &[Parked], count: usize) -> Result<Scatter<'a>> {
+        let router = match self.by {
+            By::Hash { keys, seed } => Router::Hash { keys, seed, count },
+            By::Range(keys) => {
+                let sample = self.sample(keys, so_far, count * SAMPLES_PER_PARTITION)?;
+                Router::Range { keys, splitters: Splitters::spread(&sample, count).into() }
+            }
+        };
+        Ok(Scatter::new(router, self))
+    }
+
+    /// The keys of about `count` rows, spread evenly over `rows`.
+    fn sample(self, keys: &[SortKey], rows: &[Parked], count: usize) -> Result<Vec<SortColumn>> {
+        let exprs: Vec<_> = keys.iter().map(|key| key.expr.clone()).collect();
+        let stride = (Parked::total(rows).0 / count).max(1);
+        let mut end = 0;
+        let picked = rows.iter().filter_map(|parked| {
+            let first = usize::next_multiple_of(end, stride) - end;
+            end += parked.rows;
+            (first < parked.rows).then_some((parked, first))
+        });
+        let picked: Vec<_> = picked.collect();
+        let tasks: Vec<_> =
+            picked.chunks(picked.len().div_ceil(self.runtime.options().threads).max(1)).collect();
+        let samples = self.runtime.map(tasks.len(), |task| {
+            let mut evaluator = Evaluator::new(&exprs, self.input)?;
+            let samples = tasks[task].iter().map(|&(parked, first)| {
+                self.runtime.check_cancelled()?;
+                let picks = (first..parked.rows).step_by(stride).map(|row| row as u32);
+                let rows = parked.load()?.take(&picks.collect::<Vec<_>>().into())?;
+                let keys = evaluator.evaluate(&rows)?.into_iter().map(|key| key.flatten());
+                let keys = keys.map(|key| key.map(Column::Flat));
+                compact(Batch::new(keys.collect::<Result<_>>()?, rows.rows()))
+            });
+            samples.collect::<Result<Vec<_>>>()
+        })?;
+        let sample = concat(&samples.concat())?;
+        let columns = sample.columns().iter().zip(keys);
+        columns
+            .map(|(column, key)| SortColumn::new(column, key.descending, key.nulls_first))
+            .collect()
+    }
+}

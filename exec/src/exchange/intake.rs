@@ -1,0 +1,95 @@
+use std::sync::{Mutex, OnceLock};
+
+use firesteel_encoders::{Batch, Flow, Result};
+
+use super::scatter::Scatter;
+use super::sizes::{PIECE_BYTES, fan_out};
+use super::{Dealer, replay};
+use crate::memory::{Parked, Parking};
+use crate::{PhysicalPlan, Sink, Writer, lock, pipeline};
+
+/// The rows of a plan that has run.
+pub(crate) enum Input {
+    /// In order, and yet to be dealt.
+    Parked(Vec<Parked>),
+    /// After one pass of dealing.
+    Dealt(Vec<Vec<Parked>>),
+}
+
+/// Parks the rows of `plan`. Once they outgrow memory they are dealt as they come, into `count`
+/// partitions if that is given, so that they go to disk only once.
+pub(crate) fn take_in(
+    plan: &PhysicalPlan,
+    dealer: Dealer<'_>,
+    count: Option<usize>,
+) -> Result<Input> {
+    let runtime = dealer.runtime;
+    let count = count.unwrap_or_else(|| fan_out(runtime));
+    let sink = Intake { dealer, count, early: Mutex::default(), scatter: OnceLock::new() };
+    pipeline::run(plan, &sink, runtime)?;
+    let early = std::mem::take(&mut lock(&sink.early).partitions);
+    Ok(match sink.scatter.into_inner() {
+        None => Input::Parked(early.into_iter().flatten().collect()),
+        Some(scatter) => Input::Dealt(scatter?.all_of(&*replay(early, runtime))?),
+    })
+}
+
+struct Intake<'a> {
+    dealer: Dealer<'a>,
+    count: usize,
+    early: Mutex<Early>,
+    scatter: OnceLock<Result<Scatter<'a>>>,
+}
+
+/// The rows that came before any were scattered.
+#[derive(Default)]
+struct Early {
+    partitions: Vec<Vec<Parked>>,
+    bytes: usize,
+}
+
+impl Intake<'_> {
+    fn keep(&self, partition: usize, rows: Parked) {
+        let Early { partitions, bytes } = &mut *lock(&self.early);
+        if partitions.len() <= partition {
+            partitions.resize_with(partition + 1, Vec::new);
+        }
+        *bytes += rows.bytes;
+        partitions[partition].push(rows);
+        // To keep the order, each source partition makes its own pieces. They must not be crumbs.
+        let makes_crumbs = *bytes / partitions.len() / self.count < PIECE_BYTES / 4;
+        if *bytes > self.dealer.runtime.budget().parking_room()
+            && !(self.dealer.keeps_order && makes_crumbs)
+        {
+            self.scatter.get_or_init(|| self.dealer.scatter(&partitions.concat(), self.count));
+        }
+    }
+}
+
+impl Sink for Intake<'_> {
+    fn writer(&self) -> Box<dyn Writer + '_> {
+        let parking = Parking::new(self.dealer.runtime.budget());
+        Box::new(Taking { sink: self, parking, scattering: None })
+    }
+}
+
+struct Taking<'a, 'b> {
+    sink: &'b Intake<'a>,
+    parking: Parking,
+    scattering: Option<Box<dyn Writer + 'b>>,
+}
+
+impl Writer for Taking<'_, '_> {
+    fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
+        if let Some(scatter) = self.sink.scatter.get() {
+            let scatter = scatter.as_ref().map_err(Clone::clone)?;
+            return self.scattering.get_or_insert_with(|| scatter.writer()).write(partition, batch);
+        }
+        self.sink.keep(partition, self.parking.park(batch)?);
+        Ok(Flow::More)
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        self.scattering.map_or(Ok(()), Writer::finish)
+    }
+}

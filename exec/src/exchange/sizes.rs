@@ -1,0 +1,48 @@
+//! How large partitions should be.
+
+use crate::Runtime;
+use crate::memory::Parked;
+
+/// How many rows a partition should have, so that its hash table or its sort stays in cache.
+pub(super) const PARTITION_ROWS: usize = 32 << 10;
+
+/// About what a row costs beside its values, in a hash table or a sort.
+const ROW_OVERHEAD: usize = 24;
+
+/// A smaller piece is hardly worth its write, and the record of where it is.
+pub(super) const PIECE_BYTES: usize = 16 << 10;
+
+/// How many partitions `rows` should be dealt into in one pass.
+pub(crate) fn suitable_partitions(rows: &[Parked], runtime: &Runtime) -> usize {
+    let ((rows, bytes), options) = (Parked::total(rows), runtime.options());
+    let for_threads = (rows / (2 * options.batch_rows)).max(bytes >> 20).min(4 * options.threads);
+    let for_size = chunks((rows, bytes), runtime).max(rows / PARTITION_ROWS);
+    for_size.min(fan_out(runtime)).max(for_threads).max(1)
+}
+
+/// The most partitions that one pass should make. More would miss the cache, or make small pieces.
+pub(crate) fn fan_out(runtime: &Runtime) -> usize {
+    (chunk_bytes(runtime) / PIECE_BYTES).clamp(8, 256)
+}
+
+/// How much a worker should load at once. Copies and indexes need the rest of its share.
+pub(crate) fn chunk_bytes(runtime: &Runtime) -> usize {
+    (runtime.budget().worker_share() / 4).max(64 << 10)
+}
+
+/// How many times a worker should load, to get through so many rows and bytes.
+pub(super) fn chunks((rows, bytes): (usize, usize), runtime: &Runtime) -> usize {
+    (bytes + ROW_OVERHEAD * rows).div_ceil(chunk_bytes(runtime))
+}
+
+/// Whether a worker may take on so many rows and bytes, even if they are more than it should.
+pub(super) fn fits(size: (usize, usize), runtime: &Runtime) -> bool {
+    chunks(size, runtime) <= 2
+}
+
+/// Whether hash partitions need another pass. If just a few are too large, a frequent key is the
+/// cause, and no hash can split that.
+pub(crate) fn are_too_few(partitions: &[Vec<Parked>], runtime: &Runtime) -> bool {
+    let too_large = partitions.iter().filter(|rows| !fits(Parked::total(rows), runtime));
+    too_large.count() > (partitions.len() / 4).max(1)
+}

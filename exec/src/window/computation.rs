@@ -1,0 +1,75 @@
+use arrow::array::{ArrayRef, AsArray, BooleanArray};
+use firesteel_encoders::{Batch, Error, Result};
+use firesteel_functions::Kernel;
+use firesteel_functions::rows::nulls_of;
+use firesteel_plan::{Attribute, Evaluator, SortKey, WindowCall};
+
+use super::aggregate::{self, Resumed};
+use super::frames::{Framer, Subset};
+use super::position::{self, Excerpt};
+use crate::cluster::Clustered;
+
+/// One call, ready to run.
+pub(super) struct Computation {
+    pub call: WindowCall,
+    arguments: Evaluator,
+    filter: Evaluator,
+    framer: Framer,
+}
+
+impl Computation {
+    pub fn new(call: &WindowCall, order_by: &[SortKey], input: &[Attribute]) -> Result<Self> {
+        Ok(Self {
+            call: call.clone(),
+            arguments: Evaluator::new(&call.call.arguments, input)?,
+            filter: Evaluator::new(call.filter.as_slice(), input)?,
+            framer: Framer::new(&call.frame, order_by, input)?,
+        })
+    }
+
+    /// The value of each of `rows`. An aggregate goes on from the state `earlier`, which has had
+    /// the first `folded` of them.
+    pub fn compute(
+        &mut self,
+        rows: &Clustered,
+        excerpt: &Excerpt,
+        earlier: &[ArrayRef],
+        folded: u32,
+    ) -> Result<ArrayRef> {
+        let call = self.call.call.clone();
+        let mut compute = || match &call.kernel {
+            Kernel::Window(function) => {
+                let arguments = self.arguments.evaluate(&rows.batch)?;
+                let nulls = arguments.first().filter(|_| self.call.ignore_nulls).and_then(nulls_of);
+                let (rows, counted) = ((rows, excerpt), nulls.as_ref().map(|nulls| nulls.inner()));
+                let counted = Subset::new(counted);
+                position::compute(*function, &arguments, rows, &counted, &mut self.framer)
+            }
+            Kernel::Aggregate(kernel) => {
+                let mut frames = self.framer.frames(rows)?;
+                let (arguments, counted) = self.counted_arguments(&rows.batch)?;
+                for frame in &mut frames {
+                    *frame = counted.narrow(&(frame.start.max(folded)..frame.end.max(folded)));
+                }
+                let aggregate = Resumed { kernel: &**kernel, earlier };
+                aggregate::compute(aggregate, call.traits.combine, &arguments, frames)
+            }
+            _ => Err(Error::internal(format_args!("{call} is no window function"))),
+        };
+        compute().map_err(|error| error.at(&call.origin))
+    }
+
+    /// The arguments of just the rows that pass an aggregate's filter, as others may fail.
+    pub fn counted_arguments(&mut self, rows: &Batch) -> Result<(Batch, Subset)> {
+        let (rows, counted) = match self.filter.evaluate(rows)?.pop() {
+            None => (rows.clone(), Subset::All),
+            Some(passes) => {
+                let passes = passes.flatten()?;
+                let passes = passes.as_boolean().iter().map(|it| it == Some(true)).collect();
+                let counted = Subset::new(Some(&passes));
+                (rows.filter(&BooleanArray::new(passes, None))?, counted)
+            }
+        };
+        Ok((Batch::new(self.arguments.evaluate(&rows)?, rows.rows()), counted))
+    }
+}
