@@ -4,6 +4,7 @@ mod api;
 mod engine;
 mod files;
 mod functions;
+mod memory;
 mod optimizer;
 mod sql;
 mod textual;

@@ -33,11 +33,14 @@ def compare(bench: Bench, title: str, tables: Sequence[Table], queries: Sequence
 
 def check(query: Query, engines: Sequence[Engine]) -> None:
     ours, *theirs = (fingerprint(engine.answer(query), query.ordered) for engine in engines)
-    # Engines round the division of decimals each in its own way.
-    is_close = partial(math.isclose, rel_tol=1e-4, abs_tol=1e-2)
     for engine, other in zip(engines[1:], theirs, strict=True):
-        agrees = len(ours) == len(other) and ours[0] == other[0] and all(map(is_close, ours, other))
-        assert agrees, f"{query.name}: Firesteel gives {ours}, but {engine.name} {other}"
+        assert agree(ours, other), f"{query.name}: Firesteel gives {ours}, {engine.name} {other}"
+
+
+def agree(ours: Sequence[float], theirs: Sequence[float]) -> bool:
+    """Compares fingerprints loosely, as engines round the division of decimals differently."""
+    is_close = partial(math.isclose, rel_tol=1e-4, abs_tol=1e-2)
+    return len(ours) == len(theirs) and ours[0] == theirs[0] and all(map(is_close, ours, theirs))
 
 
 def fingerprint(answer: pa.Table, ordered: Sequence[int]) -> list[float]:

@@ -9,6 +9,7 @@ use crate::{Dataset, Session};
 
 impl<T> Dataset<T> {
     /// Runs the query now, and gives a dataset that reads its rows from memory.
+    /// Those that would take the session's cached rows past half of its budget wait on disk.
     ///
     /// What is built on the result knows nothing of the steps before it, so a loop that caches in
     /// each round does not slow down. The memory is freed with the last dataset that uses it.

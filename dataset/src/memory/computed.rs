@@ -21,8 +21,8 @@ impl ComputedOnce {
     }
 
     fn compute(&self) -> Result<MemoryTable> {
-        let partitions = self.runtime.collect(&PhysicalPlan::lower(&self.plan)?)?;
-        Ok(MemoryTable::new(self.schema.clone(), partitions))
+        let plan = PhysicalPlan::lower(&self.plan)?;
+        MemoryTable::of_plan(self.schema.clone(), &plan, 0, &self.runtime)
     }
 }
 

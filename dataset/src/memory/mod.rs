@@ -1,50 +1,63 @@
-//! Tables whose rows are in memory.
+//! Tables whose rows are in memory, as far as the budget allows.
 
 mod computed;
 mod dictionary;
+mod kept;
 mod statistics;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use firesteel_encoders::{Batch, DataType, Origin, Result, Schema};
-use firesteel_exec::{Runtime, compact, concat};
+use firesteel_exec::{Parked, Parking, PhysicalPlan, Runtime};
 use firesteel_plan::unresolved::{Relation, RelationKind};
 use firesteel_plan::{Scan, ScanSpec, Statistics, Table};
 
 pub(crate) use self::computed::ComputedOnce;
+pub(crate) use self::kept::connect;
+use self::kept::{Filler, SpilledScan};
 use crate::Session;
 
 /// Partitions of batches.
 pub(crate) struct MemoryTable {
     schema: Schema,
-    partitions: Vec<Vec<Batch>>,
+    partitions: Vec<Vec<Parked>>,
     statistics: OnceLock<Statistics>,
 }
 
 impl MemoryTable {
-    /// A table of the batches as they are.
+    /// A table of a user's own batches, which are outside the budget.
     pub fn new(schema: Schema, partitions: Vec<Vec<Batch>>) -> Self {
+        let own = |batches: Vec<Batch>| batches.into_iter().map(Parked::uncounted).collect();
+        let partitions = partitions.into_iter().map(own).collect();
         Self { schema, partitions, statistics: OnceLock::new() }
     }
 
     /// Runs a query, and keeps its rows as they come.
     pub fn collect(session: &Session, query: &Relation) -> Result<Self> {
         let compiled = session.compile(query)?;
-        Ok(Self::new(compiled.schema, session.runtime().collect(&compiled.physical)?))
+        Self::of_plan(compiled.schema, &compiled.physical, 0, session.runtime())
     }
 
     /// Runs a query, and keeps its rows in the form that later queries read fastest.
     pub fn of_query(session: &Session, query: &Relation) -> Result<Self> {
-        let (mut table, runtime) = (Self::collect(session, query)?, session.runtime());
-        table.partitions = runtime.map(table.partitions.len(), |index| {
-            fill_batches(&table.partitions[index], runtime.options().batch_rows)
-        })?;
-        let columns =
-            runtime.map(table.schema.len(), |at| Ok(statistics::of_column(&table, at)))?;
+        let (compiled, runtime) = (session.compile(query)?, session.runtime());
+        let mut table =
+            Self::of_plan(compiled.schema, &compiled.physical, least_rows(runtime), runtime)?;
+        let columns = runtime.map(table.schema.len(), |at| statistics::of_column(&table, at))?;
         let statistics = Statistics { rows: Some(table.rows() as u64), columns };
         table.share_repeated_strings(&statistics, runtime)?;
         Ok(Self { statistics: statistics.into(), ..table })
+    }
+
+    fn of_plan(
+        schema: Schema,
+        plan: &PhysicalPlan,
+        least_rows: usize,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let partitions = kept::keep(plan, least_rows, runtime)?;
+        Ok(Self { schema, partitions, statistics: OnceLock::new() })
     }
 
     pub fn into_relation(self, origin: Origin) -> Relation {
@@ -52,57 +65,67 @@ impl MemoryTable {
     }
 
     /// Adds rows of the same schema. A few join the last batch, so that many inserts make few batches.
-    pub fn append(&mut self, mut added: Self, batch_rows: usize) -> Result<()> {
+    pub fn append(&mut self, mut added: Self, runtime: &Runtime) -> Result<()> {
         self.statistics = OnceLock::new();
         match self.partitions.last_mut() {
-            Some(last) if added.rows() < batch_rows => {
-                let tail: Vec<_> =
-                    last.last().into_iter().chain(added.batches()).cloned().collect();
-                last.splice(last.len().saturating_sub(1).., fill_batches(&tail, batch_rows)?);
+            Some(last) if added.rows() < runtime.options().batch_rows => {
+                let mut filler = Filler::new(least_rows(runtime), runtime);
+                for parked in last.last().into_iter().chain(added.batches()) {
+                    filler.push(parked.load()?)?;
+                }
+                last.splice(last.len().saturating_sub(1).., filler.take()?);
             }
             _ => self.partitions.append(&mut added.partitions),
         }
         Ok(())
     }
 
-    fn batches(&self) -> impl Iterator<Item = &Batch> {
+    fn batches(&self) -> impl Iterator<Item = &Parked> {
         self.partitions.iter().flatten()
     }
 
     fn rows(&self) -> usize {
-        self.batches().map(Batch::rows).sum()
+        self.batches().map(Parked::rows).sum()
     }
 
+    /// Rows on disk stay as they are.
     fn share_repeated_strings(&mut self, statistics: &Statistics, runtime: &Runtime) -> Result<()> {
-        for (at, estimates) in statistics.columns.iter().enumerate() {
-            let most = dictionary::most_values(self.rows());
-            let repeats = estimates.distinct.is_some_and(|distinct| distinct <= most as u64);
-            if self.schema[at].data_type != DataType::String || !repeats {
-                continue;
-            }
-            let pieces: Vec<_> = self.batches().map(|batch| &batch.columns()[at]).collect();
+        let most = dictionary::most_values(self.rows());
+        let repeats = |at: &usize| {
+            self.schema[*at].data_type == DataType::String
+                && statistics.columns[*at].distinct.is_some_and(|count| count <= most as u64)
+        };
+        let repeating: Vec<_> = (0..self.schema.len()).filter(repeats).collect();
+        if repeating.is_empty() {
+            return Ok(());
+        }
+        let places = self.partitions.iter_mut().flatten().filter(|parked| parked.is_in_memory());
+        let mut places: Vec<_> = places.collect();
+        // Taking the rows out frees the room that they are about to ask for again.
+        let take = |place: &mut &mut Parked| {
+            std::mem::replace(*place, Parked::uncounted(Batch::new(vec![], 0))).load()
+        };
+        let mut batches: Vec<_> = places.iter_mut().map(take).collect::<Result<_>>()?;
+        for at in repeating {
+            let pieces: Vec<_> = batches.iter().map(|batch| &batch.columns()[at]).collect();
             let Some(pieces) = dictionary::encode(&pieces, most, runtime)? else { continue };
-            for (batch, piece) in self.partitions.iter_mut().flatten().zip(pieces) {
+            for (batch, piece) in batches.iter_mut().zip(pieces) {
                 let mut columns = batch.columns().to_vec();
                 columns[at] = piece;
                 *batch = Batch::new(columns, batch.rows());
             }
         }
+        let mut parking = Parking::for_table(runtime);
+        for (place, batch) in places.into_iter().zip(batches) {
+            *place = parking.park(batch)?;
+        }
         Ok(())
     }
 }
 
-/// Joins neighbouring batches until each is at least half full.
-fn fill_batches(batches: &[Batch], batch_rows: usize) -> Result<Vec<Batch>> {
-    let (mut filled, mut start, mut rows) = (vec![], 0, 0);
-    for (at, batch) in batches.iter().enumerate() {
-        rows += batch.rows();
-        if rows >= batch_rows / 2 || at + 1 == batches.len() {
-            filled.push(compact(concat(&batches[start..=at])?)?);
-            (start, rows) = (at + 1, 0);
-        }
-    }
-    Ok(filled)
+/// A batch that is read again and again should be at least half full.
+fn least_rows(runtime: &Runtime) -> usize {
+    runtime.options().batch_rows / 2
 }
 
 impl Table for MemoryTable {
@@ -111,18 +134,24 @@ impl Table for MemoryTable {
     }
 
     fn statistics(&self) -> Statistics {
+        // If the rows cannot be read, the scan will say so.
+        let column = |at| statistics::of_column(self, at).unwrap_or_default();
         let estimate = || Statistics {
             rows: Some(self.rows() as u64),
-            columns: (0..self.schema.len()).map(|at| statistics::of_column(self, at)).collect(),
+            columns: (0..self.schema.len()).map(column).collect(),
         };
         self.statistics.get_or_init(estimate).clone()
     }
 
     fn scan(&self, scan: &Scan) -> Result<ScanSpec> {
         let positions: Vec<_> = scan.columns.iter().map(|column| column.value).collect();
+        if !self.batches().all(Parked::is_in_memory) {
+            let partitions = self.partitions[..].into();
+            return Ok(ScanSpec::External(Arc::new(SpilledScan { partitions, positions })));
+        }
         let project =
-            |batches: &Vec<Batch>| batches.iter().map(|b| b.project(&positions)).collect();
-        Ok(ScanSpec::Batches(self.partitions.iter().map(project).collect()))
+            |batches: &Vec<Parked>| batches.iter().map(|b| b.load_columns(&positions)).collect();
+        Ok(ScanSpec::Batches(self.partitions.iter().map(project).collect::<Result<_>>()?))
     }
 }
 

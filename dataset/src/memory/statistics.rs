@@ -3,7 +3,7 @@
 use ahash::{AHashMap, RandomState};
 use arrow::array::{Array, AsArray, PrimitiveArray};
 use arrow::datatypes::*;
-use firesteel_encoders::{Column, DataType, Value};
+use firesteel_encoders::{Column, DataType, Result, Value};
 use firesteel_plan::ColumnStatistics;
 
 use super::MemoryTable;
@@ -11,42 +11,44 @@ use super::MemoryTable;
 /// How many rows are looked at to estimate the number of distinct values.
 const SAMPLE_ROWS: usize = 4096;
 
-pub(super) fn of_column(table: &MemoryTable, at: usize) -> ColumnStatistics {
-    let data_type = &table.schema[at].data_type;
+pub(super) fn of_column(table: &MemoryTable, at: usize) -> Result<ColumnStatistics> {
+    let (data_type, rows) = (&table.schema[at].data_type, table.rows());
     if data_type.is_nested() {
-        return ColumnStatistics::default();
+        return Ok(ColumnStatistics::default());
     }
-    let pieces: Vec<_> = table.batches().map(|batch| &batch.columns()[at]).collect();
-    let (rows, sample) = (table.rows(), sample(&pieces, data_type, table.rows()));
+    let (mut picks, mut start) = (picks(rows).peekable(), 0);
+    let (mut sample, mut ends) = (vec![], vec![]);
+    for parked in table.batches() {
+        let piece = parked.load_columns(&[at])?.into_columns().remove(0);
+        while let Some(row) = picks.next_if(|row| *row < start + piece.rows()) {
+            sample.push(value_at(&piece, row - start, data_type));
+        }
+        ends.extend(extremes(piece.values(), data_type).into_iter().flatten());
+        start += piece.rows();
+    }
     let nulls = sample.iter().filter(|value| value.is_null()).count() * rows / sample.len().max(1);
-    ColumnStatistics {
-        range: range(&pieces, data_type),
+    Ok(ColumnStatistics {
+        range: extremes(&Value::write_all(&ends, data_type)?, data_type).map(Into::into),
         distinct: Some(distinct(&sample, rows)),
         nulls: Some(nulls as u64),
-    }
+    })
 }
 
 /// One row from each of many equal stretches. Its place there varies, lest it fall in step with
 /// values that repeat in a cycle.
-fn sample(pieces: &[&Column], data_type: &DataType, rows: usize) -> Vec<Value> {
+fn picks(rows: usize) -> impl Iterator<Item = usize> {
     let (stride, scatter) =
         (rows.div_ceil(SAMPLE_ROWS).max(1), RandomState::with_seeds(1, 2, 3, 4));
-    let picks = (0..rows).step_by(stride).map(|row| row + scatter.hash_one(row) as usize % stride);
-    let (mut picks, mut start, mut sample) = (picks.peekable(), 0, vec![]);
-    for piece in pieces {
-        while let Some(row) = picks.next_if(|row| *row < start + piece.rows()) {
-            let place = match piece {
-                Column::Flat(_) => Some(row - start),
-                Column::Constant { .. } => Some(0),
-                Column::Dictionary { codes, .. } => {
-                    codes.is_valid(row - start).then(|| codes.value(row - start) as usize)
-                }
-            };
-            sample.push(place.map_or(Value::Null, |at| Value::read(piece.values(), data_type, at)));
-        }
-        start += piece.rows();
-    }
-    sample
+    (0..rows).step_by(stride).map(move |row| row + scatter.hash_one(row) as usize % stride)
+}
+
+fn value_at(column: &Column, row: usize, data_type: &DataType) -> Value {
+    let place = match column {
+        Column::Flat(_) => Some(row),
+        Column::Constant { .. } => Some(0),
+        Column::Dictionary { codes, .. } => codes.is_valid(row).then(|| codes.value(row) as usize),
+    };
+    place.map_or(Value::Null, |at| Value::read(column.values(), data_type, at))
 }
 
 /// The estimator of Haas and Stokes: the more values were seen just once, the more were missed.
@@ -58,30 +60,29 @@ fn distinct(sample: &[Value], rows: usize) -> u64 {
     (counts.len() as f64 / (1.0 - unseen_share * singles / sample.len() as f64)).round() as u64
 }
 
-fn range(pieces: &[&Column], data_type: &DataType) -> Option<(Value, Value)> {
-    let range = match data_type {
-        DataType::Int8 => range_of::<Int8Type>,
-        DataType::Int16 => range_of::<Int16Type>,
-        DataType::Int32 => range_of::<Int32Type>,
-        DataType::Int64 => range_of::<Int64Type>,
-        DataType::UInt32 => range_of::<UInt32Type>,
-        DataType::UInt64 => range_of::<UInt64Type>,
-        DataType::Float64 => range_of::<Float64Type>,
-        DataType::Decimal { .. } => range_of::<Decimal128Type>,
-        DataType::Date => range_of::<Date32Type>,
+/// The least and the greatest of some numbers or dates.
+fn extremes(values: &dyn Array, data_type: &DataType) -> Option<[Value; 2]> {
+    let extremes = match data_type {
+        DataType::Int8 => extremes_of::<Int8Type>,
+        DataType::Int16 => extremes_of::<Int16Type>,
+        DataType::Int32 => extremes_of::<Int32Type>,
+        DataType::Int64 => extremes_of::<Int64Type>,
+        DataType::UInt32 => extremes_of::<UInt32Type>,
+        DataType::UInt64 => extremes_of::<UInt64Type>,
+        DataType::Float64 => extremes_of::<Float64Type>,
+        DataType::Decimal { .. } => extremes_of::<Decimal128Type>,
+        DataType::Date => extremes_of::<Date32Type>,
         _ => return None,
     };
-    range(pieces, data_type)
+    extremes(values, data_type)
 }
 
-fn range_of<T: ArrowPrimitiveType>(
-    pieces: &[&Column],
+fn extremes_of<T: ArrowPrimitiveType>(
+    values: &dyn Array,
     data_type: &DataType,
-) -> Option<(Value, Value)> {
-    let arrays = pieces.iter().map(|piece| piece.values().as_primitive::<T>());
-    let ends = arrays.flat_map(|array| [arrow::compute::min(array), arrow::compute::max(array)]);
-    let ends: PrimitiveArray<T> = ends.collect();
-    let ends = [arrow::compute::min(&ends)?, arrow::compute::max(&ends)?];
+) -> Option<[Value; 2]> {
+    let values = values.as_primitive::<T>();
+    let ends = [arrow::compute::min(values)?, arrow::compute::max(values)?];
     let ends = PrimitiveArray::<T>::from_iter_values(ends);
-    Some((Value::read(&ends, data_type, 0), Value::read(&ends, data_type, 1)))
+    Some([0, 1].map(|at| Value::read(&ends, data_type, at)))
 }

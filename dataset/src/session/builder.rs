@@ -27,7 +27,8 @@ impl SessionBuilder {
         self
     }
 
-    /// Sets how many bytes a query's tables and buffers may take.
+    /// Sets how many bytes the session's queries and cached rows may take together. What is over
+    /// goes to temporary files.
     pub fn memory(mut self, bytes: usize) -> Self {
         self.options.memory_bytes = bytes;
         self
@@ -61,7 +62,7 @@ impl SessionBuilder {
             })?,
             None => TimeZone::system(),
         };
-        let runtime = Runtime::new(self.options, firesteel_formats::connect)?;
+        let runtime = Runtime::new(self.options, crate::memory::connect)?;
         Ok(Session::start(runtime, time_zone, !self.unoptimized))
     }
 }

@@ -94,6 +94,11 @@ impl Session {
         self.catalog().remove(name).is_some()
     }
 
+    /// How many bytes of cached rows and of running queries count against the memory budget now.
+    pub fn memory_in_use(&self) -> usize {
+        self.runtime.memory_in_use()
+    }
+
     /// How many malformed records this session's reads have dropped, at the request of an option.
     pub fn dropped_records(&self) -> u64 {
         self.shared.dropped_records.load(Ordering::Relaxed)

@@ -104,8 +104,7 @@ impl StoredTable {
             Place::Memory(table) => {
                 let added = MemoryTable::of_query(rows.session(), &rows.relation())?;
                 if mode == SaveMode::Append {
-                    return lock(&table.0)
-                        .append(added, rows.session().runtime().options().batch_rows);
+                    return lock(&table.0).append(added, rows.session().runtime());
                 }
                 *lock(&table.0) = added;
                 Ok(())

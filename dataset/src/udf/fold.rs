@@ -10,6 +10,7 @@ use firesteel_exec::prefetch;
 use firesteel_functions::{Accumulator, AggregateKernel, Bound, Groups, Kind, Provenance};
 
 use super::argument::Arguments;
+use super::heap::Heap;
 use super::{Udf, check_arguments};
 use crate::closure::{Handed, Site};
 
@@ -71,7 +72,12 @@ impl<F: Fold> Start for F {
     }
 
     fn start(self: Arc<Self>, kernel: &Kernel) -> Box<dyn Accumulator> {
-        Box::new(States { fold: self, kernel: kernel.clone(), states: vec![] })
+        Box::new(States {
+            fold: self,
+            kernel: kernel.clone(),
+            states: vec![],
+            heap: Heap::default(),
+        })
     }
 }
 
@@ -98,11 +104,13 @@ struct States<F: Fold> {
     fold: Arc<F>,
     kernel: Kernel,
     states: Vec<Option<F::State>>,
+    heap: Heap,
 }
 
 impl<F: Fold> Accumulator for States<F> {
     fn update(&mut self, groups: Groups<'_>, arguments: &[Column]) -> Result<()> {
         self.states.resize_with(groups.count, || None);
+        self.heap.feed::<F::State>(arguments);
         let input = std::slice::from_ref(&self.kernel.input);
         let mut values = Arguments::new(vec![arguments[0].flatten()?], input, groups.ids.len());
         values.callable.take_if(|_| !F::SKIPS_NULLS);
@@ -126,6 +134,7 @@ impl<F: Fold> Accumulator for States<F> {
 
     fn merge(&mut self, groups: Groups<'_>, states: &[Column]) -> Result<()> {
         self.states.resize_with(groups.count, || None);
+        self.heap.feed::<F::State>(states);
         let partials =
             decode_column::<Option<F::State>>(&states[0].flatten()?, &self.kernel.state, "state")?;
         self.kernel.site.guard(|| {
@@ -146,13 +155,15 @@ impl<F: Fold> Accumulator for States<F> {
     }
 
     fn finish(self: Box<Self>, groups: usize) -> Result<ArrayRef> {
-        let Self { fold, kernel, mut states } = *self;
+        let Self { fold, kernel, mut states, .. } = *self;
         states.resize_with(groups, || None);
         let results = states.into_iter().map(|state| fold.finish(state));
         kernel.site.guard(|| encode_column(&Vec::from_iter(results), &kernel.output))
     }
 
     fn bytes(&self) -> usize {
+        let encode = |groups| encode_column(&self.states[groups], &self.kernel.state);
         self.states.capacity() * size_of::<Option<F::State>>()
+            + self.heap.bytes(self.states.len(), &encode)
     }
 }

@@ -3,6 +3,7 @@
 mod aggregate;
 mod argument;
 mod fold;
+mod heap;
 mod scalar;
 
 use std::sync::Arc;

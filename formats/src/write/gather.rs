@@ -8,11 +8,6 @@ use firesteel_encoders::Batch;
 use super::folders::Folder;
 use super::series::{Files, Job, Series};
 
-/// A piece is cut at this many bytes in memory, however few its rows.
-const PIECE_BYTES: usize = 64 << 20;
-/// With more than this gathered for all folders, the largest pieces are cut early.
-const TOTAL_BYTES: usize = 128 << 20;
-
 /// Rows bound for a folder, and about how much memory they hold.
 pub(super) struct Rows {
     pub folder: Folder,
@@ -27,6 +22,9 @@ pub(super) struct Gatherer<'a> {
     partition: Option<usize>,
     folders: BTreeMap<Folder, Gathered>,
     bytes: usize,
+    /// With more than this gathered for all folders, the largest pieces are cut early. Each is cut
+    /// at half of it, however few its rows.
+    room: usize,
 }
 
 struct Gathered {
@@ -38,8 +36,8 @@ struct Gathered {
 }
 
 impl<'a> Gatherer<'a> {
-    pub(super) fn new(files: &'a Files<'a>, partition: Option<usize>) -> Self {
-        Self { files, partition, folders: BTreeMap::new(), bytes: 0 }
+    pub(super) fn new(files: &'a Files<'a>, partition: Option<usize>, room: usize) -> Self {
+        Self { files, partition, folders: BTreeMap::new(), bytes: 0, room }
     }
 
     /// Makes sure that `folder` gets a file, even with no rows.
@@ -52,7 +50,7 @@ impl<'a> Gatherer<'a> {
         Rows { folder, batch, bytes }: Rows,
         jobs: &mut impl Extend<Job>,
     ) {
-        let piece_rows = self.files.piece_rows();
+        let (piece_rows, piece_bytes) = (self.files.piece_rows(), self.room / 2);
         let row_bytes = bytes.div_ceil(batch.rows());
         let gathered = self.gathered(folder);
         let before = gathered.bytes;
@@ -63,14 +61,14 @@ impl<'a> Gatherer<'a> {
             gathered.rows += rows;
             gathered.bytes += rows * row_bytes;
             start += rows;
-            if gathered.rows == piece_rows || gathered.bytes >= PIECE_BYTES {
+            if gathered.rows == piece_rows || gathered.bytes >= piece_bytes {
                 jobs.extend(gathered.cut());
             }
         }
         let after = gathered.bytes;
         self.bytes = self.bytes + after - before;
-        if self.bytes > TOTAL_BYTES {
-            self.cut_down_to(TOTAL_BYTES / 2, jobs);
+        if self.bytes > self.room {
+            self.cut_down_to(self.room / 2, jobs);
         }
     }
 

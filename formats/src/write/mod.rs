@@ -87,7 +87,8 @@ impl Destination {
         } else {
             Files::parts(&*encoder, &path, stage.path(), plan.first_part, &format.extension())?
         };
-        let sink = FileSink::new(&files, &folders, self.keeps_partitions && !plan.is_file);
+        let keeps_partitions = self.keeps_partitions && !plan.is_file;
+        let sink = FileSink::new(&files, &folders, keeps_partitions, &context.runtime);
         run(&sink)?;
         sink.finish(&context.runtime)?;
         files.finish(&context.runtime)?;

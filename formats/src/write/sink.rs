@@ -10,13 +10,16 @@ use super::folders::{Dealer, Folder, Folders};
 use super::gather::{Gatherer, Rows};
 use super::series::{Files, Job};
 
-/// How much may wait for earlier partitions before its workers stop and help to encode instead.
-const AHEAD_BYTES: usize = 64 << 20;
+/// The least and the most that a write gathers. In between, it is an eighth of the memory budget.
+const ROOM_BYTES: (usize, usize) = (8 << 20, 128 << 20);
 
 pub(super) struct FileSink<'a> {
     files: &'a Files<'a>,
     folders: &'a Folders,
     keeps_partitions: bool,
+    /// How much may be gathered. Half as much may wait for earlier partitions, before its workers
+    /// stop and help to encode instead.
+    room: usize,
     queue: Mutex<Queue<'a>>,
     changed: Condvar,
 }
@@ -35,17 +38,30 @@ struct Queue<'a> {
 }
 
 impl<'a> FileSink<'a> {
-    pub(super) fn new(files: &'a Files<'a>, folders: &'a Folders, keeps_partitions: bool) -> Self {
+    pub(super) fn new(
+        files: &'a Files<'a>,
+        folders: &'a Folders,
+        keeps_partitions: bool,
+        runtime: &Runtime,
+    ) -> Self {
+        let room = (runtime.options().memory_bytes / 8).clamp(ROOM_BYTES.0, ROOM_BYTES.1);
         let queue = Queue {
             head: 0,
             ahead: BTreeMap::new(),
             ahead_bytes: 0,
-            gatherer: Gatherer::new(files, None),
+            gatherer: Gatherer::new(files, None, room),
             jobs: VecDeque::new(),
             idle_workers: 0,
             has_failed: false,
         };
-        Self { files, folders, keeps_partitions, queue: Mutex::new(queue), changed: Condvar::new() }
+        Self {
+            files,
+            folders,
+            keeps_partitions,
+            room,
+            queue: Mutex::new(queue),
+            changed: Condvar::new(),
+        }
     }
 
     /// Writes the last pieces, after the query has run.
@@ -69,7 +85,7 @@ impl<'a> FileSink<'a> {
             self.changed.notify_all();
         }
         loop {
-            let is_held = partition > queue.head && queue.ahead_bytes > AHEAD_BYTES;
+            let is_held = partition > queue.head && queue.ahead_bytes > self.room / 2;
             let left_to_others = if is_held { 0 } else { queue.idle_workers };
             if queue.jobs.len() > left_to_others {
                 let job = queue.jobs.pop_front().expect("there are jobs");
@@ -161,8 +177,9 @@ struct PartitionWriter<'a, 'files> {
 
 impl PartitionWriter<'_, '_> {
     fn submit(&mut self, partition: usize, rows: Vec<Rows>, has_ended: bool) -> Result<()> {
-        let FileSink { files, folders, .. } = self.sink;
-        let gatherer = self.gatherer.get_or_insert_with(|| Gatherer::new(files, Some(partition)));
+        let FileSink { files, folders, room, .. } = self.sink;
+        let gatherer =
+            self.gatherer.get_or_insert_with(|| Gatherer::new(files, Some(partition), *room));
         let mut jobs = Vec::new();
         rows.into_iter().for_each(|rows| gatherer.push(rows, &mut jobs));
         if has_ended {

@@ -1,0 +1,138 @@
+//! Keeping a query's rows within the budget, and reading them back.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use firesteel_encoders::{Batch, Flow, Output, Result};
+use firesteel_exec::{
+    Parked, Parking, PhysicalPlan, Reader, Runtime, Sink, Source, Writer, compact, concat,
+};
+
+/// Runs `plan` and parks its partitions, joining batches of fewer than `least_rows`.
+pub(super) fn keep(
+    plan: &PhysicalPlan,
+    least_rows: usize,
+    runtime: &Runtime,
+) -> Result<Vec<Vec<Parked>>> {
+    let sink = Keeper { runtime, least_rows, partitions: Mutex::default() };
+    runtime.run(plan, &sink)?;
+    Ok(sink.partitions.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+struct Keeper<'a> {
+    runtime: &'a Runtime,
+    least_rows: usize,
+    partitions: Mutex<Vec<Vec<Parked>>>,
+}
+
+impl Sink for Keeper<'_> {
+    fn writer(&self) -> Box<dyn Writer + '_> {
+        Box::new(Keeping { sink: self, filler: Filler::new(self.least_rows, self.runtime) })
+    }
+}
+
+struct Keeping<'a> {
+    sink: &'a Keeper<'a>,
+    filler: Filler,
+}
+
+impl Writer for Keeping<'_> {
+    fn write(&mut self, _: usize, batch: Batch) -> Result<Flow> {
+        self.filler.push(batch)?;
+        Ok(Flow::More)
+    }
+
+    fn end(&mut self, partition: usize) -> Result<()> {
+        let rows = self.filler.take()?;
+        let mut partitions = self.sink.partitions.lock().unwrap_or_else(PoisonError::into_inner);
+        if partitions.len() <= partition {
+            partitions.resize_with(partition + 1, Vec::new);
+        }
+        partitions[partition] = rows;
+        Ok(())
+    }
+}
+
+/// Parks batches, and joins neighbours until each has `least_rows`.
+pub(super) struct Filler {
+    parking: Parking,
+    least_rows: usize,
+    waiting: Vec<Batch>,
+    waiting_rows: usize,
+    parked: Vec<Parked>,
+}
+
+impl Filler {
+    pub fn new(least_rows: usize, runtime: &Runtime) -> Self {
+        let parking = Parking::for_table(runtime);
+        Self { parking, least_rows, waiting: vec![], waiting_rows: 0, parked: vec![] }
+    }
+
+    pub fn push(&mut self, batch: Batch) -> Result<()> {
+        self.waiting_rows += batch.rows();
+        if self.waiting_rows < self.least_rows {
+            self.waiting.push(compact(batch)?);
+            return Ok(());
+        }
+        self.waiting.push(batch);
+        self.flush()
+    }
+
+    /// All the rows so far.
+    pub fn take(&mut self) -> Result<Vec<Parked>> {
+        self.flush()?;
+        Ok(std::mem::take(&mut self.parked))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let waiting = std::mem::take(&mut self.waiting);
+        if std::mem::take(&mut self.waiting_rows) > 0 {
+            let batch = if let [only] = &waiting[..] { only.clone() } else { concat(&waiting)? };
+            self.parked.push(self.parking.park(batch)?);
+        }
+        Ok(())
+    }
+}
+
+/// Some columns of a table that is partly on disk.
+#[derive(Clone)]
+pub(super) struct SpilledScan {
+    pub partitions: Arc<[Vec<Parked>]>,
+    pub positions: Vec<usize>,
+}
+
+/// The connector of a session's runtime: it opens spilled tables, and files.
+pub(crate) fn connect(
+    spec: &(dyn Any + Send + Sync),
+    runtime: &Runtime,
+) -> Result<Box<dyn Source>> {
+    match spec.downcast_ref::<SpilledScan>() {
+        Some(scan) => {
+            Ok(Box::new(Opened { scan: scan.clone(), batch_rows: runtime.options().batch_rows }))
+        }
+        None => firesteel_formats::connect(spec, runtime),
+    }
+}
+
+struct Opened {
+    scan: SpilledScan,
+    batch_rows: usize,
+}
+
+impl Source for Opened {
+    fn partitions(&self) -> usize {
+        self.scan.partitions.len()
+    }
+
+    fn reader(&self) -> Box<dyn Reader + '_> {
+        Box::new(|partition: usize, output: &mut dyn Output| {
+            for parked in &self.scan.partitions[partition] {
+                let batch = parked.load_columns(&self.scan.positions)?;
+                if output.push_all(batch.chunks(self.batch_rows).map(Ok))? == Flow::Enough {
+                    return Ok(Flow::Enough);
+                }
+            }
+            Ok(Flow::More)
+        })
+    }
+}
