@@ -89,13 +89,13 @@ def check_digest(job: Job, ordered: str | None) -> None:
         connection.execute(f"SET temp_directory = '{folder}'; {job.duckdb_setup()}")
         answer = f"FROM '{folder}/answer.parquet'"
         ours, theirs = (
-            connection.sql(f"SELECT count(*), sum(hash(*COLUMNS(*))) FROM ({rows})").fetchone()
+            connection.sql(f"SELECT count(*), sum(hash(*COLUMNS(*))) FROM ({rows})").fetchall()
             for rows in (answer, job.sql)
         )
         assert ours == theirs, f"{job.sql}: Firesteel gives {ours}, but DuckDB {theirs}"
         if ordered:
             falls = f"{answer} QUALIFY {ordered} < lag({ordered}) OVER ()"
-            assert connection.sql(falls).fetchone() is None, f"{job.sql}: out of order"
+            assert not connection.sql(falls).limit(1).fetchall(), f"{job.sql}: out of order"
 
 
 def check_totals(job: Job) -> None:

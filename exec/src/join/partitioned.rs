@@ -72,7 +72,8 @@ fn join_partition(
     let bytes = Held::bytes_for(Parked::total(&right));
     let count = bytes.div_ceil(2 * exchange::chunk_bytes(runtime)).max(1);
     let mut prober = Prober::new(layout.clone())?;
-    let mut matched = vec![false; Parked::total(left).0];
+    // With one part, no left row's flag outlives its batch.
+    let mut matched = vec![false; if count > 1 { Parked::total(left).0 } else { 0 }];
 
     for (index, part) in exchange::evenly(right, count).into_iter().enumerate() {
         let mut room = runtime.budget().reservation();
@@ -81,8 +82,10 @@ fn join_partition(
         let mut flags = &mut matched[..];
         for parked in left {
             for batch in parked.load()?.chunks(layout.batch_rows) {
-                let own;
-                (own, flags) = flags.split_at_mut(batch.rows());
+                let own = match flags.split_off_mut(..batch.rows()) {
+                    Some(kept) => kept,
+                    None => &mut vec![false; batch.rows()],
+                };
                 if prober.probe(&batch, own, &held, index + 1 == count, output)? == Flow::Enough {
                     return Ok(Flow::Enough);
                 }
