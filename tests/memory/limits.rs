@@ -23,6 +23,13 @@ fn assert_refused<T>(operator: &str, query: impl Fn(&Session) -> Result<T>) {
 }
 
 #[test]
+fn many_long_keys_fit() {
+    let query = "SELECT s, id, count(*) FROM big GROUP BY s, id";
+    let on_one_worker = |session: &Session| session.sql(query).coalesce(1).collect();
+    assert_eq!(on_big_rows(on_one_worker).unwrap().len(), 1500);
+}
+
+#[test]
 fn one_giant_list() {
     assert_refused("collect_list", |s| s.sql("SELECT collect_list(s) FROM big").collect());
 }

@@ -103,7 +103,7 @@ def check_totals(job: Job) -> None:
         output_of(*job.ours("--output", f"{folder}/answer.parquet"))
         connection.execute(job.duckdb_setup())
         ours = fingerprint(pq.read_table(f"{folder}/answer.parquet"), ())
-        theirs = fingerprint(connection.execute(job.sql).to_arrow_table(), ())
+        theirs = fingerprint(connection.sql(job.sql).to_arrow_table(), ())
         assert agree(ours, theirs), f"{job.sql}: Firesteel gives {ours}, but DuckDB {theirs}"
 
 

@@ -25,9 +25,6 @@ pub(super) struct GroupTable {
 
 const MAX_SMALL_BATCHES: usize = 64;
 
-/// An emptied table keeps up to this much memory for its next groups.
-const MAX_REUSED_BYTES: usize = 16 << 20;
-
 impl GroupTable {
     pub fn new(key_types: &[DataType], kernels: &[Arc<dyn AggregateKernel>]) -> Self {
         Self {
@@ -75,9 +72,10 @@ impl GroupTable {
     }
 
     /// Empties the table into a row for each group: its key, and then the columns that `emit` makes
-    /// of each accumulator.
+    /// of each accumulator. It keeps up to `reused_bytes` of its memory for its next groups.
     pub fn take_rows(
         &mut self,
+        reused_bytes: usize,
         emit: impl Fn(usize, Box<dyn Accumulator>, usize) -> Result<Vec<ArrayRef>>,
     ) -> Result<Vec<Batch>> {
         let groups = self.groups();
@@ -86,7 +84,7 @@ impl GroupTable {
             (replace(&mut self.accumulators, fresh), take(&mut self.keys));
         let small = keys.split_off(keys.len() - take(&mut self.small_batches));
         self.key_bytes = 0;
-        match self.grouper.bytes() > MAX_REUSED_BYTES {
+        match self.grouper.bytes() > reused_bytes {
             true => self.grouper = Grouper::new(&self.key_types),
             false => self.grouper.clear(),
         }

@@ -6,6 +6,7 @@ use firesteel_plan::{Attribute, CallExpr, Mapper};
 
 use super::groups::{GroupTable, kernel_of};
 use crate::Runtime;
+use crate::exchange::chunk_bytes;
 use crate::memory::Reservation;
 
 /// Merges the partial states of a partition, and emits each group's results at its end.
@@ -18,8 +19,12 @@ pub(crate) struct FinalAggregate {
     ids: Vec<u32>,
     room: Reservation,
     holder: String,
+    reused_bytes: usize,
     batch_rows: usize,
 }
+
+/// An emptied table keeps up to this much memory for the next partition, if the budget allows.
+const MAX_REUSED_BYTES: usize = 16 << 20;
 
 impl FinalAggregate {
     pub fn new(keys: &[Attribute], calls: &[Arc<CallExpr>], runtime: &Runtime) -> Result<Self> {
@@ -33,6 +38,7 @@ impl FinalAggregate {
             calls: calls.to_vec(),
             ids: vec![],
             holder: format!("a group of the aggregate [{}]", names.join(", ")),
+            reused_bytes: chunk_bytes(runtime).min(MAX_REUSED_BYTES),
             room: runtime.budget().reservation(),
             batch_rows: runtime.options().batch_rows,
         })
@@ -54,7 +60,7 @@ impl Mapper for FinalAggregate {
     }
 
     fn end(&mut self, output: &mut dyn Output) -> Result<Flow> {
-        let rows = self.table.take_rows(|index, accumulator, groups| {
+        let rows = self.table.take_rows(self.reused_bytes, |index, accumulator, groups| {
             let results = accumulator.finish(groups);
             Ok(vec![results.map_err(|error| error.at(&self.calls[index].origin))?])
         })?;

@@ -161,7 +161,7 @@ impl Folder {
         };
 
         let bytes = self.table.bytes();
-        self.room.resize(bytes, "the state of an aggregate's groups")?;
+        self.room.set(bytes);
         let is_full = bytes > self.most_bytes;
         let is_futile = groups.count > self.runs_in_table / 8 * 7;
         if is_futile && !self.key_types.is_empty() && (is_full || groups.count >= self.trial_groups)
@@ -207,9 +207,7 @@ impl Folder {
             return Ok(vec![]);
         }
         // Its memory goes too, as the budget may be why it is given up.
-        let mut table =
-            std::mem::replace(&mut self.table, GroupTable::new(&self.key_types, &self.kernels));
-        table.take_rows(|_, accumulator, groups| accumulator.into_states(groups))
+        self.table.take_rows(0, |_, accumulator, groups| accumulator.into_states(groups))
     }
 }
 

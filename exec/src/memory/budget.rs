@@ -109,7 +109,8 @@ impl Reservation {
         Ok(())
     }
 
-    pub(super) fn set(&mut self, bytes: usize) {
+    /// Counts bytes that their holder is about to give up if they are too many.
+    pub fn set(&mut self, bytes: usize) {
         if bytes != self.amount {
             self.budget.count(self.count).fetch_add(bytes.wrapping_sub(self.amount), Relaxed);
             self.amount = bytes;
