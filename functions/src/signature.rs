@@ -1,3 +1,5 @@
+use std::ops::RangeBounds;
+
 use firesteel_encoders::{Column, DataType, Result, Value};
 
 use crate::coercion::casts_implicitly;
@@ -38,6 +40,17 @@ impl<'a> Call<'a> {
             infallible: false,
             strict: true,
         }
+    }
+
+    /// Refuses the call unless the arguments at `indices` are strings already. A few of Spark's
+    /// functions cast nothing unasked.
+    pub fn expect_strings(&self, indices: impl RangeBounds<usize>) -> Result<&Self> {
+        let is_misfit = |at: &usize| {
+            indices.contains(at)
+                && !matches!(self.data_type(*at), DataType::String | DataType::Null)
+        };
+        let misfit = (0..self.arguments.len()).find(is_misfit);
+        misfit.map_or(Ok(self), |index| Err(self.mismatch(index, "a string")))
     }
 
     /// Refuses the call unless argument `index` is of type `wanted`, or is cast to it unasked.

@@ -4,7 +4,7 @@ use firesteel_encoders::{Error, Result};
 use firesteel_functions::{Function, Settings};
 
 use crate::unresolved::Relation;
-use crate::{Plan, Table};
+use crate::{Plan, Recursion, Table};
 
 /// What the analyzer may ask of a session.
 pub trait Catalog {
@@ -17,9 +17,10 @@ pub trait Catalog {
     /// The user's own function with this lower-case name. It hides a built-in one.
     fn function(&self, name: &str) -> Option<Arc<Function>>;
 
-    /// A table of the rows of `plan`, which runs once however often the table is scanned.
-    fn computed_once(&self, _plan: Arc<Plan>) -> Result<Arc<dyn Table>> {
-        Err(Error::unsupported("using a WITH table of random values twice"))
+    /// A table of the rows of `plan` and of any levels that follow from them, which are computed
+    /// once however often the table is scanned.
+    fn computed_once(&self, _plan: Arc<Plan>, _then: Option<Recursion>) -> Result<Arc<dyn Table>> {
+        Err(Error::unsupported("a WITH table that is recursive, or random and used twice"))
     }
 
     /// The settings of the query.

@@ -15,7 +15,7 @@ mod range;
 mod table;
 pub mod unresolved;
 
-pub use analyzer::{analyze, unknown_name};
+pub use analyzer::{Recursion, analyze, unknown_name};
 pub use catalog::Catalog;
 pub use closure::{Closures, Mapper};
 pub use evaluator::{Evaluator, Predicate};

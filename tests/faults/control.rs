@@ -16,7 +16,7 @@ const ENDLESS: [&str; 9] = [
     "select count(*) from range(1e15) a join range(100) b on a.id % 100 = b.id",
     "select * from range(1e15) a join range(50000) b on a.id % 7 + b.id % 7 = 99",
     "select * from range(1e15) a anti join range(50000) b on a.id % 7 + b.id % 7 < 99",
-    "with t as (select max(rand()) from range(1e15)) table t union all table t",
+    "with t as (select max(id) + rand() from range(1e15)) table t union all table t",
 ];
 
 /// Cancels `action` soon after it has begun, and expects it to say so.

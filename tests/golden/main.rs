@@ -28,13 +28,19 @@ struct Suite {
 }
 
 const SUITES: [Suite; 2] = [
-    Suite { folder: "queries", extension: "out", read: cases::from_golden_file, floor: 96.0 },
+    Suite { folder: "queries", extension: "out", read: cases::from_golden_file, floor: 96.5 },
     Suite { folder: "functions", extension: "json", read: cases::from_examples, floor: 92.0 },
 ];
 
 const TIME_ZONE: &str = "America/Los_Angeles";
-/// The table that Spark's own runner provides.
-const SET_UP: &str = "CREATE TEMPORARY VIEW testdata AS SELECT int(id) AS key, string(id) AS value FROM range(1, 101)";
+/// The tables that Spark's own runner provides.
+const SET_UP: &str = "
+    CREATE VIEW testdata AS SELECT int(id) AS key, string(id) AS value FROM range(1, 101);
+    CREATE VIEW arraydata AS SELECT a AS arraycol, array(a) AS nestedarraycol
+        FROM VALUES array(1, 2, 3), array(2, 3, 4) AS t(a);
+    CREATE VIEW mapdata AS SELECT map_from_entries(
+        transform(sequence(1, 6 - int(id)), key -> (key, chr(96 + key) || id))) AS mapcol
+        FROM range(1, 6)";
 
 fn main() -> Result<ExitCode, BoxError> {
     let mut arguments = std::env::args().skip(1);

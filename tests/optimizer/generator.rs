@@ -23,12 +23,15 @@ impl Generator {
         let Some(depth) = depth.checked_sub(1) else {
             return format!("select * from {}", self.pick(&["t", "u", "v"]));
         };
+        let shape = self.random.u32(0..14);
+        if let 4..=7 = shape {
+            return self.join(depth, outer);
+        }
         let (from, x) = self.relation(depth, outer);
         let scope = &[outer, std::slice::from_ref(&x)].concat();
-        match self.random.u32(0..14) {
+        match shape {
             0..=2 => format!("select * from {from} where {}", self.condition(depth, scope)),
             3 => format!("select {} from {from}", self.columns(depth, scope)),
-            4..=7 => self.join(depth, outer, &from, &x),
             8 => {
                 let [b, c] = [(); 2].map(|()| self.aggregate(&x));
                 format!("select {x}.a, {b} as b, {c} as c from {from} group by {x}.a")
@@ -54,8 +57,7 @@ impl Generator {
         }
     }
 
-    fn join(&mut self, depth: u32, outer: Scope, left: &str, x: &str) -> String {
-        let with_left = &[outer, &[x.to_owned()]].concat();
+    fn join(&mut self, depth: u32, outer: Scope) -> String {
         let kind = self.pick(&[
             "join",
             "join",
@@ -68,18 +70,33 @@ impl Generator {
             "join lateral",
             "left join lateral",
         ]);
-        let (right, y) = self
-            .relation(depth, if kind.ends_with("lateral") { innermost(with_left) } else { outer });
+        // As in Spark, an optional side sees no outer query, and a subquery in ON just one side.
+        let (left, x) = self
+            .relation(depth, if matches!(kind, "right join" | "full join") { &[] } else { outer });
+        let with_left = &[outer, std::slice::from_ref(&x)].concat();
+        let (right, y) = self.relation(
+            depth,
+            match kind {
+                "join" | "right join" => outer,
+                "join lateral" | "left join lateral" => innermost(with_left),
+                _ => &[],
+            },
+        );
         let both = &[with_left, std::slice::from_ref(&y)].concat();
-        let key = format!("{} = {}", self.column(&[x.to_owned()]), self.column(&[y]));
-        let other = self.condition(if kind == "full join" { 0 } else { depth }, both);
+        let [x, y] = [[x], [y]];
+        let key = format!("{} = {}", self.column(&x), self.column(&y));
+        let other = match self.random.u32(0..6) {
+            0 if depth > 0 && kind != "full join" => self.membership(depth, &x),
+            1 if depth > 0 && kind != "full join" => self.membership(depth, &y),
+            _ => self.condition(0, both),
+        };
         let on = match self.random.u32(0..4) {
             0 => other,
             1 => format!("{key} and {other}"),
             _ => key,
         };
         let scope = if matches!(kind, "semi join" | "anti join") { with_left } else { both };
-        let (columns, filter) = (self.columns(0, scope), self.condition(0, scope));
+        let (columns, filter) = (self.columns(0, scope), self.condition(depth, scope));
         let filter = if self.random.bool() { &filter } else { "true" };
         format!("select {columns} from {left} {kind} {right} on {on} where {filter}")
     }

@@ -25,7 +25,7 @@ macro_rules! files {
 files! {
     arithmetic, math, strings,
     aggregates, collections, commands, dates, generators, grouping, hard_cases, joins, json, literals, names, operators, ordering, pipes,
-    reshaping, set_operations, subqueries, windows,
+    recursion, refusals, reshaping, set_operations, subqueries, time_windows, windows,
 }
 
 fn run(file: &str) {

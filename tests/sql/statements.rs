@@ -76,7 +76,7 @@ fn a_dataframe_keeps_its_views_and_sees_new_rows() {
 fn no_clause_is_ignored() {
     let session = Session::new();
     for statement in [
-        "with recursive r as (select 1 union all select * from r) table r",
+        "from range(3) insert into t select id",
         "select 'a' collate utf8_lcase",
         "select cast(1 as variant)",
         "select * from range(1) version as of 3",
@@ -114,4 +114,31 @@ fn a_typed_sort_sees_the_selected_columns() {
     let pairs = Session::new().sql("select -id, id from range(3)").typed::<(i64, i64)>();
     let sorted = pairs.select(|pair| (pair.1, pair.0)).sort_by(|pair| pair.0.desc());
     assert_eq!(sorted.collect().unwrap(), [(2, -2), (1, -1), (0, 0)]);
+}
+
+#[test]
+fn a_limit_ends_an_endless_recursion() {
+    let query = "with recursive r(n) as (select 1 union all select n + 1 from r) table r limit 3";
+    assert_eq!(lines(&Session::new().sql(query)).unwrap(), ["1", "2", "3"]);
+}
+
+#[test]
+fn explain_runs_no_part_of_a_query() {
+    let query = "with r as (select assert_true(rand() < 0) from range(3)) select * from r a, r b";
+    let session = Session::new();
+    assert!(session.sql(query).run().is_err());
+    session.execute(&format!("explain {query}")).unwrap();
+}
+
+#[test]
+fn a_dataframe_filters_and_sorts_by_columns_that_it_dropped() {
+    let table = Session::new().sql("values (1, 30), (2, 20), (3, 10) as t(a, b)");
+    let narrow = || table.select([col("a")]).select([(col("a") * 2).alias("c")]);
+    let kept = narrow().filter_by(col("b").lt(25)).sort([col("b")]);
+    assert_eq!(lines(&kept).unwrap(), ["6", "4"]);
+    assert!(narrow().select([col("b")]).run().is_err());
+    assert!(narrow().distinct().filter_by(col("b").lt(25)).run().is_err());
+    // The latest column of a name hides the earlier ones.
+    let renamed = table.select([col("b").alias("a")]).select([lit(0)]);
+    assert_eq!(renamed.filter_by(col("a").eq(10)).count().unwrap(), 1);
 }

@@ -1,29 +1,74 @@
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use firesteel_encoders::{Result, Schema};
+use firesteel_encoders::{Error, ErrorKind, Result, Schema};
 use firesteel_exec::{PhysicalPlan, Runtime};
-use firesteel_plan::{Plan, Scan, ScanSpec, Table};
+use firesteel_plan::{Plan, Recursion, Scan, ScanSpec, Table};
 
 use super::MemoryTable;
+
+/// Where Spark stops a recursion that keeps growing.
+const MAX_RECURSIVE_ROWS: usize = 1_000_000;
 
 /// The rows of a plan, which runs at the first scan. So all scans see the same random values.
 pub(crate) struct ComputedOnce {
     schema: Schema,
     plan: Plan,
-    runtime: Runtime,
+    recursion: Option<Recursion>,
+    /// A query that is only explained has none, and finds no rows.
+    runtime: Option<Runtime>,
     rows: OnceLock<Result<MemoryTable>>,
 }
 
 impl ComputedOnce {
-    pub fn new(schema: Schema, plan: Plan, runtime: Runtime) -> Self {
-        Self { schema, plan, runtime, rows: OnceLock::new() }
+    pub fn new(
+        schema: Schema,
+        plan: Plan,
+        recursion: Option<Recursion>,
+        runtime: Option<Runtime>,
+    ) -> Self {
+        Self { schema, plan, recursion, runtime, rows: OnceLock::new() }
     }
 
-    fn compute(&self) -> Result<MemoryTable> {
-        let plan = PhysicalPlan::lower(&self.plan)?;
-        MemoryTable::of_plan(self.schema.clone(), &plan, 0, &self.runtime)
+    /// Computes levels until one is empty, or there are `enough` rows.
+    fn compute(&self, enough: u64) -> Result<MemoryTable> {
+        let mut level = self.run(&self.plan)?;
+        let Some(recursion) = &self.recursion else { return Ok(level) };
+        let (mut all, mut rows) = (self.empty(), 0);
+        for number in 1.. {
+            if level.rows() == 0 {
+                break;
+            }
+            rows += level.rows();
+            check_growth(number, rows, recursion)?;
+            all.partitions.extend(level.partitions.iter().filter(|it| !it.is_empty()).cloned());
+            if rows as u64 >= enough {
+                break;
+            }
+            level = self.run(&*recursion.step_after(&(Arc::new(level) as Arc<dyn Table>))?)?;
+        }
+        Ok(all)
     }
+
+    fn run(&self, plan: &Plan) -> Result<MemoryTable> {
+        let Some(runtime) = &self.runtime else { return Ok(self.empty()) };
+        MemoryTable::of_plan(self.schema.clone(), &PhysicalPlan::lower(plan)?, 0, runtime)
+    }
+
+    fn empty(&self) -> MemoryTable {
+        MemoryTable::new(self.schema.clone(), vec![])
+    }
+}
+
+fn check_growth(levels: usize, rows: usize, recursion: &Recursion) -> Result<()> {
+    let passed = if levels > recursion.max_levels {
+        format!("{} levels; MAX RECURSION LEVEL allows more", recursion.max_levels)
+    } else if rows > MAX_RECURSIVE_ROWS {
+        format!("{MAX_RECURSIVE_ROWS} rows")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(ErrorKind::Limit, format_args!("a recursive table has more than {passed}")))
 }
 
 impl Table for ComputedOnce {
@@ -32,7 +77,12 @@ impl Table for ComputedOnce {
     }
 
     fn scan(&self, scan: &Scan) -> Result<ScanSpec> {
-        self.rows.get_or_init(|| self.compute()).as_ref().map_err(Clone::clone)?.scan(scan)
+        // A recursion may have no end but a limit.
+        if let (Some(_), Some(limit), []) = (&self.recursion, scan.limit, &scan.filters[..]) {
+            return self.compute(limit)?.scan(scan);
+        }
+        let rows = self.rows.get_or_init(|| self.compute(u64::MAX));
+        rows.as_ref().map_err(Clone::clone)?.scan(scan)
     }
 }
 

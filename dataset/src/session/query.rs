@@ -7,7 +7,7 @@ use firesteel_exec::PhysicalPlan;
 use firesteel_formats::FileFormat;
 use firesteel_functions::{Function, Settings};
 use firesteel_plan::unresolved::{Name, Relation};
-use firesteel_plan::{Catalog, Plan, Table, analyze, optimize, prepare};
+use firesteel_plan::{Catalog, Plan, Recursion, Table, analyze, optimize, prepare};
 
 use super::Session;
 use super::catalog::Entry;
@@ -49,7 +49,7 @@ impl Session {
 
     /// The plans that a query goes through, as text.
     pub(crate) fn explain(&self, relation: &Relation) -> Result<String> {
-        let scope = Scope::new(self);
+        let scope = Scope { only_explains: true, ..Scope::new(self) };
         let analyzed = self.runtime.supervise(|| analyze(relation, &scope))?;
         let optimized = self.runtime.supervise(|| scope.rewrite(analyzed.clone()))?;
         let physical = self.runtime.supervise(|| PhysicalPlan::lower(&optimized))?;
@@ -68,11 +68,12 @@ impl Session {
 struct Scope<'a> {
     session: &'a Session,
     settings: Settings,
+    only_explains: bool,
 }
 
 impl<'a> Scope<'a> {
     fn new(session: &'a Session) -> Self {
-        Self { session, settings: session.settings() }
+        Self { session, settings: session.settings(), only_explains: false }
     }
 
     fn rewrite(&self, plan: Plan) -> Result<Plan> {
@@ -94,9 +95,17 @@ impl Catalog for Scope<'_> {
         self.session.catalog().function(name)
     }
 
-    fn computed_once(&self, plan: Arc<Plan>) -> Result<Arc<dyn Table>> {
+    fn computed_once(
+        &self,
+        plan: Arc<Plan>,
+        mut then: Option<Recursion>,
+    ) -> Result<Arc<dyn Table>> {
+        if let Some(Recursion { step, .. }) = &mut then {
+            *step = Arc::new(self.rewrite(Plan::clone(step))?);
+        }
         let (schema, optimized) = (plan.schema(), self.rewrite(Arc::unwrap_or_clone(plan))?);
-        Ok(Arc::new(ComputedOnce::new(schema, optimized, self.session.runtime().clone())))
+        let runtime = (!self.only_explains).then(|| self.session.runtime().clone());
+        Ok(Arc::new(ComputedOnce::new(schema, optimized, then, runtime)))
     }
 
     fn settings(&self) -> &Settings {

@@ -35,7 +35,7 @@ fn define() -> Vec<Function> {
 }
 
 fn bind_parse(call: &Call<'_>, mode: Mode) -> Result<Bound> {
-    call.expect_count(2..=3)?;
+    call.expect_strings(..)?.expect_count(2..=3)?;
     call.takes(vec![STRING; call.arguments.len()]).mode(mode).returns(STRING, move |rows| {
         let parse = |text| Url::parse(text).ok_or_else(|| malformed(text, "try_parse_url"));
         match rows.columns.len() {

@@ -11,7 +11,7 @@ use super::{Analyzer, Rows, try_map};
 use crate::unresolved::{
     Expression, ExpressionKind, JoinCondition, LateralView, Name, Relation, RelationKind,
 };
-use crate::{Expr, Join, JoinKind, Named, Plan};
+use crate::{Attribute, Expr, Join, JoinKind, Named, Plan};
 
 impl Analyzer<'_> {
     pub(super) fn join(
@@ -31,6 +31,9 @@ impl Analyzer<'_> {
             }
             _ => (self.relation(right)?, false),
         };
+        if !lateral {
+            self.check_optional_sides(&left, &right, kind)?;
+        }
         let both = left.scope.beside(&right.scope);
         let using = match condition {
             JoinCondition::Always | JoinCondition::On(_) => vec![],
@@ -41,7 +44,9 @@ impl Analyzer<'_> {
         };
         let condition = match condition {
             JoinCondition::On(condition) => {
-                Some(self.resolver(&both, Clause::Where).condition(condition)?)
+                let on = self.resolver(&both, Clause::Where).condition(condition)?;
+                check_condition(&on, &left, &right).map_err(|error| error.at(&condition.origin))?;
+                Some(on)
             }
             _ => Expr::and(try_map(&using, |pair| self.call("=", values_of(pair)))?),
         };
@@ -64,6 +69,23 @@ impl Analyzer<'_> {
         let outer = Outer::new(self.resolver(left, Clause::Where));
         let rows = Analyzer { outer: Some(&outer), ..self }.relation(query)?;
         Ok((rows, outer.is_used()))
+    }
+
+    /// In a subquery, a side whose rows are only looked up cannot use the outer query's columns.
+    fn check_optional_sides(self, left: &Rows, right: &Rows, kind: &JoinKind) -> Result<()> {
+        let sides: &[_] = match kind {
+            JoinKind::Left | JoinKind::Semi | JoinKind::Anti => &[right],
+            JoinKind::Right => &[left],
+            JoinKind::Full => &[left, right],
+            _ => &[],
+        };
+        let Some(outer) = self.outer else { return Ok(()) };
+        match sides.iter().flat_map(|side| side.plan.outer_columns()).find(|it| outer.owns(it)) {
+            Some(Attribute { name, .. }) => Err(Error::analysis(format_args!(
+                "the optional side of a join cannot use the outer query's `{name}`"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Puts each pair of keys first, as one column.
@@ -114,6 +136,24 @@ impl Analyzer<'_> {
         let table = table.map(|table| Arc::from([table.clone()]));
         Ok(generator.add_to(rows, table))
     }
+}
+
+/// Refuses what Spark does not allow in `ON`.
+fn check_condition(condition: &Expr, left: &Rows, right: &Rows) -> Result<()> {
+    let uses_both = |subquery: &Expr| {
+        let used = subquery.columns();
+        [left, right].iter().all(|side| side.attributes().iter().any(|own| used.contains(own)))
+    };
+    let what = if condition.is_volatile() {
+        "a random value"
+    } else if condition.subqueries().any(Expr::is_correlated_value) {
+        "a correlated subquery that is a value"
+    } else if condition.subqueries().any(uses_both) {
+        "a subquery that uses both sides"
+    } else {
+        return Ok(());
+    };
+    Err(Error::analysis(format_args!("ON cannot hold {what}; move it to WHERE or to a side")))
 }
 
 /// A lateral join with a generator as the lateral view that it amounts to, which needs no join.

@@ -3,9 +3,11 @@
 //! Each relation becomes [`Rows`]: a plan, and the [`Scope`](scope::Scope) that names its columns.
 //! A [`Resolver`](expression::Resolver) turns expressions into typed ones against such a scope.
 
+mod dropped;
 mod expression;
 mod join;
 mod pivot;
+mod recursion;
 mod rows;
 mod scope;
 mod select;
@@ -21,6 +23,7 @@ use std::sync::Arc;
 use firesteel_encoders::{DataType, Error, ErrorKind, Origin, Result};
 
 use self::expression::{Clause, Outer};
+pub use self::recursion::Recursion;
 pub use self::rows::Rows;
 use self::scope::Scope;
 pub use self::scope::unknown_name;
@@ -88,6 +91,7 @@ impl Analyzer<'_> {
             Kind::Named(name) => self.named(name),
             Kind::Bound(query, tables) => self.bound(query, tables),
             Kind::With(query, tables) => self.with(query, tables),
+            Kind::Recursive(first, recursive) => self.recursive(first, recursive),
             Kind::Function(call) => self.table_function(call),
             Kind::Values(rows) => self.values(rows),
             Kind::Analyzed(rows) => Ok(rows.clone()),
@@ -99,11 +103,10 @@ impl Analyzer<'_> {
             Kind::SortWithinPartitions(input, keys) => self.select(input, keys, true),
             Kind::LateralView(input, view) => self.lateral_view(self.relation(input)?, view),
             Kind::Lateral(query) => self.relation(query),
-            Kind::Filter(input, condition) => {
-                let rows = self.relation(input)?;
+            Kind::Filter(input, condition) => self.relation(input)?.reaching_back(|rows| {
                 let predicate = self.resolver(&rows.scope, Clause::Where).condition(condition)?;
                 Ok(rows.filter(predicate))
-            }
+            }),
             Kind::Pivot(input, pivot) => self.pivot(self.relation(input)?.visible(), pivot),
             Kind::Unpivot(input, unpivot) => self.unpivot(self.relation(input)?.visible(), unpivot),
             Kind::Join(left, right, kind, condition) => self.join(left, right, kind, condition),
@@ -214,8 +217,7 @@ fn check_fraction(fraction: f64, with_replacement: bool) -> Result<()> {
 impl Expr {
     /// Whether it has the same value in every row of every run.
     fn is_constant(&self) -> bool {
-        let has_subquery = self.walk().any(|part| matches!(part, Self::Subquery(_)));
-        !has_subquery && !self.is_volatile() && self.columns().is_empty()
+        self.subqueries().next().is_none() && !self.is_volatile() && self.columns().is_empty()
     }
 }
 

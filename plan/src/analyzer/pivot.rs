@@ -3,129 +3,153 @@
 use std::sync::Arc;
 
 use ahash::AHashSet;
-use firesteel_encoders::{DataType, Error, Origin, Result, Value};
+use firesteel_encoders::{DataType, Origin, Result, Value};
 
-use super::expression::{Clause, Hoisted};
-use super::rows::passed_on;
+use super::expression::{Clause, Hoisted, Stage};
 use super::scope::{Entry, Scope};
-use super::{Analyzer, Rows, fold, mistake};
-use crate::unresolved::{
-    Expression, ExpressionKind, Grouping, Name, Pivot, Relation, RelationKind,
-};
+use super::select::refuse_groupings;
+use super::{Analyzer, Rows, fold, mistake, try_map};
+use crate::unresolved::{Expression, ExpressionKind, Name, Pivot};
 use crate::{
-    Aggregate, AggregateCall, Attribute, CallExpr, Expr, Join, JoinKind, Named, Plan, Values,
+    Aggregate, AggregateCall, Attribute, CallExpr, Expr, Join, JoinKind, Named, Plan, Substitution,
+    Values,
 };
 
 const VALUE: &str = "a pivot value";
+
+/// What a pivot computes for each cell.
+struct Measures {
+    aggregates: Vec<Named<AggregateCall>>,
+    /// Expressions of the aggregates' results.
+    results: Vec<Named<Expr>>,
+}
 
 impl Analyzer<'_> {
     /// Aggregates by the keys and the pivot column, and then spreads each group's few rows out.
     /// So the cost for each input row does not grow with the number of values.
     pub(super) fn pivot(self, rows: Rows, pivot: &Pivot) -> Result<Rows> {
-        let column = match &pivot.columns[..] {
-            [column] => column.clone(),
-            several => Expression::call("struct", several.to_vec(), Origin::Unknown),
-        };
-        let unused = self.unused_by_pivot(&rows, &column, &pivot.aggregates)?;
-        let mut keys = pivot.keys.clone().unwrap_or(unused);
-        keys.push(column);
-        let cells = self.aggregate(rows.clone(), keys, pivot.aggregates.clone())?;
+        let Measures { aggregates, results } = self.measures(&rows.scope, pivot)?;
+        let (keys, column) = self.pivot_keys(&rows, pivot, &aggregates)?;
+        let values = try_map(&pivot.values, |value| {
+            self.pivot_value(value, &column.output).map_err(|error| error.at(&value.origin))
+        })?;
+        let kept: Vec<_> = keys.iter().map(|key| Named::from(&key.output)).collect();
+        let mut spread: Vec<_> = aggregates.iter().map(|call| call.output.clone()).collect();
+        let keys = [keys, vec![column]].concat();
+        let mut cells =
+            Rows::new(Plan::Aggregate(Aggregate { input: rows.plan, keys, aggregates }));
 
-        let mut keys = cells.attributes();
-        let measures = keys.split_off(keys.len() - pivot.aggregates.len());
-        let column = keys.pop().ok_or_else(|| Error::analysis("a pivot needs a column"))?;
-        let mut aggregates = vec![];
-        for value in &pivot.values {
-            let (label, filter) =
-                self.pivot_value(value, &column).map_err(|e| e.at(&value.origin))?;
-            for measure in &measures {
-                let name = if measures.len() == 1 {
-                    label.clone()
-                } else {
-                    format!("{label}_{}", measure.name).into()
+        // A cell with no rows is null if all results are of these types. Otherwise Spark gives it
+        // what the aggregates make of no rows, such as an empty array.
+        let is_plain = |own: &DataType| own.is_numeric() || *own == DataType::Boolean;
+        let (results, fills) = if results.iter().all(|result| is_plain(result.value.data_type())) {
+            spread = results.iter().map(|result| result.output.clone()).collect();
+            cells = cells.extend(results);
+            (spread.iter().map(Named::from).collect(), None)
+        } else {
+            (results, Some(self.aggregates_of_no_rows(&rows.scope, pivot)?))
+        };
+
+        let (mut columns, mut aggregates) = (kept.clone(), vec![]);
+        let fill_columns = fills.as_ref().map_or(vec![], Rows::attributes);
+        for (label, filter) in values {
+            let mut picked = Substitution::default();
+            for (index, column) in spread.iter().enumerate() {
+                let pick = self.pick(column, &filter)?;
+                let cell = Expr::from(&pick.output);
+                picked.insert(
+                    column.id,
+                    match fill_columns.get(index) {
+                        Some(fill) => self.call("coalesce", vec![cell, fill.into()])?,
+                        None => cell,
+                    },
+                );
+                aggregates.push(pick);
+            }
+            for Named { value, output } in &results {
+                let name = match results.len() {
+                    1 => label.clone(),
+                    _ => format!("{label}_{}", output.name).into(),
                 };
-                let first = CallExpr::builtin(
-                    "first",
-                    vec![measure.into()],
-                    self.catalog.settings(),
-                    &value.origin,
-                )?;
-                let value = AggregateCall {
-                    call: Arc::new(first),
-                    distinct: false,
-                    filter: Some(filter.clone()),
-                };
-                aggregates
-                    .push(Named { value, output: Attribute::new(name, measure.data_type.clone()) });
+                columns.push(Named::new(name, value.substitute(&picked)?));
             }
         }
-        let keys = keys.iter().map(Named::from).collect();
-        let spread = Rows::new(Plan::Aggregate(Aggregate { input: cells.plan, keys, aggregates }));
-        // Spark leaves the cells that have no rows null only if all are of these types.
-        if measures.iter().all(|it| it.data_type.is_numeric() || it.data_type == DataType::Boolean)
-        {
-            return Ok(spread);
+        let mut plan = Plan::Aggregate(Aggregate { input: cells.plan, keys: kept, aggregates });
+        if let Some(Rows { plan: right, .. }) = fills {
+            let (left, kind) = (Arc::new(plan), JoinKind::Inner);
+            plan = Plan::Join(Join { left, right, kind, condition: None, lateral: false });
         }
-        self.fill_empty_cells(spread, &rows, pivot)
+        Ok(Rows::new(plan).project(columns.into_iter().map(|it| (it.value, it.output.into()))))
     }
 
-    /// Gives each null cell what its aggregate makes of no rows, such as an empty array.
-    fn fill_empty_cells(self, spread: Rows, input: &Rows, pivot: &Pivot) -> Result<Rows> {
+    fn measures(self, input: &Scope, pivot: &Pivot) -> Result<Measures> {
+        let hoisted = Hoisted::default();
+        let resolver = self.resolver(input, Clause::Other("a pivot")).hoisting(&hoisted);
+        let mut results = vec![];
+        for aggregate in &pivot.aggregates {
+            for result in resolver.select(aggregate)? {
+                let is_aggregate = |column| hoisted.stage_of(column) == Some(Stage::Aggregate);
+                if !result.value.columns().iter().all(is_aggregate) {
+                    return Err(mistake(&aggregate.origin, "a pivot's columns must be aggregates"));
+                }
+                results.push(Named::new(result.name, result.value));
+            }
+        }
+        let calls = hoisted.into_inner();
+        refuse_groupings(&calls.groupings)?;
+        Ok(Measures { aggregates: calls.aggregates, results })
+    }
+
+    /// The keys, which unless they are given are the columns with no other use, and the pivot column.
+    fn pivot_keys(
+        self,
+        rows: &Rows,
+        pivot: &Pivot,
+        aggregates: &[Named<AggregateCall>],
+    ) -> Result<(Vec<Named<Expr>>, Named<Expr>)> {
+        let resolver = self.resolver(&rows.scope, Clause::GroupBy);
+        let column = match &pivot.columns[..] {
+            [column] => resolver.resolve(column)?,
+            all => resolver.resolve(&Expression::call("struct", all.to_vec(), Origin::Unknown))?,
+        };
+        let keys = match &pivot.keys {
+            Some(keys) => {
+                let keys = resolver.select_all(keys)?.into_iter();
+                keys.map(|key| Named::new(key.name, key.value)).collect()
+            }
+            None => {
+                let used = aggregates.iter().flat_map(|call| call.value.columns());
+                let used: AHashSet<_> = used.chain(column.columns()).collect();
+                rows.attributes()
+                    .iter()
+                    .filter(|own| !used.contains(own))
+                    .map(Named::from)
+                    .collect()
+            }
+        };
+        Ok((keys, Named::new("pivot", column)))
+    }
+
+    /// The aggregate that takes `column` from the row of a group where `filter` holds.
+    fn pick(self, column: &Attribute, filter: &Expr) -> Result<Named<AggregateCall>> {
+        let settings = self.catalog.settings();
+        let first = CallExpr::builtin("first", vec![column.into()], settings, &Origin::Unknown)?;
+        let value =
+            AggregateCall { call: first.into(), distinct: false, filter: Some(filter.clone()) };
+        Ok(Named { value, output: Attribute::from(&column.to_field()) })
+    }
+
+    /// One row, with what each of the pivot's aggregates makes of no rows.
+    fn aggregates_of_no_rows(self, input: &Scope, pivot: &Pivot) -> Result<Rows> {
         let renewed = |entry: &Entry| Entry {
             attribute: Attribute::from(&entry.attribute.to_field()),
             ..entry.clone()
         };
-        let scope: Scope = input.scope.entries().iter().map(renewed).collect();
+        let scope: Scope = input.entries().iter().map(renewed).collect();
         let output = scope.entries().iter().map(|entry| entry.attribute.clone()).collect();
-        let no_rows = Rows { plan: Arc::new(Plan::Values(Values { rows: vec![], output })), scope };
-        let mut keys = spread.attributes();
-        let cells = keys.split_off(keys.len() - pivot.values.len() * pivot.aggregates.len());
-        let mut columns: Vec<_> = keys.into_iter().map(|key| passed_on(key.into())).collect();
-        let fills = self.aggregate(no_rows, vec![], pivot.aggregates.clone())?;
-        for (cell, fill) in cells.iter().zip(fills.attributes().iter().cycle()) {
-            let filled = Named::new(
-                cell.name.clone(),
-                self.call("coalesce", vec![cell.into(), fill.into()])?,
-            );
-            columns.push((filled.value, filled.output.into()));
-        }
-        let (left, right) = (spread.plan, fills.plan);
-        let beside = Join { left, right, kind: JoinKind::Inner, condition: None, lateral: false };
-        Ok(Rows::new(Plan::Join(beside)).project(columns))
-    }
-
-    fn aggregate(
-        self,
-        rows: Rows,
-        keys: Vec<Expression>,
-        aggregates: Vec<Expression>,
-    ) -> Result<Rows> {
-        let step = RelationKind::Aggregate(rows.into_relation(), Grouping::Keys(keys), aggregates);
-        self.relation(&Relation::new(step, Origin::Unknown))
-    }
-
-    /// Checks a pivot's aggregates, and gives the columns that neither they nor `column` use.
-    fn unused_by_pivot(
-        self,
-        rows: &Rows,
-        column: &Expression,
-        aggregates: &[Expression],
-    ) -> Result<Vec<Expression>> {
-        let hoisted = Hoisted::default();
-        let resolver = self.resolver(&rows.scope, Clause::Select).hoisting(&hoisted);
-        let mut used = resolver.resolve(column)?.columns();
-        for aggregate in aggregates {
-            let columns = resolver.resolve(aggregate)?.columns();
-            if columns.iter().any(|column| hoisted.stage_of(column).is_none()) {
-                return Err(mistake(&aggregate.origin, "a pivot's columns must be aggregates"));
-            }
-        }
-        used.extend(hoisted.into_inner().aggregates.iter().flat_map(|call| call.value.columns()));
-        let used: AHashSet<_> = used.into_iter().collect();
-        let unused = rows.attributes().into_iter().enumerate().filter(|(_, c)| !used.contains(c));
-        let by_position =
-            |(index, _)| Expression::new(ExpressionKind::Position(index), Origin::Unknown);
-        Ok(unused.map(by_position).collect())
+        let input = Arc::new(Plan::Values(Values { rows: vec![], output }));
+        let aggregates = self.measures(&scope, pivot)?.aggregates;
+        Ok(Rows::new(Plan::Aggregate(Aggregate { input, keys: vec![], aggregates })))
     }
 
     /// The name that a pivot value gives to its columns, and the condition that picks its rows.

@@ -16,7 +16,11 @@ const LISTED_NAMES: usize = 30;
 
 /// A plan's columns, in its order, as a query may name them. It is cheap to clone.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Scope(Arc<Columns>);
+pub(super) struct Scope {
+    columns: Arc<Columns>,
+    /// What a DataFrame's `select` chose these columns from.
+    before: Option<Arc<Scope>>,
+}
 
 #[derive(Debug, Default)]
 struct Columns {
@@ -39,7 +43,7 @@ pub(super) struct Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Visibility {
     Visible,
-    /// A key that a `USING` join merged with the other side's. It needs its table's name.
+    /// It needs its table's name, as does a key that a `USING` join merged with the other side's.
     Merged,
     /// A fact about a row, such as its file. It is left out of `*`, and yields to other columns.
     Metadata,
@@ -47,21 +51,30 @@ pub(super) enum Visibility {
 
 impl Scope {
     pub fn entries(&self) -> &[Entry] {
-        &self.0.entries
+        &self.columns.entries
     }
 
     pub fn visible(&self) -> impl Iterator<Item = &Entry> {
-        self.0.visible.iter().map(|&position| &self.entries()[position])
+        self.columns.visible.iter().map(|&position| &self.entries()[position])
     }
 
     /// The visible column at `index`.
     pub fn get(&self, index: usize) -> Option<&Entry> {
-        self.0.visible.get(index).map(|&position| &self.entries()[position])
+        self.columns.visible.get(index).map(|&position| &self.entries()[position])
     }
 
     /// The names and types of the visible columns.
     pub fn schema(&self) -> Schema {
         self.visible().map(|entry| entry.attribute.to_field()).collect()
+    }
+
+    pub fn before(&self) -> Option<&Self> {
+        self.before.as_deref()
+    }
+
+    /// These columns, as a choice from those of `before`.
+    pub fn after(&self, before: Self) -> Self {
+        Self { columns: self.columns.clone(), before: Some(Arc::new(before)) }
     }
 
     /// These columns and then the other's.
@@ -99,7 +112,7 @@ impl Scope {
         if entries.len() <= SEARCHED_COLUMNS {
             return entries.iter().filter(|entry| same_name(&entry.attribute.name, name)).collect();
         }
-        let by_name = self.0.by_name.get_or_init(|| {
+        let by_name = self.columns.by_name.get_or_init(|| {
             let mut by_name = AHashMap::<_, Vec<_>>::new();
             for (position, entry) in entries.iter().enumerate() {
                 by_name.entry(entry.attribute.name.to_lowercase()).or_default().push(position);
@@ -126,7 +139,8 @@ impl FromIterator<Entry> for Scope {
         let entries: Vec<_> = entries.into_iter().collect();
         let visible =
             (0..entries.len()).filter(|&position| entries[position].is_visible()).collect();
-        Self(Arc::new(Columns { entries, visible, by_name: OnceLock::new() }))
+        let columns = Arc::new(Columns { entries, visible, by_name: OnceLock::new() });
+        Self { columns, before: None }
     }
 }
 

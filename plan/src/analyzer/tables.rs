@@ -61,7 +61,7 @@ impl<'a> Analyzer<'a> {
             let rows = self.seeing(Tables::With(&defined), &table.query)?;
             let is_volatile = self.work.volatile_calls.get() > before;
             let reuse = if table.uses > 1 && is_volatile && rows.plan.outer_columns().is_empty() {
-                Reuse::ComputedOnce(self.catalog.computed_once(rows.visible().plan)?)
+                Reuse::ComputedOnce(self.catalog.computed_once(rows.visible().plan, None)?)
             } else {
                 Reuse::Inline { unused: Cell::new(Some(rows)), is_volatile }
             };

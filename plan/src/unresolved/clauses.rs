@@ -41,6 +41,17 @@ pub struct CommonTable {
     pub uses: usize,
 }
 
+/// How each level of a recursive `WITH` table follows from the one before.
+#[derive(Clone, Debug)]
+pub struct Recursive {
+    /// What `step` calls the level before.
+    pub name: Name,
+    /// The rows of the next level.
+    pub step: Relation,
+    /// How many levels may have rows.
+    pub max_levels: usize,
+}
+
 /// A generator whose columns are added to those of its input.
 #[derive(Clone, Debug)]
 pub struct LateralView {

@@ -3,7 +3,9 @@ use std::sync::Arc;
 
 use firesteel_encoders::{Origin, Result, Schema};
 
-use super::{CommonTable, Expression, LateralView, Name, Ordering, Select, Unpivot, drop_nested};
+use super::{
+    CommonTable, Expression, LateralView, Name, Ordering, Recursive, Select, Unpivot, drop_nested,
+};
 use crate::analyzer::Rows;
 use crate::{Closures, JoinKind, Table};
 
@@ -27,6 +29,8 @@ pub enum RelationKind {
     Bound(Relation, Vec<(Vec<Name>, Relation)>),
     /// A query, and the tables of its `WITH` clause.
     With(Relation, Vec<CommonTable>),
+    /// The first rows of a recursive `WITH` table, and how the others follow.
+    Recursive(Relation, Recursive),
     /// The rows of a call of `range` or of a generator.
     Function(Expression),
     /// Rows that are written out.

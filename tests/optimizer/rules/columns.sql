@@ -15,4 +15,4 @@ select a, count(distinct b) as n, sum(distinct b) as s from t group by a
 select count(distinct a) as n, count(distinct b) filter (where c > 1) as m, count(*) as k from t
 -- fix_volatile_values
 select a from t order by rand(1) limit 2
-select sum(6 div a * rand(1)) filter (where a != 0) as s from t
+select sum(6 div a * rand(1)) filter (where a != 0) over () as s from t

@@ -15,7 +15,7 @@ select t.b from t left join v on t.a = v.a where t.a > 1
 select t.b from t left join v on t.a = v.a and v.a > 1
 -- order_joins
 select count(*) as n from range(10) s, range(100) m, range(1000) l where s.id = l.id % 10 and m.id = l.id
-select count(*) as n from range(10) s join range(1000) l on s.id < l.id * rand(1)
+select count(*) as n from range(10) s, range(1000) l where s.id < l.id * rand(1)
 -- reduce_aggregates
 select n from range(100) s join (select id % 100 as k, count(*) as n from range(999) group by k) on s.id = k where s.id like '%7'
 select n from range(100) s join (select id % 100 as k, count(*) as n from range(999) group by k) on s.id = k

@@ -154,6 +154,7 @@ fn flatten(call: &Call<'_>) -> Result<Bound> {
 }
 
 fn array_join(call: &Call<'_>) -> Result<Bound> {
+    call.expect_strings(1..)?;
     let mut parameters = vec![DataType::array(String), String];
     call.expect_count(2..=3)?;
     parameters.resize(call.arguments.len(), String);

@@ -15,6 +15,7 @@ use crate::rows::{Memo, Rows, ViewBuilder};
 
 pub(super) fn define() -> Function {
     Function::scalar("str_to_map(str[, entry_regex[, key_regex]])", |call| {
+        call.expect_strings(..)?;
         let signature = call.takes([String]).optional(String, ",").optional(String, ":");
         signature.returns(DataType::map(String, String), str_to_map)
     })

@@ -85,7 +85,7 @@ impl Options {
 
 fn from_json(call: &Call<'_>) -> Result<Bound> {
     let options = Options::of(call, 2)?;
-    call.expect_type(0, &TEXT)?;
+    call.expect_strings(..1)?;
     let schema = call.constant(1).and_then(Value::as_str);
     let returns =
         (call.settings.parse_type)(schema.ok_or_else(|| call.mismatch(1, "a constant string"))?)?;

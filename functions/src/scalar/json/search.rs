@@ -16,7 +16,7 @@ const TEXT: DataType = DataType::String;
 pub(super) fn define() -> Vec<Function> {
     vec![
         Function::scalar("get_json_object(json, path)", |call| {
-            let signature = call.takes([TEXT, TEXT]).infallible();
+            let signature = call.expect_strings(..)?.takes([TEXT, TEXT]).infallible();
             signature.returns(TEXT, |rows| extract(rows, |path| Ok(Path::parse(path))))
         })
         .summary(
@@ -27,7 +27,7 @@ pub(super) fn define() -> Vec<Function> {
             "[4,5]",
         ),
         Function::scalar("json_array_length(json)", |call| {
-            call.takes([TEXT]).infallible().returns(DataType::Int32, |rows| {
+            call.expect_strings(..)?.takes([TEXT]).infallible().returns(DataType::Int32, |rows| {
                 rows.map(|text| {
                     Ok(array_length(&mut Scanner::new(&standard(text, true)?, 0, true)))
                 })
@@ -36,7 +36,7 @@ pub(super) fn define() -> Vec<Function> {
         .summary("The number of elements of a JSON array.")
         .example("json_array_length('[4, [5, 6]]')", "2"),
         Function::scalar("json_object_keys(json)", |call| {
-            call.takes([TEXT]).infallible().returns(DataType::array(TEXT), keys)
+            call.expect_strings(..)?.takes([TEXT]).infallible().returns(DataType::array(TEXT), keys)
         })
         .summary("The keys of a JSON object.")
         .example(r#"json_object_keys('{"w": 3, "h": 4}')"#, r#"["w","h"]"#),
@@ -66,11 +66,7 @@ fn keys(rows: Rows<'_>) -> Result<Column> {
 pub(crate) fn json_tuple(call: &Call<'_>) -> Result<Bound> {
     call.expect_count(2..)?;
     let count = call.arguments.len();
-    if let Some(misfit) =
-        (0..count).find(|at| !matches!(call.data_type(*at), DataType::String | DataType::Null))
-    {
-        return Err(call.mismatch(misfit, "a string"));
-    }
+    call.expect_strings(..)?;
     let columns = (0..count - 1).map(|at| Field::new(format!("c{at}"), TEXT));
     Ok(generator::bind(vec![TEXT; count], columns.collect(), Tuple))
 }

@@ -142,7 +142,7 @@ fn bind_translate(call: &Call<'_>) -> Result<Bound> {
 }
 
 fn bind_mask(call: &Call<'_>) -> Result<Bound> {
-    call.expect_count(1..=5)?;
+    call.expect_strings(..)?.expect_count(1..=5)?;
     let mut masks = [Some('X'), Some('x'), Some('n'), None];
     for index in 1..call.arguments.len() {
         masks[index - 1] = match call.constant(index) {

@@ -6,7 +6,7 @@ use firesteel_encoders::{DataType, Error, Origin, Result, near_matches, same_nam
 use firesteel_functions::{Call, Function, Kind, builtin, builtins};
 
 use super::arguments::{aggregate_arguments, by_position, with_lambda};
-use super::{Clause, GroupingCall, Hoisted, Resolver, Stage};
+use super::{Clause, GroupingCall, Hoisted, Resolver, Stage, TIME_WINDOW};
 use crate::unresolved::{
     CATALOG, Callee, DATABASE, Expression, ExpressionKind, FunctionCall, Name,
 };
@@ -32,6 +32,12 @@ impl<'a> Resolver<'a> {
             }
             Kind::Aggregate => self.aggregate(&function, call, origin),
             Kind::Window => Err(Error::analysis(format_args!("{name} needs an OVER clause"))),
+            Kind::Generator if function.name == TIME_WINDOW => {
+                refuse_aggregate_clauses(call)?;
+                // Its time is taken from single rows, as an aggregate's argument is.
+                let inner = Resolver { inside: Some(Stage::Aggregate), ..self };
+                self.time_window(&inner.bind(&function, &call.arguments, origin)?, origin)
+            }
             Kind::Generator => Err(Error::analysis(format_args!(
                 "{name} makes rows, so it must be a whole item of the select list"
             ))),
@@ -112,10 +118,13 @@ impl<'a> Resolver<'a> {
             .ok_or_else(|| Error::analysis(format_args!("{} takes no lambda", function.usage)))?;
         let arguments: Vec<_> = before.iter().map(|argument| argument.to_argument(None)).collect();
         let types = rule(&Call { function, arguments: &arguments, settings: self.settings() })?;
-        if names.len() > types.len() {
-            let most = types.len();
+        // The index of an element may be left out, and a plain expression has no parameters.
+        let most = types.len();
+        let least = most - usize::from(matches!(&*function.name, "transform" | "filter"));
+        if !names.is_empty() && !(least..=most).contains(&names.len()) {
+            let (usage, given) = (&function.usage, names.len());
             return Err(Error::analysis(format_args!(
-                "this lambda may have at most {most} parameters"
+                "this lambda of {usage} takes {most} parameters, not {given}"
             )));
         }
         if (1..names.len()).any(|index| names[..index].iter().any(|n| same_name(n, &names[index])))
@@ -137,6 +146,11 @@ impl<'a> Resolver<'a> {
     ) -> Result<Expr> {
         let inner = Resolver { inside: Some(Stage::Aggregate), ..self };
         let aggregate = inner.aggregate_call(function, call, origin)?;
+        if aggregate.call.arguments.iter().chain(&aggregate.filter).any(Expr::is_volatile) {
+            return Err(Error::analysis(
+                "an aggregate cannot take a random value; select that first",
+            ));
+        }
         let columns = aggregate.columns();
         let refusal = || self.misplaced("an aggregate");
         if columns.iter().any(|column| self.parameters.contains(column)) {
@@ -211,6 +225,7 @@ pub(super) fn unknown_function(name: &str) -> Error {
         builtins().iter().flat_map(|(_, functions)| functions).filter(|f| !f.summary.is_empty());
     let known =
         documented.flat_map(|function| function.aliases.iter().copied().chain([&*function.name]));
+    let known = known.filter(|name| name.starts_with(char::is_alphabetic));
     let hint = match near_matches(name, known) {
         near if near.is_empty() => String::new(),
         near => format!(" (did you mean `{}`?)", near.join("` or `")),

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use firesteel_encoders::{DataType, Error, Result};
+use firesteel_encoders::{DataType, Error, Origin, Result};
 use firesteel_functions::{Function, Kind};
 
 use super::call::{refuse_aggregate_clauses, unknown_function};
@@ -8,7 +8,10 @@ use super::{Resolver, Stage};
 use crate::analyzer::Rows;
 use crate::analyzer::scope::Entry;
 use crate::unresolved::{Callee, Expression, ExpressionKind, Name};
-use crate::{Attribute, CallExpr, Generate, Plan};
+use crate::{Attribute, CallExpr, Expr, Generate, Plan};
+
+/// The generator that stands for a column of the input, and so may be part of an expression.
+pub(in crate::analyzer) const TIME_WINDOW: &str = "window";
 
 /// A call of a generator, and the columns that it makes.
 pub(in crate::analyzer) struct Generator {
@@ -19,7 +22,16 @@ pub(in crate::analyzer) struct Generator {
 
 impl Resolver<'_> {
     pub(super) fn is_generator(self, expression: &Expression) -> bool {
-        matches!(&*expression.kind, ExpressionKind::Call(call) if self.find_generator(&call.callee).is_some())
+        let ExpressionKind::Call(call) = &*expression.kind else { return false };
+        self.find_generator(&call.callee).is_some_and(|(function, _)| function.name != TIME_WINDOW)
+    }
+
+    /// The column that a call of `window` has added to the input.
+    pub(super) fn time_window(self, call: &CallExpr, origin: &Origin) -> Result<Expr> {
+        let column = self.hoisted.and_then(|hoisted| hoisted.time_window(call));
+        column.map(|column| self.use_column(&column, origin)).ok_or_else(|| {
+            Error::analysis("a query may have one window of time, as a key or a selected item")
+        })
     }
 
     /// Binds a generator. Its columns get `names`, if there are any.

@@ -8,7 +8,9 @@ use ahash::AHashMap;
 use firesteel_encoders::Origin;
 
 use super::Generator;
-use crate::{AggregateCall, Attribute, ColumnId, Expr, FrameBound, Named, SortKey, WindowCall};
+use crate::{
+    AggregateCall, Attribute, CallExpr, ColumnId, Expr, FrameBound, Named, SortKey, WindowCall,
+};
 
 /// What has been set aside from the expressions of one `SELECT`.
 #[derive(Default)]
@@ -22,6 +24,7 @@ pub(in crate::analyzer) struct Calls {
     pub generators: Vec<Generator>,
     /// Where each of the input's columns is first used outside an aggregate.
     pub uses: AHashMap<ColumnId, Origin>,
+    time_window: Option<Named<Arc<CallExpr>>>,
     aggregate_columns: AHashMap<AggregateCall, Attribute>,
     stages: AHashMap<ColumnId, Stage>,
 }
@@ -67,6 +70,17 @@ impl Hoisted {
     /// The latest stage that `expr` depends on. Without one, it needs just the input.
     pub fn latest_stage(&self, expr: &Expr) -> Option<Stage> {
         expr.columns().iter().filter_map(|column| self.stage_of(column)).max()
+    }
+
+    pub fn set_time_window(&self, value: Arc<CallExpr>, output: Attribute) {
+        self.0.borrow_mut().time_window = Some(Named { value, output });
+    }
+
+    /// The column of the window of time, if it is that of `call`.
+    pub(super) fn time_window(&self, call: &CallExpr) -> Option<Attribute> {
+        let calls = self.0.borrow();
+        let window = calls.time_window.as_ref().filter(|window| *window.value == *call);
+        window.map(|window| window.output.clone())
     }
 
     pub(super) fn add_aggregate(&self, call: AggregateCall) -> Expr {

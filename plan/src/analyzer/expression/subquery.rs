@@ -72,7 +72,7 @@ impl Analyzer<'_> {
         let Some(outer) = self.outer else { return Ok(()) };
         match exprs.flat_map(Expr::columns).find(|column| outer.owns(column)) {
             Some(Attribute { name, .. }) => Err(Error::analysis(format_args!(
-                "a subquery cannot group, aggregate or order with the outer query's `{name}`"
+                "a subquery cannot group, aggregate, order or make a window with the outer query's `{name}`"
             ))),
             None => Ok(()),
         }
@@ -134,4 +134,21 @@ impl Resolver<'_> {
 
 fn subquery(kind: SubqueryKind, rows: Rows, origin: &Origin) -> Expr {
     Expr::Subquery(Arc::new(Subquery { kind, plan: rows.plan, origin: origin.clone() }))
+}
+
+impl Expr {
+    /// The subqueries in it, but not those within them.
+    pub(in crate::analyzer) fn subqueries(&self) -> impl Iterator<Item = &Expr> {
+        self.walk().filter(|part| matches!(part, Self::Subquery(_)))
+    }
+
+    /// Whether it is a subquery that gives a value, and one that depends on the row.
+    pub(in crate::analyzer) fn is_correlated_value(&self) -> bool {
+        self.is_scalar_subquery() && !self.columns().is_empty()
+    }
+
+    /// Whether it is a subquery that gives a value, unlike `IN` and `EXISTS`.
+    pub(in crate::analyzer) fn is_scalar_subquery(&self) -> bool {
+        matches!(self, Self::Subquery(subquery) if matches!(subquery.kind, SubqueryKind::Scalar(_)))
+    }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use firesteel_encoders::{DataType, Error, IntervalField, Origin, Result, Value, same_name};
+use firesteel_functions::coercion::is_orderable;
 use firesteel_functions::{Function, Kernel, Kind, WindowFunction};
 
 use super::call::refuse_aggregate_clauses;
@@ -23,7 +24,7 @@ impl<'a> Resolver<'a> {
         call: &'a FunctionCall,
         origin: &Origin,
     ) -> Result<Expr> {
-        let is_allowed = matches!(self.clause, Clause::Select | Clause::Qualify | Clause::OrderBy)
+        let is_allowed = matches!(self.clause, Clause::Select | Clause::Qualify)
             && self.inside != Some(Stage::Aggregate);
         let hoisted = self
             .hoisted
@@ -36,6 +37,10 @@ impl<'a> Resolver<'a> {
         let spec = self.window_spec(call)?;
         let (partition_by, order_by) =
             (inner.list(&spec.partition_by)?, inner.sort_keys(&spec.order_by)?);
+        if let Some(key) = partition_by.iter().find(|key| !is_orderable(key.data_type())) {
+            let message = format_args!("PARTITION BY cannot compare {}", key.data_type());
+            return Err(Error::analysis(message));
+        }
         let frame = match &spec.frame {
             Some(frame) => self.frame(frame, &order_by)?,
             None if order_by.is_empty() => ALL_ROWS,
@@ -61,7 +66,11 @@ impl<'a> Resolver<'a> {
             check_window_function(&bound, call, spec, &frame)?;
             WindowCall { call: bound, frame, filter: None, ignore_nulls: call.ignore_nulls }
         };
-        Ok(hoisted.add_window(WindowUse { partition_by, order_by, call }))
+        let mut window = WindowUse { partition_by, order_by, call };
+        // Spark computes any other expression in a step before the window.
+        let columns = window.expressions().map(|expr| &*expr).filter(|it| it.as_column().is_some());
+        self.analyzer.refuse_outer_columns(columns)?;
+        Ok(hoisted.add_window(window))
     }
 
     fn window_spec(self, call: &'a FunctionCall) -> Result<&'a WindowSpec> {
@@ -174,7 +183,7 @@ fn measures(offset: &DataType, key: &DataType) -> bool {
         }
         (Time | DayTimeInterval(_) | Duration, DayTimeInterval(_) | Duration) => true,
         (YearMonthInterval(_), YearMonthInterval(_)) => true,
-        _ => key.is_numeric() && offset.is_numeric(),
+        _ => key.is_numeric() && (offset.is_numeric() || *offset == String),
     }
 }
 

@@ -63,6 +63,10 @@ impl Keys {
         Ok(Self { sets: Some(sets.sets.iter().map(membership).collect()), values })
     }
 
+    pub fn has_sets(&self) -> bool {
+        self.sets.is_some()
+    }
+
     /// Groups `rows`. `uses` says where each column was used, for errors.
     pub fn group(
         self,
@@ -96,7 +100,8 @@ impl Keys {
             keys.iter().map(|key| &key.output).chain([&set_number]).map(Named::from).collect();
         let rows = Rows::new(Plan::Aggregate(Aggregate { input, keys, aggregates }));
         let groupings = try_map(groupings, |Named { value: call, output }| {
-            let by_set = self.bits_by_set(&call, sets).map_err(|error| error.at(&call.origin))?;
+            let by_set = self.bits_by_set(&call, &output.name, sets);
+            let by_set = by_set.map_err(|error| error.at(&call.origin))?;
             let bits = analyzer.call("get_item", vec![by_set, (&set_number).into()])?;
             Ok(Named { value: analyzer.cast(bits, &output.data_type)?, output })
         })?;
@@ -104,13 +109,16 @@ impl Keys {
     }
 
     /// An array of what `call` gives in each set: a bit for each key, which is set if it is left out.
-    fn bits_by_set(&self, call: &GroupingCall, sets: &[Vec<bool>]) -> Result<Expr> {
+    fn bits_by_set(&self, call: &GroupingCall, name: &str, sets: &[Vec<bool>]) -> Result<Expr> {
         let position = |key| self.values.iter().position(|own| is_equivalent(own, key));
         let positions: Vec<_> = match call.keys.iter().map(position).collect() {
             None => return Err(Error::analysis("this is not one of the grouping keys")),
             _ if call.keys.is_empty() => (0..self.values.len()).collect(),
             Some(positions) => positions,
         };
+        if name == "grouping_id" && !positions.iter().copied().eq(0..self.values.len()) {
+            return Err(Error::analysis("grouping_id takes all the keys in their order, or none"));
+        }
         if positions.len() > 64 {
             return Err(Error::analysis("grouping_id has room for 64 keys"));
         }
@@ -138,7 +146,7 @@ fn expand(rows: Rows, keys: &[Named<Expr>], sets: &[Vec<bool>], set_number: &Att
     Plan::Expand(Expand { input: rows.plan, projections, output })
 }
 
-pub(super) fn refuse_groupings(groupings: &[Named<GroupingCall>]) -> Result<()> {
+pub(in crate::analyzer) fn refuse_groupings(groupings: &[Named<GroupingCall>]) -> Result<()> {
     groupings.first().map_or(Ok(()), |Named { value, output }| {
         let message = format_args!("{} needs GROUPING SETS, ROLLUP or CUBE", output.name);
         Err(mistake(&value.origin, message))

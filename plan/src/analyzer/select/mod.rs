@@ -9,11 +9,10 @@ mod matching;
 mod steps;
 mod time_window;
 
-use std::borrow::Cow;
-
 use firesteel_encoders::{Error, Origin, Result, same_name};
 
 use self::grouping::Keys;
+pub(super) use self::grouping::refuse_groupings;
 use self::steps::Steps;
 use super::expression::{Clause, Hoisted, Resolver, Selection, sort_key};
 use super::scope::Scope;
@@ -41,29 +40,39 @@ impl Analyzer<'_> {
         order_by: &[Ordering],
         within_partitions: bool,
     ) -> Result<Rows> {
-        let of = |items: &[Expression]| {
-            Cow::Owned(Select { items: items.to_vec(), ..Select::default() })
+        let of = |items: &[Expression]| Select { items: items.to_vec(), ..Select::default() };
+        let block = |rows, select: &Select, grouping| {
+            let rows = self.block(rows, select, grouping, order_by, within_partitions);
+            rows.map_err(|error| error.at(&relation.origin))
         };
-        let (input, mut select, mut grouping) = match &*relation.kind {
-            RelationKind::Select(input, select) => (input, Cow::Borrowed(select), None),
-            RelationKind::Project(input, items) => (input, of(items), None),
+        match &*relation.kind {
+            RelationKind::Select(input, select) => block(self.relation(input)?, select, None),
             RelationKind::Aggregate(input, grouping, items) => {
-                (input, of(items), Some(grouping.clone()))
+                block(self.relation(input)?, &of(items), Some(grouping))
             }
-            _ => (
-                relation,
-                of(&[Expression::new(ExpressionKind::Star(vec![]), Origin::Unknown)]),
-                None,
-            ),
-        };
-        let rows = self.add_time_window(self.relation(input)?, &mut select, &mut grouping)?;
+            RelationKind::Project(input, items) if order_by.is_empty() => {
+                let input = self.relation(input)?;
+                Ok(block(input.clone(), &of(items), None)?.remembering(Some(input.scope)))
+            }
+            _ => {
+                let all = of(&[Expression::new(ExpressionKind::Star(vec![]), Origin::Unknown)]);
+                self.relation(relation)?.reaching_back(|rows| block(rows, &all, None))
+            }
+        }
+    }
+
+    fn block(
+        self,
+        rows: Rows,
+        select: &Select,
+        grouping: Option<&Grouping>,
+        order_by: &[Ordering],
+        within_partitions: bool,
+    ) -> Result<Rows> {
         let (selection, hoisted) = Default::default();
-        let block =
-            Block { analyzer: self, input: &rows.scope, select: &select, selection, hoisted };
-        let steps = block
-            .resolve(grouping.as_ref(), order_by)
-            .map_err(|error| error.at(&relation.origin))?;
-        steps.stack(self, rows, within_partitions).map_err(|error| error.at(&relation.origin))
+        let rows = self.add_time_window(rows, select, grouping, &hoisted)?;
+        let block = Block { analyzer: self, input: &rows.scope, select, selection, hoisted };
+        block.resolve(grouping, order_by)?.stack(self, rows, within_partitions)
     }
 }
 
@@ -195,6 +204,11 @@ impl Block<'_> {
                 ExpressionKind::Ordinal(position) => output(self.item_at(position, &key.origin)?),
                 _ => self.resolver(Clause::OrderBy).resolve(key)?,
             };
+            if value.subqueries().any(|it| !it.is_scalar_subquery() || it.is_correlated_value()) {
+                let advice =
+                    "ORDER BY cannot hold this subquery; select it, and order by its alias";
+                return Err(mistake(&key.origin, advice));
+            }
             sort_key(value, ordering)
         })
     }

@@ -32,11 +32,15 @@ impl Steps {
         rows: Rows,
         within_partitions: bool,
     ) -> Result<Rows> {
+        let (input, has_sets) = (rows.clone(), self.keys.as_ref().is_some_and(Keys::has_sets));
         let mut rows = self.group(analyzer, rows)?;
         if !self.sort_keys.is_empty() {
             let items = Computed::new(&self.selection.items);
             for key in &mut self.sort_keys {
                 key.expr = items.reuse(&key.expr)?;
+            }
+            if let Some(having) = self.having.as_ref().filter(|_| !has_sets) {
+                self.check_order_after(&items.reuse(having)?, &input, &rows)?;
             }
         }
         if let Some(having) = self.having.take() {
@@ -59,7 +63,31 @@ impl Steps {
         let (rows, regrouper) =
             keys.group(analyzer, rows, take(aggregates), take(groupings), take(uses))?;
         self.expressions().try_for_each(|expr| regrouper.regroup(expr))?;
+        let mut subqueries = self.selection.items.iter().flat_map(|item| item.value.subqueries());
+        if subqueries.any(Expr::is_correlated_value) {
+            return Err(Error::analysis(
+                "a correlated subquery in a grouped select list must be a key, or in an aggregate",
+            ));
+        }
         Ok(rows)
+    }
+
+    /// Once `HAVING` has used something of the `groups` that is not selected, Spark orders only by
+    /// what is selected and by grouping columns.
+    fn check_order_after(&self, having: &Expr, input: &Rows, groups: &Rows) -> Result<()> {
+        let mut unselected: AHashSet<_> = groups.attributes().into_iter().collect();
+        self.selection.items.iter().for_each(|item| _ = unselected.remove(&item.output));
+        if !having.columns().iter().any(|column| unselected.contains(column)) {
+            return Ok(());
+        }
+        input.attributes().iter().for_each(|column| _ = unselected.remove(column));
+        let mut ordered = self.sort_keys.iter().flat_map(|key| key.expr.columns());
+        if ordered.any(|column| unselected.contains(&column)) {
+            return Err(Error::analysis(
+                "HAVING and ORDER BY cannot both compute what is not selected; select it",
+            ));
+        }
+        Ok(())
     }
 
     /// The expressions that are computed after grouping.

@@ -1,68 +1,47 @@
-//! `GROUP BY window(time, '5 minutes')`, whose key is a generator.
-//!
-//! The generator runs below the grouping, and the calls give way to its column.
+//! `window(time, ..)`, which repeats each input row for each stretch of time that holds it.
 
-use std::borrow::Cow;
+use firesteel_encoders::Result;
 
-use firesteel_encoders::{Result, same_name};
-
-use crate::analyzer::expression::Clause;
-use crate::analyzer::{Analyzer, Rows, mistake};
+use crate::analyzer::expression::{Clause, Hoisted, TIME_WINDOW};
+use crate::analyzer::scope::{Entry, Visibility};
+use crate::analyzer::{Analyzer, Rows};
 use crate::unresolved::{Expression, ExpressionKind, GroupBy, Grouping, Select};
 
-const WINDOW: &str = "window";
-
 impl Analyzer<'_> {
-    /// Adds the column `window` to `rows` if a key asks for it.
+    /// Adds the hidden column `window`, if a key or an item asks for it. Unlike other generators
+    /// it runs before grouping, so that `window.start` is a member of a key.
     pub(super) fn add_time_window(
         self,
         rows: Rows,
-        select: &mut Cow<'_, Select>,
-        grouping: &mut Option<Grouping>,
+        select: &Select,
+        grouping: Option<&Grouping>,
+        hoisted: &Hoisted,
     ) -> Result<Rows> {
-        let keys = match (&select.group_by, &*grouping) {
+        let keys = match (&select.group_by, grouping) {
             (Some(GroupBy::Keys(keys)), _) | (_, Some(Grouping::Keys(keys))) => &keys[..],
             _ => &[],
         };
-        let Some(call) = keys.iter().find_map(time_window).cloned() else { return Ok(rows) };
-        let resolver = self.resolver(&rows.scope, Clause::Other("a generator's argument"));
-        let generator = resolver.generator(&call, &[])?;
-        let replace = |expressions: &mut [Expression]| -> Result<()> {
-            for expression in expressions {
-                let Some(other) = time_window(expression) else { continue };
-                if resolver.generator(other, &[])?.call != generator.call {
-                    return Err(mistake(&other.origin, "a query can group by only one `window`"));
-                }
-                *expression = with_column(expression);
-            }
-            Ok(())
+        let Some(call) = keys.iter().chain(&select.items).find_map(time_window_of) else {
+            return Ok(rows);
         };
-        let Select { group_by, items, .. } = select.to_mut();
-        if let (Some(GroupBy::Keys(keys)), _) | (_, Some(Grouping::Keys(keys))) =
-            (group_by, grouping)
-        {
-            replace(keys)?;
-        }
-        replace(items)?;
-        Ok(generator.add_to(rows, None))
+        let resolver = self.resolver(&rows.scope, Clause::Other("a window of time"));
+        let generator = resolver.generator(call, &[])?;
+        let column = generator.columns[0].clone();
+        hoisted.set_time_window(generator.call.clone(), column.clone());
+        let window = Entry { visibility: Visibility::Metadata, ..column.into() };
+        let scope = rows.scope.beside(&[window].into_iter().collect());
+        Ok(Rows { scope, ..generator.add_to(rows, None) })
     }
 }
 
-/// The call of `window` that `expression` is, under any alias.
-fn time_window(expression: &Expression) -> Option<&Expression> {
-    match &*expression.kind {
-        ExpressionKind::Alias(inner, _) => time_window(inner),
-        ExpressionKind::Call(call) if same_name(call.callee.name(), WINDOW) => Some(expression),
-        _ => None,
+/// The call of `window` that `expression` is, renames, casts or takes a member of.
+fn time_window_of(mut expression: &Expression) -> Option<&Expression> {
+    use ExpressionKind::{Alias, Call, Cast, Extract, Member};
+    while let Alias(inner, _) | Cast(inner, _) | Extract(inner, _) | Member(inner, _) =
+        &*expression.kind
+    {
+        expression = inner;
     }
-}
-
-fn with_column(expression: &Expression) -> Expression {
-    let kind = match &*expression.kind {
-        ExpressionKind::Alias(inner, names) => {
-            ExpressionKind::Alias(with_column(inner), names.clone())
-        }
-        _ => ExpressionKind::Column(vec![WINDOW.into()]),
-    };
-    Expression::new(kind, expression.origin.clone())
+    matches!(&*expression.kind, Call(call) if call.callee.name().eq_ignore_ascii_case(TIME_WINDOW))
+        .then_some(expression)
 }

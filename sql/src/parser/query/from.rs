@@ -46,6 +46,8 @@ const AFTER_TABLE: &[&str] = &[
     "UNPIVOT",
     "TABLESAMPLE",
     "SELECT",
+    "INSERT INTO",
+    "INSERT OVERWRITE",
 ];
 
 impl Parser<'_> {

@@ -1,17 +1,17 @@
-//! Queries: `WITH`, set operations, and the clauses that order and limit rows.
+//! Queries: set operations, and the clauses that order and limit rows.
 
 mod from;
 mod pipe;
 mod reshape;
 mod select;
+mod with;
 
-use firesteel_encoders::{Error, Result, Value, same_name};
+use firesteel_encoders::{Result, Value};
 use firesteel_plan::unresolved::{
-    CommonTable, Expression, ExpressionKind, Ordering, Relation, RelationKind, SetOperator,
+    Expression, ExpressionKind, Ordering, Relation, RelationKind, SetOperator,
 };
 
 use super::{Parser, syntax};
-use crate::TableName;
 use crate::lexer::TokenKind;
 
 /// How many partitions `DISTRIBUTE BY` and `CLUSTER BY` make.
@@ -67,47 +67,6 @@ impl Parser<'_> {
         })
     }
 
-    /// The tables of a `WITH` clause, if one comes next.
-    pub(super) fn common_tables(&mut self) -> Result<Vec<CommonTable>> {
-        let mut tables: Vec<CommonTable> = vec![];
-        let is_recursive = self.sees("WITH RECURSIVE") && !self.sees_any_at(2, &["AS", "("]);
-        self.list_after(if is_recursive { "WITH RECURSIVE" } else { "WITH" }, |parser| {
-            let (start, origin, name) = (parser.position, parser.here(), parser.name()?);
-            if tables.iter().any(|table| same_name(&table.name, &name)) {
-                return Err(syntax(format_args!("`{name}` is defined twice"), &origin));
-            }
-            let columns = if parser.sees_subquery() { vec![] } else { parser.column_names()? };
-            parser.eat("AS");
-            let (earlier, query) = (parser.tables.len(), parser.in_parentheses(Self::query)?);
-            let is_itself =
-                |used: &TableName| matches!(&used[..], [used] if same_name(used, &name));
-            if is_recursive && parser.tables[earlier..].iter().any(is_itself) {
-                return Err(Error::unsupported("a recursive query").at(&origin));
-            }
-            let query = parser.relation(RelationKind::Alias(query, name.clone(), columns), start);
-            parser.common_tables.push((name.clone(), 0));
-            tables.push(CommonTable { name, query, uses: 0 });
-            Ok(())
-        })?;
-        Ok(tables)
-    }
-
-    /// Ends the query that sees `tables`.
-    pub(super) fn with(
-        &mut self,
-        query: Relation,
-        mut tables: Vec<CommonTable>,
-        start: usize,
-    ) -> Relation {
-        let counts = self.common_tables.drain(self.common_tables.len() - tables.len()..);
-        tables.iter_mut().zip(counts).for_each(|(table, (_, uses))| table.uses = uses);
-        if tables.is_empty() {
-            query
-        } else {
-            self.relation(RelationKind::With(query, tables), start)
-        }
-    }
-
     /// A run of one operator becomes one flat operation, however long it is.
     fn set_operations(
         &mut self,
@@ -135,6 +94,7 @@ impl Parser<'_> {
             self.select(None)
         } else if self.eat("FROM") {
             let input = self.tables_clause()?;
+            self.refuse(&["INSERT"])?;
             if self.sees("SELECT") { self.select(Some(input)) } else { Ok(input) }
         } else if self.eat("TABLE") {
             self.named_table()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use firesteel_encoders::{Error, Origin, Result, Schema, same_name};
 use firesteel_plan::unresolved::{
-    Deferred, Expression, ExpressionKind, Grouping, Name, Relation, RelationKind,
+    Deferred, Expression, ExpressionKind, Grouping, Name, Relation, RelationKind, Select,
 };
 
 use super::{INTERSECTIONS, UNIONS};
@@ -20,15 +20,13 @@ impl Parser<'_> {
         } else if self.eat("EXTEND") {
             let mut items = vec![self.node(ExpressionKind::Star(vec![]), start)];
             items.extend(self.list(Self::named_expression)?);
-            RelationKind::Project(input, items)
+            RelationKind::Select(input, Select { items, ..Select::default() })
         } else if self.eat("SET") {
             return self.assignments(input);
         } else if self.eat("DROP") {
             let dropped = self.list(Self::path)?;
-            RelationKind::Project(
-                input,
-                vec![self.node(ExpressionKind::StarExcept(vec![], dropped), start)],
-            )
+            let items = vec![self.node(ExpressionKind::StarExcept(vec![], dropped), start)];
+            RelationKind::Select(input, Select { items, ..Select::default() })
         } else if self.eat("WHERE") {
             RelationKind::Filter(input, self.expression()?)
         } else if self.eat("AGGREGATE") {
