@@ -18,7 +18,7 @@ use firesteel::{Result, TextStyle};
 use tempfile::TempDir;
 
 /// Far longer than anything here takes. It only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A folder and a session. Only one exists at a time, so what the process holds is due to it.
 struct Lab {
@@ -58,6 +58,7 @@ impl Lab {
         // A thread is listed for a moment after it has been joined.
         wait_until(|| open_handles().iter().zip(handles).all(|(now, before)| *now <= before));
         assert!(heap::live_bytes() < bytes + SLACK_BYTES, "{bytes} to {}", heap::live_bytes());
+        assert_eq!(self.session.memory_in_use(), 0);
         assert_eq!(rows(&self.session.sql("select sum(id) from range(5)")).unwrap(), ["10"]);
     }
 }

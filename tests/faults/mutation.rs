@@ -74,13 +74,15 @@ fn json() {
 #[test]
 fn parquet() {
     let lab = Lab::new();
-    let codecs = ["none", "none", "none", "snappy", "gzip", "zstd", "lz4", "brotli"];
-    mutate_files(&lab, &seeds::written(&lab, "parquet", &codecs.map(|codec| (codec, "a.parquet"))));
+    let codecs = ["none", "none", "none", "none", "snappy", "gzip", "zstd", "lz4", "brotli"];
+    let mut seeds = seeds::written(&lab, "parquet", &codecs.map(|codec| (codec, "a.parquet")));
+    seeds.append(&mut seeds::other_encodings(&lab));
+    mutate_files(&lab, &seeds);
 }
 
 #[test]
-fn parquet_of_other_writers() {
-    match seeds::public_parquet() {
+fn files_of_other_writers() {
+    match seeds::public_files() {
         seeds if seeds.is_empty() => eprintln!("skipped: FIRESTEEL_DATA has no Parquet files"),
         seeds => mutate_files(&Lab::new(), &seeds),
     }
@@ -173,7 +175,10 @@ fn fuzz(case: impl Fn(&mut Rng) -> (String, Result<()>)) {
         heap::take_largest();
         let outcome =
             panic::catch_unwind(panic::AssertUnwindSafe(|| case(&mut Rng::with_seed(seed))));
-        let (input, outcome) = outcome.unwrap_or_else(|_| ("a hang or a panic".into(), Ok(())));
+        let Ok((input, outcome)) = outcome else {
+            faults.insert("a hang or a panic".into(), format!("seed {seed}: {PANICS:?}"));
+            break;
+        };
         let mut found = std::mem::take(&mut *PANICS.lock().unwrap());
         if heap::take_largest() > LARGEST_ALLOCATION {
             found.push(format!("a vast allocation for {input}"));

@@ -1,5 +1,10 @@
 //! Intact inputs, for mutations to start from.
 
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
+use parquet::basic::Encoding;
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
+
 use super::*;
 
 /// A file's name and content.
@@ -37,6 +42,38 @@ pub fn written(lab: &Lab, format: &str, codecs: &[(&str, &str)]) -> Vec<Seed> {
     codecs.iter().map(write).collect()
 }
 
+/// Parquet files of one column, in each encoding that we read and do not write.
+pub fn other_encodings(lab: &Lab) -> Vec<Seed> {
+    let columns = [
+        ("id * id", Encoding::DELTA_BINARY_PACKED),
+        ("'name ' || id", Encoding::DELTA_LENGTH_BYTE_ARRAY),
+        ("'name ' || id", Encoding::DELTA_BYTE_ARRAY),
+        ("cast(id as decimal(20, 2))", Encoding::DELTA_BYTE_ARRAY),
+        ("id / 3", Encoding::BYTE_STREAM_SPLIT),
+        ("cast(id as decimal(20, 2))", Encoding::BYTE_STREAM_SPLIT),
+        ("id % 2 = 0", Encoding::RLE),
+    ];
+    let versions = [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0].into_iter().cycle();
+    let write = |((value, encoding), version)| {
+        let query = format!("select if(id = 3, null, {value}) v from range(40)");
+        let file = fs::File::open(lab.save("column.parquet", &query)).unwrap();
+        let batch = ParquetRecordBatchReader::try_new(file, 40);
+        let batch = batch.unwrap().next().unwrap().unwrap();
+        let properties = WriterProperties::builder()
+            .set_writer_version(version)
+            .set_dictionary_enabled(false)
+            .set_statistics_enabled(EnabledStatistics::None)
+            .set_encoding(encoding);
+        let options = ArrowWriterOptions::new().with_skip_arrow_metadata(true);
+        let options = options.with_properties(properties.build());
+        let mut writer =
+            ArrowWriter::try_new_with_options(vec![], batch.schema(), options).unwrap();
+        writer.write(&batch).unwrap();
+        (format!("{encoding}.parquet"), writer.into_inner().unwrap())
+    };
+    columns.into_iter().zip(versions).map(write).collect()
+}
+
 /// The stream within an IPC file.
 pub fn as_stream(file: &[u8]) -> Vec<u8> {
     let start = file.windows(4).position(|bytes| bytes == [0xff; 4]).unwrap();
@@ -44,13 +81,13 @@ pub fn as_stream(file: &[u8]) -> Vec<u8> {
     rest[start..rest.len() - u32::from_le_bytes(*tail.first_chunk().unwrap()) as usize].to_vec()
 }
 
-/// The small Parquet files of other writers, which use encodings that we do not, if they are here.
-pub fn public_parquet() -> Vec<Seed> {
+/// The small columnar files of other writers, which use features that we do not, if they are here.
+pub fn public_files() -> Vec<Seed> {
     let Some(folder) = std::env::var_os("FIRESTEEL_DATA") else { return Vec::new() };
     let folder = Path::new(&folder).join("parquet");
     let paths = if folder.is_dir() { files(&folder) } else { Vec::new() };
     let is_wanted = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| extension == "parquet")
+        path.extension().is_some_and(|extension| extension == "parquet" || extension == "arrow")
             && path.metadata().unwrap().len() < 6 << 10
             // Its few bytes really do stand for gigabytes.
             && !path.ends_with("large_string_map.brotli.parquet")

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use arrow::array::layout;
 use arrow::buffer::Buffer;
-use arrow::datatypes::{DataType as Arrow, Fields};
-use arrow::ipc::{Block, MetadataVersion, root_as_message};
+use arrow::datatypes::{DataType as Arrow, FieldRef, Fields};
+use arrow::ipc::{Block, Message, MetadataVersion, root_as_message};
 use firesteel_encoders::Result;
 
 use crate::OpenFile;
@@ -43,14 +43,34 @@ pub(super) fn read_block(
     bytes.map(Buffer::from)
 }
 
+/// Refuses a batch whose columns do not bear out its number of rows. Arrow sees to that only for
+/// the columns that it decodes, and a count decodes none.
+pub(super) fn check_rows(block: &[u8], fields: &Fields) -> Result<()> {
+    let Some(message) = message(block) else { return Ok(()) };
+    let Some(batch) = message.header_as_record_batch() else { return Ok(()) };
+    let first = batch.nodes().and_then(|nodes| nodes.iter().next().map(|node| node.length()));
+    let has_bytes = |field: &FieldRef| !layout(field.data_type()).buffers.is_empty();
+    let is_bounded = batch.compression().is_none() && fields.iter().any(has_bytes);
+    let most = if is_bounded { 8 * block.len() as i64 } else { i64::MAX };
+    if !(0..=most).contains(&batch.length()) || first.is_some_and(|rows| rows != batch.length()) {
+        return Err(corrupt("a record batch has an impossible number of rows"));
+    }
+    Ok(())
+}
+
+/// The message that a block starts with. Old files have no marker before its length.
+fn message(block: &[u8]) -> Option<Message<'_>> {
+    root_as_message(block.strip_prefix(&[0xff; 4]).unwrap_or(block).get(4..)?).ok()
+}
+
 /// The parts of a body that hold the wanted columns, joined where less than `gap` lies between.
 fn wanted_ranges(
-    message: &[u8],
+    head: &[u8],
     fields: &Fields,
     wanted: &[usize],
     gap: usize,
 ) -> Option<Vec<Range<usize>>> {
-    let message = root_as_message(message.strip_prefix(&[0xff; 4])?.get(4..)?).ok()?;
+    let message = message(head)?;
     let batch =
         message.header_as_record_batch().filter(|_| message.version() == MetadataVersion::V5)?;
     let mut extra_buffers = batch.variadicBufferCounts().into_iter().flatten();

@@ -9,7 +9,7 @@ use firesteel_encoders::{Batch, Column, Flow, Output, Result, import_array};
 use firesteel_exec::{Reader, Source};
 use firesteel_functions::scan::Text;
 
-use super::block::read_block;
+use super::block::{check_rows, read_block};
 use super::footer::{Footer, Index, from_stream, stream};
 use crate::columnar::{Origin, Pool, corrupt, decoding};
 use crate::{Context, File, OpenFile, Request, Split, Splits};
@@ -87,6 +87,11 @@ impl<'a> FileReader<'a> {
     fn new(scan: &'a IpcScan, number: usize) -> Self {
         let origins = Origin::of_all(&scan.request, &scan.footers[number].stored);
         let mut projection: Vec<_> = origins.iter().filter_map(|origin| origin.position).collect();
+        let Footer { arrow, index, .. } = &*scan.footers[number];
+        if projection.is_empty() && index.is_none() && !arrow.fields().is_empty() {
+            // A stream is read whole anyway, and a column proves the number of its rows.
+            projection.push(0);
+        }
         projection.sort_unstable();
         projection.dedup();
         let dictionaries = vec![None; projection.len()];
@@ -142,6 +147,7 @@ impl<'a> FileReader<'a> {
         };
         let block = &index.batches[batch];
         let bytes = read_block(file, block, Some((schema.fields(), &self.projection)), pool)?;
+        check_rows(&bytes, schema.fields())?;
         let records = decoder.read_record_batch(block, &bytes).map_err(corrupt)?;
         records.ok_or_else(|| corrupt("a record batch is missing"))
     }

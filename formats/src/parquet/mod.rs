@@ -9,6 +9,7 @@ mod footer;
 mod general;
 mod header;
 mod pages;
+mod payload;
 mod prune;
 mod read;
 mod scan;

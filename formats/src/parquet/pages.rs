@@ -11,9 +11,10 @@ use parquet::errors::Result as ParquetResult;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
+use parquet::schema::types::ColumnDescPtr;
 
 use super::header::Bounds;
-use super::{from_parquet, snappy, to_parquet, varint};
+use super::{from_parquet, payload, snappy, to_parquet, varint};
 use crate::OpenFile;
 use crate::columnar::{Pool, corrupt};
 
@@ -25,6 +26,7 @@ const SNAPPY_MAX_RATIO: usize = 22;
 /// A chunk's pages. Snappy, by far the commonest codec, is undone here and any other by the crate.
 pub(super) struct Pages {
     reader: SerializedPageReader<Chunk>,
+    pub column: ColumnDescPtr,
     is_snappy: bool,
     pool: Pool,
 }
@@ -55,7 +57,12 @@ impl Pages {
             Window { file: file.clone(), end, bounds, pool: pool.clone(), last: Mutex::default() };
         let reader =
             SerializedPageReader::new(Arc::new(Chunk(Arc::new(window))), &metadata, rows, None);
-        Ok(Self { reader: reader.map_err(from_parquet)?, is_snappy, pool: pool.clone() })
+        Ok(Self {
+            reader: reader.map_err(from_parquet)?,
+            column: metadata.column_descr_ptr(),
+            is_snappy,
+            pool: pool.clone(),
+        })
     }
 
     /// The next page, which still needs [`decompress`](Self::decompress).
@@ -92,8 +99,10 @@ impl Pages {
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
-        let page = self.reader.get_next_page()?;
-        page.map(|page| self.decompress(page).map_err(to_parquet)).transpose()
+        let Some(page) = self.reader.get_next_page()? else { return Ok(None) };
+        let page = self.decompress(page).map_err(to_parquet)?;
+        payload::check(&page, &self.column).map_err(to_parquet)?;
+        Ok(Some(page))
     }
 
     fn peek_next_page(&mut self) -> ParquetResult<Option<PageMetadata>> {

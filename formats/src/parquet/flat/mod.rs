@@ -17,10 +17,11 @@ use parquet::column::page::{Page, PageReader};
 
 use self::dictionary::Dictionary;
 use self::plain::Plain;
-use self::runs::Runs;
+pub(super) use self::runs::Runs;
 use super::column::{Decoder, RowGroup};
 use super::from_parquet;
 use super::pages::Pages;
+use super::payload::{Payload, split_off};
 use crate::columnar::corrupt;
 
 pub(super) struct FlatDecoder {
@@ -108,19 +109,13 @@ impl FlatDecoder {
     }
 
     fn load(&mut self, page: Page, rows: usize) -> Result<()> {
-        let mut bytes = page.buffer().clone();
-        let levels = match page {
-            Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
-                split_off(&mut bytes, rep_levels_byte_len as usize)?;
-                split_off(&mut bytes, def_levels_byte_len as usize)?
-            }
-            _ if !self.is_optional => Bytes::new(),
-            Page::DataPage { def_level_encoding: Encoding::RLE, .. } => {
-                let length = split_off(&mut bytes, 4)?.get_u32_le();
-                split_off(&mut bytes, length as usize)?
-            }
-            _ => return Err(Error::unsupported("a page whose nulls are not run-length encoded")),
-        };
+        if let Page::DataPage { def_level_encoding, .. } = page
+            && self.is_optional
+            && def_level_encoding != Encoding::RLE
+        {
+            return Err(Error::unsupported("a page whose nulls are not run-length encoded"));
+        }
+        let Payload { levels, values: mut bytes, .. } = Payload::of(&page, &self.pages.column)?;
         let validity = if self.is_optional { Runs::new(levels, 1)?.into_bits(rows)? } else { None };
         let codes = match page.encoding() {
             Encoding::PLAIN => None,
@@ -211,12 +206,7 @@ fn gather<T: Copy>(values: &[T], positions: &[u32]) -> Vec<T> {
     positions.iter().map(|&at| values[at as usize]).collect()
 }
 
-/// Takes `length` bytes off the front.
-fn split_off(bytes: &mut Bytes, length: usize) -> Result<Bytes> {
-    if length > bytes.len() { Err(ends_early()) } else { Ok(bytes.split_to(length)) }
-}
-
 #[cold]
-fn ends_early() -> Error {
+pub(super) fn ends_early() -> Error {
     corrupt("a page ends early")
 }

@@ -11,7 +11,7 @@ use super::unpack::unpack;
 use crate::columnar::corrupt;
 use crate::parquet::varint;
 
-pub(super) struct Runs {
+pub(in crate::parquet) struct Runs {
     bytes: Bytes,
     width: usize,
     /// Where the next run's header is.
@@ -30,14 +30,14 @@ enum Run {
 
 impl Runs {
     /// Numbers of `width` bits.
-    pub(super) fn new(bytes: Bytes, width: u8) -> Result<Self> {
+    pub(in crate::parquet) fn new(bytes: Bytes, width: u8) -> Result<Self> {
         if width > 32 {
             return Err(corrupt("codes are wider than 32 bits"));
         }
         Ok(Self { bytes, width: width.into(), next: 0, run: Run::Repeated(0), left: 0 })
     }
 
-    pub(super) fn take(&mut self, count: usize) -> Result<Vec<u32>> {
+    pub(in crate::parquet) fn take(&mut self, count: usize) -> Result<Vec<u32>> {
         let mut numbers = vec![0; count];
         dispatch!(Level::new(), simd => self.fill(simd, &mut numbers))?;
         Ok(numbers)
