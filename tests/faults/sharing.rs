@@ -64,7 +64,6 @@ fn a_rayon_task_can_run_actions_even_under_a_lock() {
 }
 
 /// On the only thread of its runtime, so nothing else can drive it.
-#[cfg(feature = "s3")]
 #[test]
 fn a_tokio_task_can_run_actions() {
     let lab = Lab::new();

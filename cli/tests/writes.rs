@@ -1,4 +1,4 @@
-//! The command is interrupted or killed while it writes.
+//! The command is interrupted, killed or short of disk space while it writes.
 
 #![cfg(unix)]
 
@@ -62,6 +62,19 @@ fn an_interrupt_ends_a_command_whose_output_nobody_reads() {
     thread::sleep(Duration::from_millis(100));
     send(2, child.id());
     assert_eq!(child.wait().unwrap().signal(), Some(2));
+}
+
+#[test]
+fn a_spill_that_finds_no_room_says_where_and_leaves_nothing() {
+    let folder = TempDir::new().unwrap();
+    let mut command = Command::new("sh");
+    command.args(["-c", "trap '' XFSZ; ulimit -f 64; exec \"$@\"", "sh"]);
+    command.args([env!("CARGO_BIN_EXE_firesteel"), "sql", "--memory", "1MB", "--format", "null"]);
+    command.arg("select * from range(1e6) order by -id").env("TMPDIR", folder.path());
+    let output = command.output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(message.contains(&format!("cannot spill to {}", folder.path().display())), "{message}");
+    assert_eq!((output.status.code(), entries(folder.path())), (Some(1), 0));
 }
 
 #[test]
