@@ -79,7 +79,9 @@ fn one_clear_number_settles_the_marks_of_its_column() {
         &["1234.0", "0.5", "2000.25", "1.125"],
     );
     check(column(&["1,234"]).option("decimalSeparator", ','), "double", &["1.234"]);
-    csv("a;b\n1.234;0,5\n").gives("a string, b double", &["1.234|0.5"]);
+    let unsettled = csv("a;b\n1.234;0,5\n");
+    unsettled.gives("a string, b double", &["1.234|0.5"]);
+    assert!(unsettled.session.take_notices()[0].contains("column `a` is text"));
     csv("a,b\n\"1,2\",x\n").gives("a string, b string", &["1,2|x"]);
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use firesteel_encoders::{Field, Flow, Result, Schema, same_name};
-use firesteel_functions::cells::{Shape, Spelling};
+use firesteel_encoders::{DataType, Field, Flow, Result, Schema, same_name};
+use firesteel_functions::cells::{DecimalMark, Shape, Spelling};
 
 use super::CsvOptions;
 use super::file::CsvFile;
@@ -45,9 +45,27 @@ pub(super) fn infer(options: &CsvOptions, files: &[File], context: &Context) -> 
     let mut spellings = AHashMap::new();
     let fields = columns.into_iter().map(|Seen { name, shape, .. }| {
         let spelling = spellings.entry(name.clone()).or_insert(spelling.clone());
-        Field::new(name, shape.resolve(spelling, expects_comma))
+        let data_type = shape.resolve(spelling, expects_comma);
+        if data_type == DataType::String && wants_decimal_mark(&shape, spelling) {
+            context.notices.push(format!(
+                "{}: column `{name}` is text, as numbers such as 1.234 or 1,234 have two readings; \
+                 set the option `decimalSeparator` before computing with it",
+                files[0]
+            ));
+        }
+        Field::new(name, data_type)
     });
     Ok(Inferred { schema: fields.collect(), notes: Some(Arc::new(Spellings(spellings))) })
+}
+
+/// Whether a column would be numbers if only the decimal mark were given.
+fn wants_decimal_mark(shape: &Shape, spelling: &Spelling) -> bool {
+    let is_numeric = |mark| {
+        let mut marked = Spelling { decimal_mark: Some(mark), ..spelling.clone() };
+        shape.resolve(&mut marked, false).is_numeric()
+    };
+    spelling.decimal_mark.is_none()
+        && [DecimalMark::Point, DecimalMark::Comma].into_iter().any(is_numeric)
 }
 
 /// Those of `wanted` that some header names. Files with no header at all lack nothing.
