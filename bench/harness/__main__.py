@@ -14,7 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=suites.__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(names)}")
     parser.add_argument("--only", default="", metavar="REGEX", help="just the matching queries")
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs, after one to warm up")
+    parser.add_argument("--repeats", type=int, default=3, help="runs after the first")
     parser.add_argument("--data", type=Path, default=ROOT / "bench" / "data", help="for the inputs")
     parser.add_argument("--spark", action="store_true", help="time Spark too, which is slow")
     parser.add_argument("--no-build", action="store_true", help="use the binaries as they are")

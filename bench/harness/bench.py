@@ -13,6 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 RELEASE = ROOT / "target" / "release"
 THREADS = os.cpu_count() or 1
 
+# Work that takes longer than this is too far behind to be worth repeating.
+SLOW_SECONDS = 5
+
 # Does some work once, and returns the seconds that it took.
 Timed = Callable[[], float]
 
@@ -45,8 +48,12 @@ class Bench:
 
     def race(self, runners: Mapping[str, Timed]) -> dict[str, float]:
         """Each runner's best time. They take turns, so that a drifting machine treats all alike."""
-        rounds = [{name: run() for name, run in runners.items()} for _ in range(1 + self.repeats)]
-        return {name: min(times[name] for times in rounds[1:]) for name in runners}
+        best = {name: run() for name, run in runners.items()}
+        quick = [name for name in runners if best[name] < SLOW_SECONDS]
+        for _ in range(self.repeats):
+            for name in quick:
+                best[name] = min(best[name], runners[name]())
+        return best
 
 
 def timed(work: Callable[[], object]) -> Timed:
