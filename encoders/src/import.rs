@@ -6,7 +6,9 @@ use arrow::array::{
     Array, ArrayRef, AsArray, RecordBatch, StringViewArray, StructArray, UInt32Array, UnionArray,
 };
 use arrow::compute::{CastOptions, cast_with_options, take};
-use arrow::datatypes::{DataType as Arrow, Fields, IntervalUnit, TimeUnit as ArrowUnit};
+use arrow::datatypes::{
+    DataType as Arrow, Decimal256Type, Fields, IntervalUnit, TimeUnit as ArrowUnit,
+};
 
 use crate::nested::used_part;
 use crate::{
@@ -154,6 +156,11 @@ pub fn import_array(array: &ArrayRef) -> Result<ArrayRef> {
             take(&import_array(dictionary.values())?, dictionary.keys(), None)?
         }
         Arrow::RunEndEncoded(_, values) => import_array(&exact_cast(array, values.data_type())?)?,
+        // Arrow's cast trusts the precision, and panics on a value that exceeds it.
+        Arrow::Decimal256(precision, _) => {
+            array.as_primitive::<Decimal256Type>().validate_decimal_precision(*precision)?;
+            exact_cast(array, &flat)?
+        }
         _ => exact_cast(array, &flat)?,
     })
 }

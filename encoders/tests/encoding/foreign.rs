@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::*;
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::cast;
-use arrow::datatypes::{DataType as Arrow, Field, Int8Type, Int32Type, TimeUnit};
+use arrow::datatypes::{DataType as Arrow, Field, Int8Type, Int32Type, TimeUnit, i256};
 use firesteel_encoders::{Column, DataType, Encoder, Result, from_record_batch, import_array};
 use rust_decimal::Decimal;
 
@@ -72,6 +72,8 @@ fn other_units_and_widths() {
     assert_eq!(read::<Decimal>(hundreds).unwrap(), [Decimal::from(1200)]);
     let bytes = FixedSizeBinaryArray::try_from_iter([[1u8, 2]].into_iter()).unwrap();
     assert_eq!(read::<[u8; 2]>(bytes).unwrap(), [[1, 2]]);
+    let overfull = Decimal256Array::from(vec![i256::MAX]).with_precision_and_scale(9, 0).unwrap();
+    assert!(read::<Decimal>(overfull).unwrap_err().message().contains("too large"));
     let too_wide = DataType::from_arrow(&Arrow::Decimal256(50, 0)).unwrap_err();
     assert_eq!(too_wide.message(), "a decimal of 50 digits is not supported");
 }
