@@ -111,3 +111,10 @@ fn a_key_that_a_sample_missed_is_an_error() {
         "{error}"
     );
 }
+
+#[test]
+fn map_keys_that_would_not_read_back_are_refused() {
+    let maps = Session::new().sql("select map(array(1), 2) as m");
+    let error = maps.write().format("json").to_writer(&mut Vec::new()).unwrap_err();
+    assert!(error.message().contains("column `m` has a map whose keys JSON cannot hold"));
+}

@@ -4,7 +4,7 @@ mod file;
 mod infer;
 mod read;
 
-use firesteel_encoders::{Batch, Column, Result, Schema};
+use firesteel_encoders::{Batch, Column, DataType, Error, Result, Schema};
 use firesteel_functions::cells::Spelling;
 use firesteel_functions::json::{Nulls, object_writer};
 use firesteel_plan::Statistics;
@@ -94,6 +94,15 @@ impl Format for JsonOptions {
         file_name: &str,
         context: &Context,
     ) -> Result<Box<dyn Encoder>> {
+        let has_nested_keys =
+            |part: &DataType| matches!(part, DataType::Map(key, _) if key.is_nested());
+        if let Some(field) = schema.iter().find(|field| field.data_type.contains(&has_nested_keys))
+        {
+            return Err(Error::analysis(format_args!(
+                "column `{}` has a map whose keys JSON cannot hold; write Parquet, or use map_entries",
+                field.name
+            )));
+        }
         let writer = JsonWriter {
             schema: schema.clone(),
             spelling: self.values.for_writing(context)?,
