@@ -178,8 +178,11 @@ pub(super) fn same_path(a: &[Name], b: &[Name]) -> bool {
 
 fn ambiguous(path: &[Name], found: &[&Entry]) -> Error {
     let choices: Vec<_> = found.iter().map(|entry| format!("`{}`", entry.full_name())).collect();
-    let (name, choices) = (path.join("."), choices.join(" or "));
-    Error::analysis(format_args!("column `{name}` is ambiguous: it could be {choices}"))
+    let detail = match choices.iter().all(|choice| *choice == choices[0]) {
+        true => "several have that name; rename one, or give their tables aliases".to_owned(),
+        false => format!("it could be {}", choices.join(" or ")),
+    };
+    Error::analysis(format_args!("column `{}` is ambiguous: {detail}", path.join(".")))
 }
 
 /// The error for a `kind` of thing called `name`, with near matches and the `known` names.
