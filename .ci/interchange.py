@@ -34,7 +34,9 @@ PLAIN = pa.table(
         "big": column([-(2**63) + 1, 2**53 + 1], pa.int64()),
         "x": column([0.1, -2.5e-10, 1e300], pa.float64()),
         "flag": column([True, False], pa.bool_()),
-        "text": column(["plain", " edges ", 'a "quote", a comma', "Zürich ✓" * 30, "0042"], pa.string()),
+        "text": column(
+            ["plain", " edges ", 'a "quote", a comma', "Zürich ✓" * 30, "0042"], pa.string()
+        ),
     }
 )
 POINT = pa.struct([("n", pa.int32()), ("tags", pa.list_(pa.string()))])

@@ -141,7 +141,7 @@ class DuckDB(Engine):
         )
 
     def answer(self, query: Query) -> pa.Table:
-        return self.connection.execute(self.sql(query)).to_arrow_table()
+        return self.connection.sql(self.sql(query)).to_arrow_table()
 
     def time(self, query: Query) -> float:
         # A relation that is executed keeps its rows in DuckDB's own form.

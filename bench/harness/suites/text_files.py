@@ -89,10 +89,12 @@ def reads(bench: Bench, path: Path, kind: str, is_inferred: bool) -> dict[str, f
     us, connection, context = Firesteel(), duckdb.connect(), datafusion.SessionContext()
     # A view infers its schema once, and a path each time that it is named.
     us.execute(f"CREATE TEMPORARY VIEW known AS SELECT * FROM {kind}.`{path}`")
+    rows = f"{kind}.`{path}`" if is_inferred else "known"
+    # Spark, and so Firesteel, puts the columns of JSON in the order of their names.
     query = Query(
         path.name,
-        f"SELECT * FROM {f'{kind}.`{path}`' if is_inferred else 'known'}",
-        lambda _: scan(path, schema=schema),
+        f"SELECT {', '.join(scan(path).collect_schema())} FROM {rows}",
+        lambda _: scan(path),
     )
     read: Callable[..., datafusion.DataFrame] = getattr(context, f"read_{kind}")
     types = None if is_inferred else read(path).schema()
