@@ -156,12 +156,16 @@ def with_duckdb(us: Firesteel) -> None:
         duckdb.register("given", table)
         duckdb.execute(f"COPY given TO '{(path := us.path(name))}' ({options})")
         check(f"we read DuckDB's {name}", us.read(path), table)
-    found = duckdb.execute(f"FROM '{us.write(RICH, 'a.parquet')}'").to_arrow_table()
+    found = duckdb.connect().sql(f"FROM '{us.write(RICH, 'a.parquet')}'").to_arrow_table()
     check("DuckDB reads our Parquet", found, RICH)
 
     intervals = "SELECT INTERVAL '14 months 3 days 1.5 seconds' AS i, [i] AS list"
     duckdb.execute(f"COPY ({intervals}) TO '{(path := us.path('intervals.parquet'))}'")
-    check("we read DuckDB's intervals", us.read(path), duckdb.execute(intervals).to_arrow_table())
+    check(
+        "we read DuckDB's intervals",
+        us.read(path),
+        duckdb.connect().sql(intervals).to_arrow_table(),
+    )
 
 
 def with_spark(us: Firesteel) -> None:
@@ -179,6 +183,8 @@ def with_spark(us: Firesteel) -> None:
     plain = rich.select(PLAIN.column_names).repartition(2).write
     plain.json(str(path := us.path("json")), compression="gzip")
     check("we read Spark's JSON", us.read(path), PLAIN)
+    # Spark's writer trims values unless it is told not to.
+    plain.options(ignoreLeadingWhiteSpace=False, ignoreTrailingWhiteSpace=False)
     plain.csv(str(path := us.path("csv")), header=True, escape='"')
     check("we read Spark's CSV", us.read(path), PLAIN)
     lines = rich.select("text").dropna()
