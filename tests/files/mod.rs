@@ -9,6 +9,7 @@ mod file_names;
 mod isolation;
 mod listing;
 mod logs;
+mod metadata;
 mod overwrites;
 mod parquet;
 mod partitions;

@@ -74,6 +74,11 @@ impl File {
         self.0.version.size
     }
 
+    /// When it was last written, in microseconds since 1970.
+    pub(crate) fn modified(&self) -> i64 {
+        (self.0.version.modified / 1000) as i64
+    }
+
     /// Opens it.
     pub fn open(&self) -> Result<OpenFile> {
         let bytes = match &self.0.home {

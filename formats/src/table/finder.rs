@@ -1,6 +1,10 @@
+use std::ops::Bound::{self, Excluded, Unbounded};
+use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use firesteel_core::{Error, Result};
+use firesteel_core::{DataType, Error, Result, Value};
+use firesteel_functions::{Settings, typed_literal};
+use firesteel_text::temporal::parse_zone;
 use glob::Pattern;
 
 use super::Input;
@@ -17,6 +21,8 @@ pub(super) struct Finder {
     key: String,
     /// Which names count.
     name_filter: Option<Pattern>,
+    /// Which times of modification count, in microseconds since 1970.
+    modified: (Bound<i64>, Bound<i64>),
     /// The folder below which names are partitions, in place of each path.
     base: Option<String>,
     has_partitions: bool,
@@ -25,7 +31,11 @@ pub(super) struct Finder {
 }
 
 impl Finder {
-    pub(super) fn new(Input { paths, format, .. }: &Input, options: &mut Options) -> Result<Self> {
+    pub(super) fn new(
+        Input { paths, format, .. }: &Input,
+        options: &mut Options,
+        settings: &Settings,
+    ) -> Result<Self> {
         if paths.is_empty() {
             return Err(Error::analysis("there are no paths to read"));
         }
@@ -41,6 +51,10 @@ impl Finder {
             key,
             name_filter: options
                 .parse(&["pathGlobFilter"], "a glob", |it| Pattern::new(it).ok())?,
+            modified: (
+                time_bound("modifiedAfter", options, settings)?,
+                time_bound("modifiedBefore", options, settings)?,
+            ),
             base: base.map(|(_, path)| path),
             has_partitions: options.flag(&["recursiveFileLookup"])? != Some(true),
             keeps_empty_files: options.clone().flag(&["wholeText"])?.unwrap_or(is_whole),
@@ -50,9 +64,7 @@ impl Finder {
     /// The files that the current query sees, and what their folders' names say of each.
     pub(super) fn find(&self, context: &Context) -> Result<(Vec<File>, Partitions)> {
         let mut listed = listings::list_once(&self.key, &self.paths, &context.runtime)?;
-        if let Some(filter) = &self.name_filter {
-            listed.iter_mut().for_each(|it| it.files.retain(|file| filter.matches(file.name())));
-        }
+        listed.iter_mut().for_each(|it| it.files.retain(|file| self.accepts(file)));
         let has_data = listed.iter().flat_map(|it| &it.files).any(|file| file.size() > 0);
         let (mut found, mut partitions) = (Vec::new(), Partitions::default());
         for Listed { root, mut files } in listed {
@@ -74,6 +86,11 @@ impl Finder {
         storage::link_targets(&self.paths, &context.runtime)
     }
 
+    fn accepts(&self, file: &File) -> bool {
+        self.name_filter.as_ref().is_none_or(|filter| filter.matches(file.name()))
+            && self.modified.contains(&file.modified())
+    }
+
     /// As in Spark, a folder's empty files are skipped. But one that is named is read, and an empty
     /// result in a text format must still tell its format.
     fn keeps_empty(&self, file: &File, root: &str, has_data: bool) -> bool {
@@ -83,4 +100,23 @@ impl Finder {
         };
         self.keeps_empty_files || file.path() == root || (!has_data && is_text())
     }
+}
+
+/// Takes the option `name`. A time with no zone of its own is in that of the option `timeZone`, or
+/// else in the session's.
+fn time_bound(
+    name: &'static str,
+    options: &mut Options,
+    settings: &Settings,
+) -> Result<Bound<i64>> {
+    let mut settings = settings.clone();
+    if let Some(zone) = options.clone().parse(&["timeZone"], "a time zone", parse_zone)? {
+        settings.time_zone = zone;
+    }
+    let parse = |text: &str| match typed_literal(&DataType::TIMESTAMP, text, &settings) {
+        Ok((Value::Timestamp(micros, _), _)) => Some(micros),
+        _ => None,
+    };
+    let micros = options.parse(&[name], "a time such as 2026-03-01T08:30:00", parse)?;
+    Ok(micros.map_or(Unbounded, Excluded))
 }

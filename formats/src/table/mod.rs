@@ -3,6 +3,7 @@
 mod declared;
 mod finder;
 mod listings;
+mod metadata;
 mod partitions;
 mod scan;
 mod seek;
@@ -13,7 +14,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
-use firesteel_core::{DataType, Error, Field, Result, Schema};
+use firesteel_core::{Error, Result, Schema};
 use firesteel_encoders::Layout as RowLayout;
 use firesteel_plan::Scan;
 use firesteel_plan::table::{ColumnStatistics, Statistics, Table, TableScan};
@@ -112,7 +113,7 @@ impl FileTable {
 
     fn discover(&self) -> Result<TableLayout> {
         let mut options = self.input.format.options.clone();
-        let finder = Finder::new(&self.input, &mut options)?;
+        let finder = Finder::new(&self.input, &mut options, &self.scan_context().settings)?;
         let split_bytes = options.count(&["maxPartitionBytes"])?;
         let (files, partitions) = finder.find(&self.context)?;
 
@@ -206,7 +207,7 @@ impl Table for FileTable {
     }
 
     fn metadata_columns(&self) -> Schema {
-        Schema::new([Field::new("_file_name", DataType::String)])
+        metadata::columns()
     }
 
     fn read_as(&self, wanted: &RowLayout) -> Option<Arc<dyn Table>> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, StringViewArray};
+use arrow::array::{ArrayRef, BooleanArray};
 use arrow::compute::filter;
 use firesteel_core::serialization::Packed;
 use firesteel_core::{Batch, Column, Result, Value};
@@ -14,7 +14,7 @@ use firesteel_plan::{Attribute, Expr, Predicate, Scan};
 
 use super::partitions::Partitions;
 use super::source::{Assembler, FileSource};
-use super::{FileTable, TableLayout, shared};
+use super::{FileTable, TableLayout, metadata, shared};
 use crate::storage::File;
 use crate::{Context, Request};
 
@@ -56,7 +56,10 @@ pub(super) fn plan(
         let field = stored.or_else(|| layout.partitioned.get(column.value - layout.stored.len()));
         let values = match field {
             Some(field) => partitions.values(field, &context.settings)?,
-            None => Arc::new(StringViewArray::from_iter_values(files.iter().map(File::path))),
+            None => metadata::values(
+                column.value - layout.stored.len() - layout.partitioned.len(),
+                &files,
+            )?,
         };
         constants.push((place, values));
         known.push(column.output.clone());
