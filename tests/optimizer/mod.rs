@@ -8,6 +8,7 @@ mod long_case;
 mod random;
 mod rules;
 mod size;
+mod unread_errors;
 
 use firesteel::{DataType, Result, Row, Schema, Session, TextStyle, Value};
 

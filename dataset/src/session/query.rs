@@ -16,7 +16,7 @@ use firesteel_plan::{
 };
 
 use super::Session;
-use super::subplan::ComputedOnce;
+use super::subplan::{ComputedOnce, Runner};
 
 /// A query that is ready to run.
 pub(crate) struct Compiled {
@@ -161,8 +161,11 @@ impl<'a> Scope<'a> {
     }
 
     fn rewrite(&self, plan: Plan) -> Result<Plan> {
-        let rewrite = if self.session.shared.optimizes { optimize } else { prepare };
-        rewrite(plan)
+        self.rewriter()(plan)
+    }
+
+    fn rewriter(&self) -> fn(Plan) -> Result<Plan> {
+        if self.session.shared.optimizes { optimize } else { prepare }
     }
 }
 
@@ -206,15 +209,12 @@ impl AnalysisContext for Scope<'_> {
         if let Some(Recursion { step, .. }) = &mut then {
             *step = Arc::new(self.rewrite(Plan::clone(step))?);
         }
-        let (schema, optimized) = (plan.schema(), self.rewrite(Arc::unwrap_or_clone(plan))?);
-        let runtime = (!self.only_explains).then(|| self.session.runtime().clone());
-        Ok(Arc::new(ComputedOnce::new(
-            schema,
-            optimized,
-            then,
-            runtime,
-            self.session.master().clone(),
-        )))
+        let runner = Runner {
+            rewrite: self.rewriter(),
+            runtime: (!self.only_explains).then(|| self.session.runtime().clone()),
+            master: self.session.master().clone(),
+        };
+        Ok(Arc::new(ComputedOnce::new(plan, then, runner)))
     }
 
     fn settings(&self) -> &Settings {

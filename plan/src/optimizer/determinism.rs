@@ -17,13 +17,16 @@ const ADDITIVE: [&str; 4] = ["sum", "try_sum", "avg", "try_avg"];
 
 impl Plan {
     /// Whether a copy of the plan is sure to give the same rows, in some order.
-    pub(crate) fn is_deterministic(&self) -> bool {
-        self.walk().all(|step| {
-            let varies =
-                |expr: &Expr| matches!(expr, Expr::Subquery(it) if !it.plan.is_deterministic());
-            !is_nondeterministic(step)
-                && !step.expressions().into_iter().flat_map(Expr::walk).any(varies)
-        })
+    pub fn is_deterministic(&self) -> bool {
+        self.walk().all(Self::is_deterministic_step)
+    }
+
+    /// The same of this step and its subqueries, if its inputs give the same rows.
+    pub fn is_deterministic_step(&self) -> bool {
+        let varies =
+            |expr: &Expr| matches!(expr, Expr::Subquery(it) if !it.plan.is_deterministic());
+        !is_nondeterministic(self)
+            && !self.expressions().into_iter().flat_map(Expr::walk).any(varies)
     }
 }
 

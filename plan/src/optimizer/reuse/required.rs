@@ -9,7 +9,7 @@ use recursive::recursive;
 use super::numbering::Numbering;
 use crate::optimizer::Rewrite;
 use crate::optimizer::determinism::is_nondeterministic;
-use crate::{Plan, Reuse};
+use crate::{Expr, Plan, Reuse};
 
 /// A nondeterministic subplan that stands in several places is computed once. The copies may come
 /// from a `WITH` table, a view, a DataFrame or decorrelation. They are still equal here, since no
@@ -45,11 +45,15 @@ impl Sharing {
     }
 
     /// Whether `plan` is a nondeterministic step, under any filters and projections that all its
-    /// copies have. Those are included because they leave fewer rows to keep.
+    /// copies have. Those are included because they leave fewer rows to keep. A projection that can
+    /// fail is left to each copy, which computes it for just the rows that it wants.
     fn is_shared_here(&self, mut plan: &Plan) -> bool {
         let occurrences = self.numbering.occurrences(plan);
         while !is_nondeterministic(plan) {
             match plan {
+                Plan::Project(_) if !plan.expressions().into_iter().all(Expr::is_harmless) => {
+                    return false;
+                }
                 Plan::Filter(_) | Plan::Project(_) => plan = plan.inputs()[0],
                 _ => return false,
             }
