@@ -1,16 +1,20 @@
 //! Any aggregate over any frames.
 
+use std::iter::once;
+use std::sync::Arc;
+
 use arrow::array::{ArrayRef, UInt32Array};
 use firesteel_core::{Batch, Column, Result};
 use firesteel_functions::{Accumulator, AggregateKernel, Combine, Groups, Span};
 
 use super::pick::pick_states;
+use super::results::Pieces;
 use super::tree::Tree;
 
 /// An aggregate, and the state of the rows that come first in every frame but are not at hand.
 #[derive(Clone, Copy)]
 pub(super) struct Resumed<'a> {
-    pub kernel: &'a dyn AggregateKernel,
+    pub kernel: &'a Arc<dyn AggregateKernel>,
     /// One row of each column of the state, or nothing if there are no such rows.
     pub earlier: &'a [ArrayRef],
 }
@@ -36,24 +40,32 @@ pub(super) fn compute(
     combine: Option<Combine>,
     arguments: &Batch,
     mut frames: Vec<Span>,
-) -> Result<Column> {
+) -> Result<Pieces<Column>> {
     // Neighbours often share a frame, and it is computed once.
     let shared = frames
         .iter()
         .zip(&frames[1..])
         .map(|(a, b)| u32::from((a.start == b.start) & (a.end == b.end)));
     if shared.sum::<u32>() == 0 {
-        return of_distinct_frames(aggregate, combine, arguments, &frames).map(Column::Flat);
+        let pieces = of_distinct_frames(aggregate, combine, arguments, frames)?;
+        return Ok(Box::new(pieces.map(|results| results.map(Column::Flat))));
     }
     let mut number = 0;
     let later = frames.windows(2).map(|pair| {
         number += u32::from(pair[0] != pair[1]);
         number
     });
-    let numbers = UInt32Array::from_iter_values([0].into_iter().chain(later));
+    let numbers = Vec::from_iter(once(0).chain(later));
     frames.dedup();
-    let results = of_distinct_frames(aggregate, combine, arguments, &frames)?;
-    repeated(results, numbers)
+    let (mut row, mut first) = (0, 0);
+    Ok(Box::new(of_distinct_frames(aggregate, combine, arguments, frames)?.map(move |results| {
+        let results = results?;
+        let end = first + results.len() as u32;
+        let rows = numbers[row..].partition_point(|&number| number < end);
+        let own = UInt32Array::from_iter_values(numbers[row..][..rows].iter().map(|it| it - first));
+        (row, first) = (row + rows, end);
+        repeated(results, own)
+    })))
 }
 
 /// The result with each of `numbers`. A list is not copied for each of its rows, which may be many.
@@ -68,8 +80,21 @@ fn of_distinct_frames(
     aggregate: Resumed<'_>,
     combine: Option<Combine>,
     arguments: &Batch,
+    frames: Vec<Span>,
+) -> Result<Pieces<ArrayRef>> {
+    Ok(match without_tree(aggregate, combine, arguments, &frames)? {
+        Some(results) => Box::new(once(Ok(results))),
+        None => Box::new(Tree::new(aggregate, arguments, frames)?),
+    })
+}
+
+/// The results, if the frames or the aggregate allow a shortcut.
+fn without_tree(
+    aggregate: Resumed<'_>,
+    combine: Option<Combine>,
+    arguments: &Batch,
     frames: &[Span],
-) -> Result<ArrayRef> {
+) -> Result<Option<ArrayRef>> {
     let kernel = aggregate.kernel;
     let ends = frames.iter().try_fold(0, |end, frame| (frame.start == end).then_some(frame.end));
     if ends == Some(arguments.rows() as u32) {
@@ -77,10 +102,10 @@ fn of_distinct_frames(
         frames.iter().zip(0..).for_each(|(frame, id)| ids.resize(frame.end as usize, id));
         let mut results = aggregate.accumulator(frames.len())?;
         results.update(Groups { ids: &ids, count: frames.len() }, arguments.columns())?;
-        return results.finish(frames.len());
+        return results.finish(frames.len()).map(Some);
     }
     if let Some(results) = aggregate.accumulator(1)?.over_frames(frames, arguments.columns())? {
-        return Ok(results);
+        return Ok(Some(results));
     }
     if let Some(combine) = combine {
         let ids: Vec<u32> = (0..arguments.rows().max(frames.len()) as u32).collect();
@@ -93,8 +118,8 @@ fn of_distinct_frames(
         if let Some(states) = states.collect::<Result<Option<Vec<Column>>>>()? {
             let mut results = aggregate.accumulator(frames.len())?;
             results.merge(alone(frames.len()), &states)?;
-            return results.finish(frames.len());
+            return results.finish(frames.len()).map(Some);
         }
     }
-    Tree::new(aggregate, arguments, frames)?.fold(frames)
+    Ok(None)
 }

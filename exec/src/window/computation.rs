@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use arrow::array::{ArrayRef, AsArray, BooleanArray};
 use firesteel_core::rows::nulls_of;
 use firesteel_core::{Batch, Column, Error, Result};
@@ -7,6 +9,7 @@ use firesteel_plan::{Attribute, Evaluator, SortKey, WindowCall};
 use super::aggregate::{self, Resumed};
 use super::frames::{Framer, Subset};
 use super::position::{self, Excerpt};
+use super::results::Results;
 use crate::group_sort::SortedGroups;
 
 /// One call, ready to run.
@@ -32,15 +35,16 @@ impl Computation {
         self.arguments.begin(partition);
     }
 
-    /// The value of each of `rows`. An aggregate goes on from the state `earlier`, which has had
-    /// the first `folded` of them.
+    /// The value of each of the `wanted` ones of `rows`. An aggregate goes on from the state
+    /// `earlier`, which has had the first `folded` rows.
     pub fn compute(
         &mut self,
         rows: &SortedGroups,
+        wanted: Range<usize>,
         excerpt: &Excerpt,
         earlier: &[ArrayRef],
         folded: u32,
-    ) -> Result<Column> {
+    ) -> Result<Results> {
         let call = self.call.call.clone();
         let mut compute = || match &call.kernel {
             Kernel::Window(function) => {
@@ -49,16 +53,20 @@ impl Computation {
                 let (rows, counted) = ((rows, excerpt), nulls.as_ref().map(|nulls| nulls.inner()));
                 let counted = Subset::new(counted);
                 position::compute(*function, &arguments, rows, &counted, &mut self.framer)
-                    .map(Column::Flat)
+                    .map(|all| Results::whole(Column::Flat(all.slice(wanted.start, wanted.len()))))
             }
             Kernel::Aggregate(kernel) => {
                 let mut frames = self.framer.frames(rows)?;
+                frames.truncate(wanted.end);
+                frames.drain(..wanted.start);
                 let (arguments, counted) = self.counted_arguments(&rows.batch)?;
                 for frame in &mut frames {
                     *frame = counted.narrow(&(frame.start.max(folded)..frame.end.max(folded)));
                 }
-                let aggregate = Resumed { kernel: &**kernel, earlier };
-                aggregate::compute(aggregate, call.traits.combine, &arguments, frames)
+                let aggregate = Resumed { kernel, earlier };
+                let pieces =
+                    aggregate::compute(aggregate, call.traits.combine, &arguments, frames)?;
+                Results::in_pieces(pieces, call.origin.clone())
             }
             _ => Err(Error::internal(format_args!("{call} is no window function"))),
         };

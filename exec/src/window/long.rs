@@ -8,13 +8,14 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use arrow::array::UInt32Array;
-use firesteel_core::{Batch, Column, Flow, Output, Result};
+use firesteel_core::{Column, Flow, Output, Result};
 use firesteel_functions::{Kernel, WindowFunction};
 use firesteel_plan::{FrameBound, WindowCall};
 
 use super::Calls;
 use super::position::Excerpt;
 use super::prefix::{Prefix, Prefixes};
+use super::results::Results;
 use super::sequence::Sequence;
 use crate::exchange::{KeyRange, Partitioner};
 use crate::keys::run_starts;
@@ -119,24 +120,23 @@ impl Calls {
             peers: peers.clone().map(|peers| peers.start as i64..peers.end as i64),
         };
 
-        // A call gives a value for each loaded row, which is right for the chunk's own.
-        let mut columns = rows.batch.columns().to_vec();
+        let (wanted, mut results) = (first..first + own.len(), vec![]);
         for (computation, prefixes) in self.computations.iter_mut().zip(prefixes) {
             let call = computation.call.call.clone();
             let (Kernel::Aggregate(kernel), Some(prefixes)) = (&call.kernel, prefixes) else {
-                columns.push(computation.compute(&rows, &excerpt, &[], 0)?);
+                results.push(computation.compute(&rows, wanted.clone(), &excerpt, &[], 0)?);
                 continue;
             };
-            let taken = lock(prefixes).take(number, all, &**kernel, computation);
+            let taken = lock(prefixes).take(number, all, kernel, computation);
             let (prefix, mut values) = taken.map_err(|error| error.at(&call.origin))?;
-            columns.push(if prefix.is_whole_frame {
-                Column::Constant { value: values.remove(0), rows: around.len() }
+            results.push(if prefix.is_whole_frame {
+                Results::whole(Column::Constant { value: values.remove(0), rows: own.len() })
             } else {
                 let folded = (prefix.rows - around.start) as u32;
-                computation.compute(&rows, &excerpt, &values, folded)?
+                computation.compute(&rows, wanted.clone(), &excerpt, &values, folded)?
             });
         }
-        self.emit(&Batch::new(columns, around.len()).slice(first, own.len()), output)
+        self.emit_beside(&rows.batch.slice(first, own.len()), results, output)
     }
 
     /// The sorted ranges of `rows`, each with its number of runs of peers if a call needs that.

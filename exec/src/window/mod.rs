@@ -8,6 +8,7 @@ mod long;
 mod pick;
 mod position;
 mod prefix;
+mod results;
 mod sequence;
 mod single;
 mod tree;
@@ -18,6 +19,7 @@ use firesteel_plan::{Attribute, Expr, Mapper, SortKey, WindowCall};
 
 use self::computation::Computation;
 use self::position::Excerpt;
+use self::results::Results;
 pub(crate) use self::single::open_single;
 use crate::Runtime;
 use crate::exchange::{PartitionBuffer, Portion};
@@ -102,11 +104,35 @@ impl Calls {
             return self.emit(&rows, output);
         }
         let rows = self.group_sorter.sort(rows)?;
-        let mut columns = rows.batch.columns().to_vec();
+        let mut results = vec![];
         for computation in &mut self.computations {
-            columns.push(computation.compute(&rows, &Excerpt::default(), &[], 0)?);
+            let all = 0..rows.batch.rows();
+            results.push(computation.compute(&rows, all, &Excerpt::default(), &[], 0)?);
         }
-        self.emit(&Batch::new(columns, rows.batch.rows()), output)
+        self.emit_beside(&rows.batch, results, output)
+    }
+
+    /// Emits `rows` with a column added for each of `results`.
+    fn emit_beside(
+        &self,
+        rows: &Batch,
+        mut results: Vec<Results>,
+        output: &mut dyn Output,
+    ) -> Result<Flow> {
+        let mut start = 0;
+        while start < rows.rows() {
+            let mut count = rows.rows() - start;
+            for results in &mut results {
+                count = count.min(results.available()?);
+            }
+            let mut columns = rows.slice(start, count).into_columns();
+            columns.extend(results.iter_mut().map(|results| results.take(count)));
+            if self.emit(&Batch::new(columns, count), output)? == Flow::Enough {
+                return Ok(Flow::Enough);
+            }
+            start += count;
+        }
+        Ok(Flow::More)
     }
 
     fn emit(&self, rows: &Batch, output: &mut dyn Output) -> Result<Flow> {

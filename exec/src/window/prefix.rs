@@ -1,5 +1,7 @@
 //! Running aggregates over a long window partition: the state that each chunk goes on from.
 
+use std::sync::Arc;
+
 use ahash::AHashMap;
 use arrow::array::ArrayRef;
 use firesteel_core::Result;
@@ -45,7 +47,7 @@ impl Prefixes {
         &mut self,
         chunk: usize,
         all: &Sequence,
-        kernel: &dyn AggregateKernel,
+        kernel: &Arc<dyn AggregateKernel>,
         computation: &mut Computation,
     ) -> Result<(Prefix, Vec<ArrayRef>)> {
         while self.next <= chunk {
@@ -63,7 +65,7 @@ impl Prefixes {
         &mut self,
         end: usize,
         all: &Sequence,
-        kernel: &dyn AggregateKernel,
+        kernel: &Arc<dyn AggregateKernel>,
         computation: &mut Computation,
     ) -> Result<()> {
         if end <= self.rows {
@@ -82,7 +84,7 @@ impl Prefixes {
         Ok(())
     }
 
-    fn result(&mut self, kernel: &dyn AggregateKernel) -> Result<ArrayRef> {
+    fn result(&mut self, kernel: &Arc<dyn AggregateKernel>) -> Result<ArrayRef> {
         let result = match self.result.take() {
             Some(result) => result,
             None => Resumed { kernel, earlier: &self.state }.accumulator(1)?.finish(1)?,

@@ -1,66 +1,90 @@
 //! A segment tree of partial states, after Leis et al., which evaluates any aggregate over any
 //! frame.
 
+use std::sync::Arc;
+
 use arrow::array::{ArrayRef, UInt32Array};
-use firesteel_core::{Batch, Column, DataType, Result};
-use firesteel_functions::{Accumulator, Groups, Span};
+use firesteel_core::{BATCH_BYTES, Batch, Column, Result, array_bytes, estimated_bytes};
+use firesteel_functions::{Accumulator, AggregateKernel, Groups, Span};
 
 use super::aggregate::Resumed;
 
 /// How many nodes of one level make a node of the next.
 const FANOUT: u32 = 4;
 
-/// How many frames are folded together.
+/// How many frames are folded together at most.
 const FRAMES_AT_ONCE: usize = 1024;
 
-/// How many rows those frames may have between them, if a state grows with its rows.
-const ROWS_AT_ONCE: usize = 1 << 21;
-
 /// The rows, the partial states of each [`FANOUT`] rows, those of each [`FANOUT`] of them, and so on.
-pub(super) struct Tree<'a> {
-    aggregate: Resumed<'a>,
+/// It yields the results of some frames, in pieces of about [`BATCH_BYTES`].
+pub(super) struct Tree {
+    kernel: Arc<dyn AggregateKernel>,
+    earlier: Vec<ArrayRef>,
     levels: Vec<Batch>,
+    /// The mean size of a node of each level.
+    node_bytes: Vec<usize>,
+    frames: Vec<Span>,
+    /// How many of them have been yielded.
+    folded: usize,
 }
 
-impl<'a> Tree<'a> {
+impl Tree {
     /// Builds as many levels as the longest of `frames` can use.
-    pub fn new(aggregate: Resumed<'a>, arguments: &Batch, frames: &[Span]) -> Result<Self> {
-        let mut tree = Self { aggregate, levels: vec![arguments.clone()] };
+    pub fn new(aggregate: Resumed<'_>, arguments: &Batch, frames: Vec<Span>) -> Result<Self> {
+        let mut levels = vec![arguments.clone()];
         let mut longest = frames.iter().map(|frame| frame.len() as u32).max().unwrap_or(0);
         while longest > 2 * FANOUT {
-            let level = tree.levels.len() - 1;
-            let below = &tree.levels[level];
+            let level = levels.len() - 1;
+            let below = &levels[level];
             let ids: Vec<u32> = (0..below.rows() as u32).map(|node| node / FANOUT).collect();
             let count = below.rows().div_ceil(FANOUT as usize);
             let mut states = aggregate.kernel.accumulator();
             feed(&mut *states, level, Groups { ids: &ids, count }, below)?;
             let states = states.into_states(count)?.into_iter().map(Column::Flat).collect();
-            tree.levels.push(Batch::new(states, count));
+            levels.push(Batch::new(states, count));
             longest /= FANOUT;
         }
-        Ok(tree)
+        let node_bytes = levels.iter().map(|it| it.flat_bytes() / it.rows().max(1)).collect();
+        let (kernel, earlier) = (aggregate.kernel.clone(), aggregate.earlier.to_vec());
+        Ok(Self { kernel, earlier, levels, node_bytes, frames, folded: 0 })
     }
 
-    pub fn fold(&self, mut frames: &[Span]) -> Result<ArrayRef> {
-        let states_grow = self.aggregate.kernel.state_types().iter().any(DataType::is_nested);
-        let mut results = Vec::new();
-        while !frames.is_empty() {
-            let mut rows = 0;
+    fn next_piece(&mut self) -> Result<ArrayRef> {
+        let earlier_bytes: usize = self.earlier.iter().map(|state| array_bytes(state)).sum();
+        let (mut results, mut result_bytes) = (Vec::new(), 0);
+        while self.folded < self.frames.len() && result_bytes < BATCH_BYTES {
+            let (frames, mut bytes) = (&self.frames[self.folded..], 0);
             let fitting = frames.iter().take(FRAMES_AT_ONCE).take_while(|frame| {
-                let fits = !states_grow || rows < ROWS_AT_ONCE;
-                rows += frame.len();
+                let fits = bytes < BATCH_BYTES;
+                bytes += earlier_bytes + self.bytes_in(frame);
                 fits
             });
-            let (some, rest) = frames.split_at(fitting.count());
-            results.push(self.fold_together(some)?);
-            frames = rest;
+            let count = fitting.count();
+            result_bytes +=
+                estimated_bytes(results.push_mut(self.fold_together(&frames[..count])?));
+            self.folded += count;
+        }
+        if self.folded == self.frames.len() {
+            (self.levels, self.frames, self.folded) = Default::default();
         }
         Ok(arrow::compute::concat(&results.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
     }
 
+    /// About the size of the nodes that make up `frame`. A state may grow with its rows.
+    fn bytes_in(&self, frame: &Span) -> usize {
+        let (mut nodes, mut bytes) = (frame.len(), 0);
+        for node_bytes in &self.node_bytes {
+            let at_edges = nodes.min(FANOUT as usize);
+            bytes += at_edges * node_bytes;
+            nodes /= FANOUT as usize;
+        }
+        bytes
+    }
+
     /// Climbs along each frame's left edge and comes down its right, which keeps the rows in order.
     fn fold_together(&self, frames: &[Span]) -> Result<ArrayRef> {
-        let mut results = self.aggregate.accumulator(frames.len())?;
+        let mut results =
+            Resumed { kernel: &self.kernel, earlier: &self.earlier }.accumulator(frames.len())?;
         let (mut middles, mut right_edges) = (frames.to_vec(), Vec::new());
         for level in 0..self.levels.len() {
             let is_top = level + 1 == self.levels.len();
@@ -96,6 +120,14 @@ impl<'a> Tree<'a> {
         }
         let nodes = self.levels[level].take(&UInt32Array::from(nodes))?;
         feed(results, level, Groups { ids: &ids, count: spans.len() }, &nodes)
+    }
+}
+
+impl Iterator for Tree {
+    type Item = Result<ArrayRef>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        (self.folded < self.frames.len()).then(|| self.next_piece())
     }
 }
 
