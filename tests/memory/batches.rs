@@ -38,6 +38,71 @@ fn of_lists_over_whole_window_partitions() {
 }
 
 #[test]
+fn of_lists_over_sliding_frames() {
+    // The first has one partition, which is cut into chunks. In the last, two rows share each frame.
+    for window in
+        ["ORDER BY id ROWS", "PARTITION BY id < 0 ORDER BY id ROWS", "ORDER BY id div 2 RANGE"]
+    {
+        let lists = format!("collect_list(id) OVER ({window} 999 PRECEDING)");
+        let query =
+            format!("SELECT id, {lists}, count(*) OVER ({window} 999 PRECEDING) FROM range(2500)");
+        let frame = session().sql(&query);
+        assert_small_batches(&frame, 2500, 4000);
+        let peers = if window.ends_with("RANGE") { 2 } else { 1 };
+        for (id, list, count) in frame.typed::<(i64, Vec<i64>, i64)>().collect().unwrap() {
+            let expected =
+                Vec::from_iter((id / peers - 999).max(0) * peers..(id / peers + 1) * peers);
+            assert!(list == expected && count == expected.len() as i64, "row {id} of {window}");
+        }
+    }
+}
+
+#[test]
+fn of_values_that_suddenly_grow() {
+    // Each comes to 40 KB where `#` is large.
+    for (value, large, length) in [
+        ("repeat(string(id % 10), #)", 40_000, "length"),
+        ("if(id < 6000, 'x', lpad(string(id), 40000, 'x'))", 40_000, "length"),
+        ("sequence(id + 1, id + #)", 5000, "size"),
+        ("array_repeat(id, #)", 5000, "size"),
+    ] {
+        let value = value.replace('#', &format!("if(id < 6000, 1, {large})"));
+        let rows = format!("SELECT id, {value} v FROM range(6300)");
+        let mut seen = 0;
+        for batch in session().sql(&rows).to_record_batches().unwrap() {
+            let large_rows = (seen + batch.num_rows()).saturating_sub(seen.max(6000));
+            assert!(large_rows * 40_000 <= 2 * MOST_BYTES, "{large_rows} rows of {value}");
+            seen += batch.num_rows();
+        }
+        assert_eq!(seen, 6300);
+        let totals =
+            format!("SELECT count(*), sum({length}(v)) FROM ({rows}) WHERE {length}(v) > id % 2");
+        let found = session().sql(&totals).typed::<(i64, i64)>().collect().unwrap();
+        assert_eq!(found, [(3300, 3000 + 300 * large)], "{value}");
+    }
+}
+
+#[test]
+fn large_keys_and_arguments_spill_or_come_in_slices() {
+    let large = "repeat(string(id % 7), 50000)";
+    let total = |query: String| session().sql(&query).typed::<i64>().collect().unwrap();
+    let calls =
+        format!("count(*) OVER (PARTITION BY {large}) n, lag({large}) OVER (ORDER BY id) s");
+    let windows = format!("SELECT {calls} FROM range(700)");
+    assert_eq!(total(format!("SELECT sum(n + length(s)) FROM ({windows})")), [699 * 50_100]);
+    let lagged =
+        format!("SELECT lag({large}) OVER (PARTITION BY id % 2 ORDER BY id) FROM range(700)");
+    assert_small_batches(&session().sql(&lagged), 700, 50_000);
+    let keys = format!("SELECT {large} k FROM range(2)");
+    assert_eq!(
+        total(format!("SELECT count(*) FROM range(700) JOIN ({keys}) ON {large} = k")),
+        [200]
+    );
+    let least = format!("min({large}) FILTER (WHERE id % 7 > 2)");
+    assert_eq!(total(format!("SELECT bigint(right({least}, 2)) FROM range(700)")), [33]);
+}
+
+#[test]
 fn of_parquet_files() {
     let (session, folder) = (session(), tempfile::tempdir().unwrap());
     let path = folder.path().join("large.parquet");

@@ -90,7 +90,9 @@ impl Writer for PartialWriter<'_> {
         if rows < batch.rows() {
             return self.write_in_slices(partition, &batch, rows);
         }
-        let states = pre_aggregator.fold(&batch)?;
+        let Some(states) = pre_aggregator.fold(&batch)? else {
+            return self.write(partition, batch);
+        };
         self.pass_on(states)?;
         Ok(Flow::More)
     }

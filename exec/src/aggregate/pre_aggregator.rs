@@ -86,12 +86,13 @@ impl PreAggregator {
         self.states.rows_at_once()
     }
 
-    /// Takes a batch, and returns any partial states that were flushed.
-    pub fn fold(&mut self, batch: &Batch) -> Result<Vec<Batch>> {
-        let rows = self.states.evaluate(batch)?;
+    /// Takes a batch, and returns any partial states that were flushed. It declines one whose keys or
+    /// arguments would be far too large, and then wants fewer rows at once.
+    pub fn fold(&mut self, batch: &Batch) -> Result<Option<Vec<Batch>>> {
+        let Some(rows) = self.states.evaluate_if_small(batch)? else { return Ok(None) };
         if self.rows_to_skip > 0 {
             self.rows_to_skip = self.rows_to_skip.saturating_sub(batch.rows());
-            return Ok(vec![self.fold_runs(&rows)?]);
+            return Ok(Some(vec![self.fold_runs(&rows)?]));
         }
 
         let (known, has_keys) = (self.table.groups(), !rows.keys.columns().is_empty());
@@ -116,7 +117,7 @@ impl PreAggregator {
         } else if has_keys && !self.states_are_lists {
             self.look_for_grid()?;
         }
-        Ok(states)
+        Ok(Some(states))
     }
 
     /// Fills `ids` with the group of each row, and returns any states that were flushed to make

@@ -107,8 +107,18 @@ impl States {
 
     pub fn evaluate<'a>(&mut self, batch: &'a Batch) -> Result<Evaluated<'a>> {
         let columns = self.evaluator.evaluate(batch)?;
+        Ok(self.evaluated(batch, columns))
+    }
+
+    /// As [`Evaluator::evaluate_if_small`].
+    pub fn evaluate_if_small<'a>(&mut self, batch: &'a Batch) -> Result<Option<Evaluated<'a>>> {
+        let columns = self.evaluator.evaluate_if_small(batch)?;
+        Ok(columns.map(|columns| self.evaluated(batch, columns)))
+    }
+
+    fn evaluated<'a>(&self, batch: &'a Batch, columns: Vec<Column>) -> Evaluated<'a> {
         let keys = Batch::new(columns[..self.totalled.start].to_vec(), batch.rows());
-        Ok(Evaluated { keys, batch, columns })
+        Evaluated { keys, batch, columns }
     }
 
     /// Folds each of `rows` into its group.
@@ -195,12 +205,9 @@ impl Alone {
     fn update(&mut self, groups: Groups<'_>, rows: &Evaluated<'_>) -> Result<()> {
         let updated = match &mut self.arguments {
             Arguments::Shared(own) => self.accumulator.update(groups, &rows.columns[own.clone()]),
-            Arguments::Filtered(filtered) => match filtered.select(groups.ids, rows.batch)? {
-                Some((ids, arguments)) => {
-                    self.accumulator.update(Groups { ids: &ids, ..groups }, &arguments)
-                }
-                None => Ok(()),
-            },
+            Arguments::Filtered(filtered) => {
+                filtered.update(&mut *self.accumulator, groups, rows.batch)
+            }
         };
         updated.map_err(|error| error.at(&self.origin))
     }
@@ -220,15 +227,26 @@ impl Filtered {
         Ok(Self { predicate, positions, evaluator: Evaluator::new(arguments, &used)? })
     }
 
-    /// The groups and the arguments of the rows that pass, if any do.
-    fn select(&mut self, ids: &[u32], batch: &Batch) -> Result<Option<(Vec<u32>, Vec<Column>)>> {
+    /// Folds the rows that pass.
+    fn update(
+        &mut self,
+        accumulator: &mut dyn Accumulator,
+        groups: Groups<'_>,
+        batch: &Batch,
+    ) -> Result<()> {
         let passes = self.predicate.select(batch)?;
         let mut passing_ids = Vec::with_capacity(passes.count_set_bits());
-        passing_ids.extend(passes.set_indices().map(|row| ids[row]));
+        passing_ids.extend(passes.set_indices().map(|row| groups.ids[row]));
         if passing_ids.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
         let rows = batch.project(&self.positions).filter(&BooleanArray::from(passes))?;
-        Ok(Some((passing_ids, self.evaluator.evaluate(&rows)?)))
+        let (mut slices, mut later) = (rows.slices(), &passing_ids[..]);
+        while let Some(slice) = slices.next(self.evaluator.rows_at_once()) {
+            let ids;
+            (ids, later) = later.split_at(slice.rows());
+            accumulator.update(Groups { ids, ..groups }, &self.evaluator.evaluate(&slice)?)?;
+        }
+        Ok(())
     }
 }

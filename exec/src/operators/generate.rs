@@ -73,7 +73,9 @@ impl Generate {
                 Flow::Enough => Ok(Flow::Enough),
             };
         }
-        let mut arguments = self.arguments.evaluate(batch)?;
+        let Some(mut arguments) = self.arguments.evaluate_if_small(batch)? else {
+            return self.push(batch.clone(), output);
+        };
         for argument in &mut arguments {
             if matches!(argument, Column::Dictionary { .. }) {
                 *argument = Column::Flat(argument.flatten()?);

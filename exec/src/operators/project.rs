@@ -18,14 +18,24 @@ impl Mapper for Project {
 
     fn push(&mut self, batch: Batch, output: &mut dyn Output) -> Result<Flow> {
         for evaluator in &mut self.0 {
-            let mut slices = batch.slices();
-            while let Some(rows) = slices.next(evaluator.rows_at_once()) {
-                if output.push(Batch::new(evaluator.evaluate(&rows)?, rows.rows()))? == Flow::Enough
-                {
-                    return Ok(Flow::Enough);
-                }
+            if project(evaluator, &batch, output)? == Flow::Enough {
+                return Ok(Flow::Enough);
             }
         }
         Ok(Flow::More)
     }
+}
+
+fn project(evaluator: &mut Evaluator, batch: &Batch, output: &mut dyn Output) -> Result<Flow> {
+    let mut slices = batch.slices();
+    while let Some(rows) = slices.next(evaluator.rows_at_once()) {
+        let flow = match evaluator.evaluate_if_small(&rows)? {
+            Some(columns) => output.push(Batch::new(columns, rows.rows()))?,
+            None => project(evaluator, &rows, output)?,
+        };
+        if flow == Flow::Enough {
+            return Ok(Flow::Enough);
+        }
+    }
+    Ok(Flow::More)
 }

@@ -11,6 +11,7 @@ use firesteel_functions::{Kernel, LazyArguments};
 use recursive::recursive;
 use smallvec::SmallVec;
 
+use super::amplification::predicted_bytes;
 use super::dictionary::DictionaryMemo;
 use super::pace::Pace;
 use super::program::{Dependence, Node, NodeId, Operation, Program};
@@ -181,7 +182,11 @@ impl<'a> Frame<'a> {
             return Ok(None);
         };
         let compute = |values: &ArrayRef| {
-            self.child(values.len(), Source::Dictionary(input, values)).column(node)?.flatten()
+            let results =
+                self.child(values.len(), Source::Dictionary(input, values)).column(node)?;
+            // What is left of a refused batch must not be remembered.
+            self.pace.admit(|| None)?;
+            results.flatten()
         };
         Ok(self.memo.apply(node, self.program[node].is_strict, codes, &values, &compute))
     }
@@ -190,7 +195,13 @@ impl<'a> Frame<'a> {
         match &call.kernel {
             // Without rows, not even a failing constant may fail.
             _ if self.rows == 0 => Ok(Column::Flat(new_empty_array(&call.returns.to_arrow()))),
-            Kernel::Scalar(kernel) => self.call_scalar(&**kernel, call.traits.volatile, arguments),
+            Kernel::Scalar(kernel) => {
+                let run = |columns: &[Column], rows| {
+                    self.pace.admit(|| predicted_bytes(call, columns).filter(|_| rows > 1))?;
+                    kernel(columns, rows)
+                };
+                self.call_scalar(&run, call.traits.volatile, arguments)
+            }
             Kernel::Stateful(kernel) => {
                 let run =
                     |columns: &[Column], rows| self.states.run(node, &**kernel, columns, rows);

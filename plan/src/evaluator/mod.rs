@@ -4,6 +4,7 @@
 //! computes nodes for some rows: a whole batch, or the rows that take a branch. What depends on one
 //! dictionary column alone is computed on the dictionary, and kept in a [`DictionaryMemo`].
 
+mod amplification;
 mod dictionary;
 mod frame;
 mod pace;
@@ -50,6 +51,14 @@ impl Evaluator {
     /// can work on slices should keep to it.
     pub fn rows_at_once(&self) -> usize {
         self.pace.rows()
+    }
+
+    /// As [`evaluate`](Self::evaluate), unless the results would be far too large. Then
+    /// [`rows_at_once`](Self::rows_at_once) has become less than the rows of `batch`.
+    pub fn evaluate_if_small(&mut self, batch: &Batch) -> Result<Option<Vec<Column>>> {
+        self.pace.attempt(batch.rows());
+        let outcome = self.evaluate(batch);
+        self.pace.conclude(batch.rows(), outcome)
     }
 
     /// Computes a column, of any form, for each expression.

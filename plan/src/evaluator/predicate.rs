@@ -44,6 +44,12 @@ impl Predicate {
     }
 
     fn select_at_once(&mut self, batch: &Batch) -> Result<BooleanBuffer> {
+        self.pace.attempt(batch.rows());
+        let outcome = self.test(batch);
+        self.pace.conclude(batch.rows(), outcome)?.map_or_else(|| self.select(batch), Ok)
+    }
+
+    fn test(&mut self, batch: &Batch) -> Result<BooleanBuffer> {
         let frame = Frame::of_batch(&self.program, &self.memo, &self.states, &self.pace, batch);
         let mut kept = BooleanBuffer::new_set(batch.rows());
         for &condition in &self.conditions {

@@ -88,7 +88,11 @@ impl Program {
             }
             _ => false,
         });
-        Pace::new(varies, results.iter().filter(|&&node| self.is_call(node)).count())
+        let is_repeatable = self.nodes.iter().all(|node| match &node.operation {
+            Operation::Call(call, _) => !call.traits.volatile && call.is(&call.function.name),
+            _ => true,
+        });
+        Pace::new(varies, is_repeatable, results.iter().filter(|&&node| self.is_call(node)).count())
     }
 
     pub fn is_call(&self, node: NodeId) -> bool {

@@ -1,4 +1,4 @@
-//! The rule for expressions that may give another value each time.
+//! The rule for expressions that only a projection should compute.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use super::{Rewrite, steps};
 use crate::{Expr, Named, Plan};
 
 /// A step that groups or orders rows may compute a key several times, so a projection first fixes
-/// each volatile value. The arguments of a window's call with a filter stay behind that guard.
+/// each volatile value. It also computes those that may be very large, since it does that a few rows at
+/// a time. The arguments of a window's call with a filter stay behind that guard.
 pub(super) fn fix_volatile_values(plan: &Arc<Plan>) -> Rewrite {
     let calls = match &**plan {
         Plan::Window(step) => &step.calls[..],
@@ -17,7 +18,10 @@ pub(super) fn fix_volatile_values(plan: &Arc<Plan>) -> Rewrite {
     let guarded = filtered.flat_map(|call| &call.value.call.arguments);
     let mut fixed = Vec::new();
     let step = plan.map_expressions(|expr| {
-        if !expr.is_volatile() || guarded.clone().any(|argument| argument.is_same(expr)) {
+        let is_large = || expr.amplifies() && !matches!(**plan, Plan::Aggregate(_) | Plan::Sort(_));
+        if !(expr.is_volatile() || is_large())
+            || guarded.clone().any(|argument| argument.is_same(expr))
+        {
             return Ok(expr.clone());
         }
         let column = Named::new(expr.to_string(), expr.clone());
