@@ -83,6 +83,69 @@ fn nested_correlated_not_in_does_not_double() {
 }
 
 #[test]
+fn nested_correlated_in_as_a_value_does_not_double() {
+    // The answers repeat after two levels, and so few are answered by joins on the value.
+    let rows = |levels: usize, innermost: &str| {
+        let table = "values (0, true), (1, false), (2, null), (3, true), (3, null)";
+        let value = (1..=levels).rev().fold(innermost.to_owned(), |inner, n| {
+            let outer = n - 1;
+            format!("t{outer}.x in (select {inner} from {table} t{n}(k, x) where k = t{outer}.k)")
+        });
+        let query = format!("select k, x, {value} from {table}, (4, null) t0(k, x)");
+        sorted_rows(&session(true), &query).unwrap()
+    };
+    for innermost in ["x", "true", "null"] {
+        assert_eq!([rows(30, innermost), rows(31, innermost)], [2, 3].map(|n| rows(n, innermost)));
+    }
+}
+
+#[test]
+fn stacked_subqueries_on_an_inequality_do_not_double() {
+    // Each level turns `n` into `3 - n`.
+    let count = "select count(*) n from range(4) where id > a.n";
+    let reversed = [["0", "3"], ["1", "2"], ["2", "1"], ["3", "0"]];
+    for level in [
+        format!("select k, ({count}) n from (#) a"),
+        format!("select k, ({count}) n from (#) a order by n limit 4"),
+        "select k, (select max(id) from range(4) where id + a.n = 3) n from (#) a".to_owned(),
+    ] {
+        let first = "select id k, id n from range(4)".to_owned();
+        let query = (0..21).fold(first, |below, _| level.replace('#', &below));
+        assert_eq!(sorted_rows(&session(true), &query).unwrap(), reversed, "{level}");
+    }
+    let join = |n| format!(", lateral ({}) t{n}", count.replace("a.n", &format!("t{}.n", n - 1)));
+    let joins = String::from_iter((1..=21).map(join));
+    let query = format!("select t0.n, t21.n from range(4) t0(n){joins}");
+    assert_eq!(sorted_rows(&session(true), &query).unwrap(), reversed);
+}
+
+/// Checks that the one row of `query` has the numbers from 0 to `last`.
+#[track_caller]
+fn assert_counts_up(query: &str, last: usize) {
+    let expected = Vec::from_iter((0..=last).map(|n| n.to_string()));
+    assert_eq!(sorted_rows(&session(true), query).unwrap(), [expected]);
+}
+
+#[test]
+fn columns_that_each_use_the_last() {
+    let items = String::from_iter((1..=300).map(|n| format!(", c{} + 1 c{n}", n - 1)));
+    assert_counts_up(&format!("select id c0{items} from range(1)"), 300);
+    let table = |n| format!(", t{n} as (select *, c{0} + 1 c{n} from t{0})", n - 1);
+    let tables = String::from_iter((1..=100).map(table));
+    assert_counts_up(
+        &format!("with t0 as (select id c0 from range(1)){tables} select * from t100"),
+        100,
+    );
+}
+
+#[test]
+fn a_hundred_correlated_subqueries() {
+    let count = |n| format!(", (select count(*) from range({n}) b where b.id * 0 = a.id)");
+    let counts = String::from_iter((1..=100).map(count));
+    assert_counts_up(&format!("select id{counts} from range(1) a"), 100);
+}
+
+#[test]
 fn tables_that_each_read_the_last_twice() {
     let table = |n| format!(", c{n} as (select a.* from c{0} a join c{0} b on a.x = b.x)", n - 1);
     let tables: String = (1..=40).map(table).collect();

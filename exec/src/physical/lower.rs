@@ -114,6 +114,9 @@ impl PhysicalPlan {
 
     /// Keeps the columns, and computes more.
     fn append(self, added: Vec<Named<Expr>>) -> Self {
+        if added.is_empty() {
+            return self;
+        }
         let columns = self.output.iter().map(Named::from).chain(added);
         let (exprs, output) = columns.map(|column| (column.value, column.output)).unzip();
         self.project(vec![exprs], output)

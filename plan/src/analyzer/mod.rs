@@ -18,6 +18,7 @@ mod scope;
 mod select;
 mod set_operation;
 mod source;
+mod stacked_subqueries;
 mod tables;
 mod unpivot;
 
@@ -95,6 +96,8 @@ struct Analyzer<'a> {
 struct Work {
     /// Whether the step at hand has called `input_file_name()` without having been given it.
     wants_file_name: Cell<bool>,
+    /// Whether some subquery has used a column of the query around it.
+    has_correlation: Cell<bool>,
     steps: Cell<usize>,
     expressions: Cell<usize>,
     expansions: RefCell<Expansions>,
@@ -145,10 +148,11 @@ impl Analyzer<'_> {
             Kind::Values(rows) => self.values(rows),
             Kind::Analyzed(rows) => Ok(self.deferred_input(relation, rows)),
             Kind::Alias(input, table, columns) => self.relation(input)?.alias(table, columns),
-            Kind::Project(..) | Kind::Select(..) | Kind::Aggregate(..) => {
-                self.select(relation, &[], false)
+            Kind::Select(..) => self.limiting_copies(relation, self.select(relation, &[], false)?),
+            Kind::Project(..) | Kind::Aggregate(..) => self.select(relation, &[], false),
+            Kind::Sort(input, keys) => {
+                self.limiting_copies(relation, self.select(input, keys, false)?)
             }
-            Kind::Sort(input, keys) => self.select(input, keys, false),
             Kind::SortWithinPartitions(input, keys) => self.select(input, keys, true),
             Kind::LateralView(input, view) => {
                 self.offering_file_name(self.relation(input)?, |rows| self.lateral_view(rows, view))
@@ -163,7 +167,13 @@ impl Analyzer<'_> {
             }),
             Kind::Pivot(input, pivot) => self.pivot(self.relation(input)?.visible(), pivot),
             Kind::Unpivot(input, unpivot) => self.unpivot(self.relation(input)?.visible(), unpivot),
-            Kind::Join(left, right, kind, condition) => self.join(left, right, kind, condition),
+            Kind::Join(left, right, kind, condition) => {
+                let rows = self.join(left, right, kind, condition)?;
+                match *right.kind {
+                    Kind::Lateral(_) => self.limiting_copies(relation, rows),
+                    _ => Ok(rows),
+                }
+            }
             Kind::SetOperation(operator, inputs) => self.set_operation(*operator, inputs),
             Kind::Distinct(input) => Ok(self.relation(input)?.distinct()),
             Kind::Limit { input, offset, count } => {

@@ -1,12 +1,14 @@
 //! The names under which a relation's columns are known.
 
 use std::fmt::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 use firesteel_core::{Error, Result, Schema, near_matches, same_name};
 
 use crate::Attribute;
+use crate::logical::SEARCHES;
 use crate::unresolved::{Name, without_database};
 
 /// Up to this many columns, a search beats an index.
@@ -27,6 +29,7 @@ struct Columns {
     entries: Vec<Entry>,
     /// The positions of the visible entries.
     visible: Vec<usize>,
+    searches: AtomicUsize,
     by_name: OnceLock<AHashMap<String, Vec<usize>>>,
 }
 
@@ -112,7 +115,9 @@ impl Scope {
 
     fn named(&self, name: &str) -> Vec<&Entry> {
         let entries = self.entries();
-        if entries.len() <= SEARCHED_COLUMNS {
+        if entries.len() <= SEARCHED_COLUMNS
+            || self.columns.searches.fetch_add(1, Relaxed) < SEARCHES
+        {
             return entries.iter().filter(|entry| same_name(&entry.attribute.name, name)).collect();
         }
         let by_name = self.columns.by_name.get_or_init(|| {
@@ -142,7 +147,7 @@ impl FromIterator<Entry> for Scope {
         let entries: Vec<_> = entries.into_iter().collect();
         let visible =
             (0..entries.len()).filter(|&position| entries[position].is_visible()).collect();
-        let columns = Arc::new(Columns { entries, visible, by_name: OnceLock::new() });
+        let columns = Arc::new(Columns { entries, visible, ..Columns::default() });
         Self { columns, before: None }
     }
 }

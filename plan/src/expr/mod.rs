@@ -22,8 +22,8 @@ pub use self::call::CallExpr;
 pub(crate) use self::char_lengths::count_strings;
 pub use self::char_lengths::{CharLengths, PAD_CHARS};
 pub(crate) use self::display::{WriteName, list};
-pub(crate) use self::walk::COSTLY_CALL;
 pub use self::walk::Substitution;
+pub(crate) use self::walk::{COSTLY_CALL, MAX_LINK_NODES};
 use crate::Plan;
 
 /// A value computed for each row. It is cheap to clone.

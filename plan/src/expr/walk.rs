@@ -15,6 +15,9 @@ pub type Substitution = AHashMap<ColumnId, Expr>;
 /// What a user's function or a call on text or nested values costs, where one on numbers costs 1.
 pub(crate) const COSTLY_CALL: usize = 16;
 
+/// How large the definition of a column may be, to be repeated in that of another column beside it.
+pub(crate) const MAX_LINK_NODES: usize = 32;
+
 impl CallExpr {
     /// Roughly how much work a row is, apart from the arguments.
     pub(crate) fn cost(&self) -> usize {
@@ -64,6 +67,9 @@ impl Expr {
     /// The columns that it needs from outside, each once, in the order of first use. That takes in
     /// what its subqueries need, and leaves out its lambdas' parameters.
     pub fn columns(&self) -> Vec<Attribute> {
+        if let Self::Column(column) = self {
+            return vec![column.clone()];
+        }
         let mut seen = AHashSet::new();
         let mut columns = Vec::new();
         for expr in self.walk() {
@@ -83,6 +89,11 @@ impl Expr {
     /// Whether it may give another value each time.
     pub fn is_volatile(&self) -> bool {
         self.walk().any(|expr| matches!(expr, Self::Call(call) if call.traits.volatile))
+    }
+
+    /// Whether it has more than so many `nodes`. It counts no further.
+    pub(crate) fn is_larger_than(&self, nodes: usize) -> bool {
+        self.walk().nth(nodes).is_some()
     }
 
     /// Whether it is repeatable and cannot fail, so that it may run on any rows at all.

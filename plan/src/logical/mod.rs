@@ -11,6 +11,7 @@ use firesteel_core::Schema;
 use serde::{Deserialize, Serialize};
 
 pub use self::join::{AsOf, Comparison, Join, JoinKind, MAY_HOLD};
+pub(crate) use self::walk::SEARCHES;
 pub use self::window::{Frame, FrameBound, Window, WindowCall};
 use crate::{Attribute, CallExpr, Closures, Expr, Named, Table};
 

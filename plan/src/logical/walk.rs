@@ -10,6 +10,9 @@ use smallvec::{SmallVec, smallvec};
 use super::*;
 use crate::{SubqueryKind, Substitution};
 
+/// So many searches of a list of columns are quicker than making an index of it.
+pub(crate) const SEARCHES: usize = 8;
+
 /// Lists the inputs of a step, by shared or by mutable reference as the step was given.
 macro_rules! inputs {
     ($plan:expr) => {
@@ -135,15 +138,24 @@ impl Plan {
     /// The columns of enclosing queries that the plan uses, each once.
     #[recursive]
     pub(crate) fn outer_columns(&self) -> Vec<Attribute> {
-        let sources = match self {
-            Self::Scan(_) => self.columns(),
-            _ => self.inputs().iter().flat_map(|input| input.columns()).collect(),
-        };
-        let sources: AHashSet<_> = sources.iter().map(|column| column.id).collect();
         let mut outer: Vec<_> = self.expressions().into_iter().flat_map(Expr::columns).collect();
-        outer.retain(|column| !sources.contains(&column.id));
+        if !outer.is_empty() {
+            let sources = match self {
+                Self::Scan(_) => self.columns(),
+                _ => self.inputs().iter().flat_map(|input| input.columns()).collect(),
+            };
+            if outer.len() <= SEARCHES {
+                outer.retain(|column| !sources.contains(&column));
+            } else {
+                let sources: AHashSet<_> = sources.into_iter().collect();
+                outer.retain(|column| !sources.contains(column));
+            }
+        }
         for input in self.inputs() {
             outer.extend(input.outer_columns());
+        }
+        if outer.is_empty() {
+            return outer;
         }
         let mut seen = AHashSet::new();
         if let Self::Join(Join { left, lateral: true, .. }) = self {

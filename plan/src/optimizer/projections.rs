@@ -5,8 +5,10 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use firesteel_core::DataType;
 
+use super::conditions::Columns;
 use super::simplify::inline;
 use super::{Rewrite, steps};
+use crate::expr::MAX_LINK_NODES;
 use crate::{Attribute, Expr, Join, Named, Plan, Project, Substitution};
 
 /// A projection that passes on all columns in order does nothing. One that renames them stays.
@@ -33,6 +35,9 @@ pub(super) fn inline_projection(plan: &Plan) -> Rewrite {
         _ => return Ok(None),
     };
     let Plan::Project(below) = &**input else { return Ok(None) };
+    if matches!(plan, Plan::Project(step) if lengthens_chain(step, below)) {
+        return Ok(None);
+    }
     let definitions = definitions(&below.columns);
     let definitions =
         definitions.filter(|made| kept.iter().all(|column| !made.contains_key(&column.id)));
@@ -94,10 +99,27 @@ pub(super) fn definitions(columns: &[Named<Expr>]) -> Option<Substitution> {
         .collect()
 }
 
+/// Whether `above` computes more from a large column of `below`, and keeps that column too. In a chain
+/// of such steps, every column would otherwise repeat the definitions of all those before it.
+fn lengthens_chain(above: &Project, below: &Project) -> bool {
+    let (mut kept, mut used) = (Columns::default(), Columns::default());
+    for column in &above.columns {
+        match column.value.as_column() {
+            Some(passed) => kept.add([passed]),
+            None => used.add_used([&column.value]),
+        }
+    }
+    let mut links = below.columns.iter().filter(|it| used.has(&it.output) && kept.has(&it.output));
+    links.any(|link| link.value.is_larger_than(MAX_LINK_NODES))
+}
+
 fn inline_all(step: Arc<Plan>, definitions: &Substitution) -> Option<Arc<Plan>> {
     let mut step = Arc::unwrap_or_clone(step);
     for expr in step.expressions_mut() {
-        *expr = inline(expr, definitions)?;
+        match expr.as_column().map(|column| definitions.get(&column.id)) {
+            Some(None) => {}
+            _ => *expr = inline(expr, definitions)?,
+        }
     }
     Some(Arc::new(step))
 }

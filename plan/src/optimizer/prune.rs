@@ -11,6 +11,11 @@ use super::determinism::is_positional;
 use super::{Rewrite, steps};
 use crate::*;
 
+/// Rows of so many columns keep one unused column for each [`USED_PER_UNUSED`]. Otherwise each of a
+/// long chain of joins would get a projection that lists them all.
+const WIDE: usize = 64;
+const USED_PER_UNUSED: usize = 8;
+
 /// Drops every column that the result does not depend on. A closure decodes whole rows, so it keeps
 /// all of its input's columns, and an aggregate keeps its keys.
 pub(super) fn prune_columns(plan: &Arc<Plan>) -> Rewrite {
@@ -126,7 +131,8 @@ fn prune_inputs(step: Plan, used: &Columns, kept: &mut Kept) -> Result<Arc<Plan>
             return Ok(input);
         }
         let mut columns = input.columns();
-        if columns.extract_if(.., |column| !needed.has(column)).count() == 0 {
+        let unused = columns.extract_if(.., |column| !needed.has(column)).count();
+        if unused == 0 || columns.len() >= WIDE.max(unused * USED_PER_UNUSED) {
             return Ok(input);
         }
         let columns = Vec::from_iter(columns.into_iter().cloned());

@@ -28,6 +28,7 @@ pub(in crate::analyzer) struct Calls {
     /// The arguments of `session_window`, and its column.
     session_window: Option<Named<Vec<Expr>>>,
     aggregate_columns: AHashMap<AggregateCall, Attribute>,
+    window_columns: AHashMap<WindowUse, Attribute>,
     stages: AHashMap<ColumnId, Stage>,
 }
 
@@ -49,7 +50,7 @@ pub(in crate::analyzer) struct GroupingCall {
 }
 
 /// A call, and the window that it runs over.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::analyzer) struct WindowUse {
     pub partition_by: Vec<Expr>,
     pub order_by: Vec<SortKey>,
@@ -115,11 +116,12 @@ impl Hoisted {
 
     pub(super) fn add_window(&self, window: WindowUse) -> Expr {
         let mut calls = self.0.borrow_mut();
-        if let Some(earlier) = calls.windows.iter().find(|earlier| earlier.value == window) {
-            return Expr::from(&earlier.output);
+        if let Some(earlier) = calls.window_columns.get(&window) {
+            return earlier.into();
         }
         let call = &window.call.call;
         let output = Attribute::new(&*call.function.name, call.returns.clone());
+        calls.window_columns.insert(window.clone(), output.clone());
         calls.windows.push(Named { value: window, output: output.clone() });
         calls.mark(&output, Stage::Window)
     }

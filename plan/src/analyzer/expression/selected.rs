@@ -1,5 +1,6 @@
 //! Expressions as the columns of a result: with names, and with stars expanded.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
@@ -29,7 +30,8 @@ pub(in crate::analyzer) struct Selection {
     pub tables: Vec<Option<Arc<[Name]>>>,
     /// Whether even a column that is passed on gets a new id, because grouping sets change it.
     pub renews_columns: bool,
-    by_name: AHashMap<String, Vec<usize>>,
+    /// How many items are indexed, and their positions by name. Most lists are never searched.
+    by_name: RefCell<(usize, AHashMap<String, Vec<usize>>)>,
     passed_on: AHashSet<ColumnId>,
 }
 
@@ -41,7 +43,6 @@ impl Selection {
                 && column.name == name
                 && self.passed_on.insert(column.id)
         });
-        self.by_name.entry(name.to_lowercase()).or_default().push(self.items.len());
         self.items.push(match kept {
             Some(column) => column.into(),
             None => Named::new(name, value),
@@ -51,7 +52,12 @@ impl Selection {
 
     /// The item called `name`. Several that compute the same count as one.
     pub(super) fn find(&self, name: &str) -> Result<Option<&Named<Expr>>> {
-        let positions = self.by_name.get(&name.to_lowercase()).into_iter().flatten();
+        let (indexed, by_name) = &mut *self.by_name.borrow_mut();
+        for (position, item) in self.items.iter().enumerate().skip(*indexed) {
+            by_name.entry(item.output.name.to_lowercase()).or_default().push(position);
+        }
+        *indexed = self.items.len();
+        let positions = by_name.get(&name.to_lowercase()).into_iter().flatten();
         let mut items: Vec<_> = positions.map(|&position| &self.items[position]).collect();
         prefer_exact(&mut items, |item| *item.output.name == *name);
         let Some(&first) = items.first() else { return Ok(None) };

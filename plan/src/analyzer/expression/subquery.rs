@@ -57,6 +57,7 @@ impl<'a> Outer<'a> {
     }
 
     fn lend(&self, expr: Expr) -> Expr {
+        self.resolver.analyzer.work.has_correlation.set(true);
         let new: Vec<_> = expr.columns().into_iter().filter(|column| !self.owns(column)).collect();
         self.used.borrow_mut().extend(new);
         expr

@@ -12,7 +12,8 @@ use crate::analyzer::expression::{Calls, Selection, WindowUse};
 use crate::analyzer::rows::passed_on;
 use crate::analyzer::scope::Entry;
 use crate::analyzer::{Analyzer, Rows};
-use crate::{Attribute, Expr, Named, Plan, Sort, SortKey, Window};
+use crate::expr::MAX_LINK_NODES;
+use crate::{Attribute, Expr, Named, Plan, Sort, SortKey, Substitution, Window};
 
 /// The clauses of a `SELECT`, in terms of its input and of the calls that were set aside.
 pub(super) struct Steps {
@@ -114,16 +115,19 @@ impl Steps {
                 wanted.push(std::mem::replace(item, Named::from(&item.output)));
             }
         }
-        let mut layer: Vec<Named<Expr>> = vec![];
-        for item in wanted.into_iter().rev() {
-            if item
-                .value
-                .columns()
-                .iter()
-                .any(|column| layer.iter().any(|own| own.output == *column))
-            {
-                rows = rows.extend(take(&mut layer));
+        // Each step lists all columns, so a chain of small items is written out and not stacked.
+        let (mut layer, mut definitions) = (vec![], Substitution::new());
+        for mut item in wanted.into_iter().rev() {
+            if item.value.columns().iter().any(|column| definitions.contains_key(&column.id)) {
+                match item.value.substitute(&definitions).ok().filter(may_be_repeated) {
+                    Some(value) => item.value = value,
+                    None => {
+                        rows = rows.extend(take(&mut layer));
+                        definitions.clear();
+                    }
+                }
             }
+            definitions.insert(item.output.id, item.value.clone());
             layer.push(item);
         }
         if layer.is_empty() { rows } else { rows.extend(layer) }
@@ -177,6 +181,12 @@ impl Steps {
             .then(|input| Plan::Sort(Sort { input, keys, limit: None, within_partitions }))
             .keep(entries))
     }
+}
+
+fn may_be_repeated(value: &Expr) -> bool {
+    !value.is_larger_than(MAX_LINK_NODES)
+        && !value.is_volatile()
+        && !value.walk().any(|part| matches!(part, Expr::Lambda(_) | Expr::Subquery(_)))
 }
 
 /// Adds a step for each distinct window. A call that uses another comes after it.

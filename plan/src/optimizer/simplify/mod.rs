@@ -53,8 +53,7 @@ pub(super) fn inline(expr: &Expr, definitions: &Substitution) -> Option<Expr> {
         return None;
     }
     let inlined = substitute(expr, definitions).ok()?;
-    let is_small = inlined.walk().nth(expr.walk().count() + MOST_GROWTH).is_none();
-    is_small.then_some(inlined)
+    (!inlined.is_larger_than(expr.walk().count() + MOST_GROWTH)).then_some(inlined)
 }
 
 #[recursive]

@@ -7,7 +7,7 @@ use firesteel_core::{DataType, Error, Result};
 use recursive::recursive;
 
 use super::decorrelate;
-use super::lateral::Outer;
+use super::lateral::{Outer, has_one_row};
 use crate::optimizer::conditions::Columns;
 use crate::optimizer::copy::copy;
 use crate::optimizer::projections::definitions;
@@ -15,8 +15,8 @@ use crate::optimizer::simplify::inline;
 use crate::optimizer::steps;
 use crate::{Attribute, Expr, JoinKind, Named, Plan, Subquery, SubqueryKind};
 
-/// A `NOT IN` with so many levels of `IN` inside it is not copied.
-const MAX_COPIED_LEVELS: usize = 6;
+/// An `IN` with so many levels of them inside it is not copied to look for nulls.
+const MAX_COPIED_LEVELS: usize = 3;
 
 /// Joins subqueries to the rows that ask them.
 pub(super) struct Attacher {
@@ -86,6 +86,9 @@ impl Attacher {
                 let answer = self.ask(subquery, |this, question| match subquery.kind {
                     SubqueryKind::Scalar(_) => this.only_value(&question.plan),
                     SubqueryKind::Exists => this.matches(question),
+                    SubqueryKind::In(_) if subquery.plan.nests_in_subqueries(MAX_COPIED_LEVELS) => {
+                        this.is_member_by_aggregate(question)
+                    }
                     SubqueryKind::In(_) => this.is_member(question),
                 })?;
                 self.answers.insert(inner.clone(), answer);
@@ -125,26 +128,48 @@ impl Attacher {
     }
 
     fn only_value(&mut self, plan: &Plan) -> Result<Expr> {
-        let plan = copy(plan)?;
-        let (mut value, before) = (Expr::from(&plan.output()[0]), self.plan.clone());
-        self.join(plan, JoinKind::Single, Vec::new())?;
+        let mut plan = copy(plan)?;
+        let mut value = Expr::from(&plan.output()[0]);
         // A projection lists every column so far, so one for each subquery would be quadratic.
-        while let Plan::Project(added) = &*self.plan
-            && !Arc::ptr_eq(&self.plan, &before)
-            && let Some(inlined) =
-                definitions(&added.columns).and_then(|made| inline(&value, &made))
-        {
-            (value, self.plan) = (inlined, added.input.clone());
+        while has_one_row(&plan) && !self.outer.used_by(&plan).is_empty() {
+            if let Plan::Aggregate(aggregate) = &*plan {
+                let results;
+                (self.plan, results) = self.outer.join_groups(self.plan.clone(), aggregate)?;
+                let results = results.into_iter().map(|it| (it.output.id, it.value));
+                return value.substitute(&results.collect());
+            }
+            let Plan::Project(last) = &*plan else { break };
+            let inlined = definitions(&last.columns).and_then(|made| inline(&value, &made));
+            let Some(inlined) = inlined else { break };
+            (value, plan) = (inlined, last.input.clone());
         }
+        self.join(plan, JoinKind::Single, Vec::new())?;
         Ok(value)
     }
 
     /// `IN` is true with a match, and otherwise null if a null hides whether there is one.
     fn is_member(&mut self, question: &Question) -> Result<Expr> {
-        let matches = self.matches(question)?;
-        let unknown =
-            Expr::operator("and", [self.may_match(question)?, Expr::null(&DataType::Boolean)])?;
-        Expr::operator("or", [matches, unknown])
+        three_valued(self.matches(question)?, self.may_match(question)?)
+    }
+
+    /// As [`is_member`](Self::is_member), with just one copy of the subquery. The values are no key of
+    /// its join, so they are compared with each of its rows.
+    fn is_member_by_aggregate(&mut self, Question { plan, values }: &Question) -> Result<Expr> {
+        let any = |conditions| {
+            steps::aggregate_call("max", Expr::and(conditions).unwrap_or(Expr::boolean(true)))
+        };
+        let calls = vec![any(equalities(values, plan)?)?, any(possible_equalities(values, plan)?)?];
+        let [matches, may_match] = [0, 1].map(|at| {
+            Expr::operator("coalesce", [Expr::from(&calls[at].output), Expr::boolean(false)])
+        });
+        let answer = Named::new("member", three_valued(matches?, may_match?)?);
+        if !values.iter().all(|value| self.outer.columns.cover(value)) {
+            self.outer = Outer::new(&self.plan);
+        }
+        self.only_value(&steps::project(
+            steps::aggregate(plan.clone(), vec![], calls),
+            vec![answer],
+        ))
     }
 
     /// Whether some row equals the values. It is never null.
@@ -210,6 +235,12 @@ fn as_membership(expr: &Expr) -> Option<&Subquery> {
         }
         _ => None,
     }
+}
+
+/// True if there is a match, null if there only may be one, and otherwise false.
+fn three_valued(matches: Expr, may_match: Expr) -> Result<Expr> {
+    let unknown = Expr::operator("and", [may_match, Expr::null(&DataType::Boolean)])?;
+    Expr::operator("or", [matches, unknown])
 }
 
 fn equalities(values: &[Expr], plan: &Plan) -> Result<Vec<Expr>> {

@@ -57,7 +57,6 @@ impl Outer {
     /// Runs the steps of `right`, which [`is_extension`], on the rows of `left` themselves.
     #[recursive]
     pub fn extend(&self, left: Arc<Plan>, right: &Arc<Plan>) -> Result<Arc<Plan>> {
-        let passed = left.output();
         Ok(match &**right {
             _ if self.used_by(right).is_empty() => {
                 if right.output().is_empty() && has_one_row(right) {
@@ -69,23 +68,31 @@ impl Outer {
                 steps::append(left, steps::named(values.rows[0].clone(), &values.output))
             }
             Plan::Project(project) => {
-                let columns = [steps::passed_on(&passed), project.columns.clone()].concat();
+                let columns = [steps::passed_on(&left.output()), project.columns.clone()].concat();
                 steps::project(self.extend(left, &project.input)?, columns)
             }
             Plan::Generate(generate) => {
+                let kept = [left.output(), generate.kept.clone()].concat();
                 let input = self.extend(left, &generate.input)?;
-                let kept = [passed, generate.kept.clone()].concat();
                 Arc::new(Plan::Generate(Generate { input, kept, ..generate.clone() }))
             }
-            Plan::Aggregate(aggregate) => self.extend_by_aggregates(left, aggregate)?,
+            Plan::Aggregate(aggregate) => {
+                let (joined, results) = self.join_groups(left.clone(), aggregate)?;
+                steps::project(joined, [steps::passed_on(&left.output()), results].concat())
+            }
             _ => right.with_inputs([self.extend(left, right.inputs()[0])?]),
         })
     }
 
-    /// An outer row without a group gets what the aggregates give for no rows, such as a count of 0.
-    fn extend_by_aggregates(&self, left: Arc<Plan>, aggregate: &Aggregate) -> Result<Arc<Plan>> {
+    /// Joins each row of `left` with its group, and gives the columns of `aggregate` in terms of that
+    /// join. A row without a group gets what the aggregates give for no rows, such as a count of 0.
+    pub fn join_groups(
+        &self,
+        left: Arc<Plan>,
+        aggregate: &Aggregate,
+    ) -> Result<(Arc<Plan>, Vec<Named<Expr>>)> {
         let has_rows = Named::new("has_rows", Expr::boolean(true));
-        let mut columns = steps::passed_on(&left.output());
+        let mut columns = Vec::new();
         let mut grouped = aggregate.clone();
         for Named { value, output } in &mut grouped.aggregates {
             let inner = Attribute::new(output.name.clone(), output.data_type.clone());
@@ -95,7 +102,7 @@ impl Outer {
         let Lifted { plan, conditions, .. } =
             self.lift_step(&Arc::new(Plan::Aggregate(grouped)))?;
         let groups = steps::append(plan, [has_rows]);
-        Ok(steps::project(steps::join(left, groups, JoinKind::Left, conditions), columns))
+        Ok((steps::join(left, groups, JoinKind::Left, conditions), columns))
     }
 
     /// The distinct values that the `outer` columns take.
@@ -154,7 +161,7 @@ fn comparable(column: &Attribute) -> Result<Expr> {
     }
 }
 
-fn has_one_row(mut plan: &Plan) -> bool {
+pub(super) fn has_one_row(mut plan: &Plan) -> bool {
     loop {
         match plan {
             Plan::Project(project) => plan = &project.input,
