@@ -1,5 +1,6 @@
 //! Commits beside other writers and readers.
 
+use std::process::Command;
 use std::sync::{Arc, Barrier};
 use std::thread;
 
@@ -83,6 +84,61 @@ fn a_reader_sees_the_old_rows_until_the_commit_point_and_then_the_new() {
     let mut seen = seen.lock().unwrap().clone();
     seen.dedup();
     assert_eq!(seen, [[0, 1, 2, 3], [4, 5, 6, 7]]);
+}
+
+/// Options with keys that may only list and read what is below `prefix`.
+fn confined_to(prefix: &str) -> [(&'static str, String); 4] {
+    let policy = serde_json::json!({"Version": "2012-10-17", "Statement": [
+        {"Effect": "Allow", "Action": "s3:GetObject", "Resource": format!("arn:aws:s3:::test/{prefix}*")},
+        {"Effect": "Allow", "Action": "s3:ListBucket", "Resource": "arn:aws:s3:::test",
+         "Condition": {"StringLike": {"s3:prefix": format!("{prefix}*")}}},
+    ]});
+    let [(_, endpoint), (_, key), (_, secret)] = server();
+    let answer = Command::new("curl")
+        .args(["--silent", "--aws-sigv4", "aws:amz:us-east-1:sts", &endpoint])
+        .args([
+            "--user",
+            &format!("{key}:{secret}"),
+            "--data",
+            "Action=AssumeRole&Version=2011-06-15",
+        ])
+        .args(["--data-urlencode", &format!("Policy={policy}")])
+        .output();
+    let answer = String::from_utf8(answer.unwrap().stdout).unwrap();
+    let element =
+        |name| answer.split(['<', '>']).skip_while(|it| *it != name).nth(1).expect(&answer);
+    [
+        ("fs.s3a.endpoint", endpoint),
+        ("fs.s3a.access.key", element("AccessKeyId").to_owned()),
+        ("fs.s3a.secret.key", element("SecretAccessKey").to_owned()),
+        ("fs.s3a.session.token", element("SessionToken").to_owned()),
+    ]
+}
+
+#[test]
+fn a_reader_of_one_partition_who_is_denied_the_journal_never_sees_a_mix() {
+    let url = "s3://test/confined";
+    let query = |range| format!("select id, id % 2 k from range({range})");
+    write(&query("4")).partition_by("k").save(url).unwrap();
+    let keys = confined_to("confined/k=1");
+    let read_partition = move || {
+        let rows = Session::new().read().options_from(keys.clone()).load(format!("{url}/k=1"));
+        rows.select("id").typed::<i64>().collect().map_err(|error| {
+            assert!(error.message().contains("unfinished write"), "{error}");
+        })
+    };
+    let seen = Arc::new(std::sync::Mutex::new(Vec::new()));
+    let (log, reader) = (seen.clone(), read_partition.clone());
+    let session = Session::new().with_io_hook(Arc::new(move |step| {
+        if step == "journal" {
+            log.lock().unwrap().push(thread::spawn(reader.clone()).join().unwrap());
+        }
+        Ok(())
+    }));
+    let writer = session.sql(&query("4, 8")).write().options_from(server());
+    writer.mode(SaveMode::Overwrite).partition_by("k").save(url).unwrap();
+    assert_eq!(*seen.lock().unwrap(), [Ok(vec![1, 3]), Err(()), Ok(vec![5, 7])]);
+    assert_eq!(read_partition(), Ok(vec![5, 7]));
 }
 
 #[test]

@@ -46,7 +46,7 @@ pub(crate) trait Store: commit::Commits + Debug + Send + Sync {
 }
 
 /// What a path names.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Entry {
     File(Version),
     Folder,

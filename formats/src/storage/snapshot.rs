@@ -2,22 +2,26 @@
 //!
 //! This is the reader's half of a sequence lock. It notes a table's commit stamp before it lists the
 //! table's folders, looks at the journal and the stamp afterwards, and starts again if either changed.
+//! A reader that is denied both needs two equal listings in a row, with no pending marker in them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use ahash::AHashMap;
 use firesteel_core::{Error, Result};
 use firesteel_exec::{Runtime, io_step};
 
-use super::commit::{Journal, is_bookkeeping};
-use super::{Entry, Store, base_name, below, join, table_root};
+use super::commit::{JOURNAL, Journal, PENDING, is_bookkeeping};
+use super::{Entry, Store, base_name, below, join, table_root, unique_id};
 
 /// A listing that commits keep overtaking fails once it has used up both of these.
 const ATTEMPTS: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a reader without the journal waits for a commit to end, and how often it looks.
+const PENDING_PATIENCE: Duration = Duration::from_secs(3);
+const PENDING_POLL: Duration = Duration::from_millis(100);
 
 /// By their roots, a value for each table that changes with the files that readers see in it.
 pub(crate) type TableVersions = BTreeMap<String, [Option<String>; 2]>;
@@ -28,12 +32,18 @@ pub(crate) struct Snapshot<'a> {
     /// By their roots, the tables in which a folder was listed.
     tables: BTreeMap<String, Table>,
     /// No folder is listed twice, as a partition may be swapped before the stamp changes.
-    folders: AHashMap<String, Vec<(String, Entry)>>,
+    folders: Folders,
+    /// The listings of the attempt before.
+    earlier: Folders,
 }
+
+type Folders = AHashMap<String, Vec<(String, Entry)>>;
 
 struct Table {
     store: Arc<dyn Store>,
     stamp: Option<String>,
+    /// Whether the stamp may only seem to be missing, as we may not list the root.
+    is_root_denied: bool,
     /// The first attempt assumes that there is none, which saves a request.
     journal: Option<Journal>,
 }
@@ -51,6 +61,12 @@ impl<'a> Snapshot<'a> {
             let changed = snapshot.refresh()?;
             let Some(root) = changed.first() else { return outcome };
             attempts += 1;
+            if let Some(folder) = snapshot.pending_folder().filter(|_| attempts > 1) {
+                if attempts >= ATTEMPTS && start.elapsed() > PENDING_PATIENCE {
+                    return Err(unfinished_commit(folder));
+                }
+                thread::sleep(PENDING_POLL);
+            }
             if attempts >= ATTEMPTS && start.elapsed() > PATIENCE {
                 let why = "writers changed it each time that it was listed; try again later";
                 return Err(Error::io(format_args!("list {root}"), why));
@@ -75,7 +91,7 @@ impl<'a> Snapshot<'a> {
     }
 
     fn new(runtime: &'a Runtime) -> Self {
-        Self { runtime, tables: BTreeMap::new(), folders: AHashMap::new() }
+        Self { runtime, tables: BTreeMap::new(), folders: Folders::new(), earlier: Folders::new() }
     }
 
     /// The paths and entries of `starts` and of all below them that is wanted by name and entry.
@@ -107,22 +123,20 @@ impl<'a> Snapshot<'a> {
 
         let roots: BTreeSet<_> = new.iter().map(|folder| table_root(folder)).collect();
         let roots = Vec::from_iter(roots.into_iter().filter(|it| !self.tables.contains_key(*it)));
-        let stamps =
-            self.runtime.map(roots.len(), |at| step(roots[at], || store.stamp(roots[at])))?;
-        for (root, stamp) in roots.into_iter().zip(stamps) {
-            self.tables
-                .insert(root.to_owned(), Table { store: store.clone(), stamp, journal: None });
-        }
+        let tables = self.runtime.map(roots.len(), |at| Table::new(store, roots[at]))?;
+        self.tables.extend(roots.into_iter().map(String::from).zip(tables));
 
         let listed = self.runtime.map(new.len(), |at| self.list(new[at]))?;
         self.folders.extend(new.into_iter().map(|folder| (*folder).to_owned()).zip(listed));
-        Ok(folders.into_iter().flat_map(|folder| self.folders[folder].iter().cloned()).collect())
+        let children = folders.into_iter().flat_map(|folder| &self.folders[folder]);
+        Ok(children.filter(|(path, _)| base_name(path) != PENDING).cloned().collect())
     }
 
     /// The versions of the tables that were listed, which hold if this attempt is the last.
     pub(super) fn versions(&self) -> TableVersions {
-        let version = |Table { stamp, journal, .. }: &Table| {
-            [stamp.clone(), journal.as_ref().map(|journal| journal.id.clone())]
+        let version = |Table { stamp, is_root_denied, journal, .. }: &Table| {
+            let stamp = stamp.clone().or_else(|| is_root_denied.then(unique_id));
+            [stamp, journal.as_ref().map(|journal| journal.id.clone())]
         };
         self.tables.iter().map(|(root, table)| (root.clone(), version(table))).collect()
     }
@@ -150,29 +164,63 @@ impl<'a> Snapshot<'a> {
             *name = join(folder, name);
             let is_hidden =
                 |journal: &Journal| journal.hides(below(root, name).unwrap_or(name), entry);
-            !is_bookkeeping(base_name(name)) && !journal.as_ref().is_some_and(is_hidden)
+            let is_protocol = is_bookkeeping(base_name(name)) && base_name(name) != PENDING;
+            !is_protocol && !journal.as_ref().is_some_and(is_hidden)
         });
         Ok(children)
     }
 
+    /// A folder in which the last attempt saw a pending marker.
+    fn pending_folder(&self) -> Option<&str> {
+        self.earlier.iter().find(|(_, children)| is_pending(children)).map(|(folder, _)| &**folder)
+    }
+
     /// Forgets the listings, looks at each table again, and gives the roots of those that changed.
-    fn refresh(&mut self) -> Result<Vec<String>> {
-        self.folders.clear();
+    fn refresh(&mut self) -> Result<BTreeSet<String>> {
+        let is_unsettled = |(folder, children): &(&String, &Vec<_>)| {
+            let is_root_denied = self.tables[table_root(folder)].is_root_denied;
+            is_pending(children) || is_root_denied && self.earlier.get(*folder) != Some(children)
+        };
+        let unsettled = self.folders.iter().filter(is_unsettled);
+        let mut changed = BTreeSet::from_iter(unsettled.map(|it| table_root(it.0).to_owned()));
+        self.earlier = std::mem::take(&mut self.folders);
         let tables = Vec::from_iter(&self.tables);
         let states = self.runtime.map(tables.len(), |at| {
             let (root, Table { store, .. }) = tables[at];
             // A writer changes the stamp before it removes its journal, so this order misses neither.
             step(root, || Ok((store.journal(root)?, store.stamp(root)?)))
         })?;
-        let mut changed = Vec::new();
         for ((root, table), (journal, stamp)) in self.tables.iter_mut().zip(states) {
             if table.journal != journal || table.stamp != stamp {
                 (table.journal, table.stamp) = (journal, stamp);
-                changed.push(root.clone());
+                changed.insert(root.clone());
             }
         }
         Ok(changed)
     }
+}
+
+impl Table {
+    fn new(store: &Arc<dyn Store>, root: &str) -> Result<Self> {
+        let stamp = step(root, || store.stamp(root))?;
+        let is_root_denied = stamp.is_none()
+            && store.conceals_denial()
+            && store.are_folders(&[root.to_owned()]) != [true];
+        Ok(Self { store: store.clone(), stamp, is_root_denied, journal: None })
+    }
+}
+
+fn is_pending(children: &[(String, Entry)]) -> bool {
+    children.iter().any(|(path, _)| base_name(path) == PENDING)
+}
+
+fn unfinished_commit(folder: &str) -> Error {
+    let journal = join(table_root(folder), JOURNAL);
+    let why = format!(
+        "its {PENDING} shows an unfinished write, and only {journal} says which files count; try \
+         again later, or use keys that may read that file"
+    );
+    Error::io(format_args!("list {folder}"), why)
 }
 
 fn step<T>(folder: &str, step: impl FnOnce() -> io::Result<T>) -> Result<T> {

@@ -3,8 +3,8 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::JOURNAL;
-use crate::storage::{Entry, below, unique_id};
+use super::{JOURNAL, PENDING};
+use crate::storage::{Entry, base_name, below, join, unique_id};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -48,6 +48,12 @@ impl Journal {
 
     pub(crate) fn hides(&self, path: &str, entry: &Entry) -> bool {
         matches!(entry, Entry::File(version) if self.hidden.get(path) == Some(&version.size))
+    }
+
+    /// The paths of the pending markers among its files.
+    pub(super) fn pending(&self, root: &str) -> Vec<String> {
+        let markers = self.hidden.keys().filter(|path| base_name(path) == PENDING);
+        markers.map(|path| join(root, path)).collect()
     }
 
     pub(crate) fn encode(journal: Option<&Self>) -> io::Result<Vec<u8>> {

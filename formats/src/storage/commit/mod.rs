@@ -9,7 +9,10 @@
 //! - The commit stamp is an empty file that each commit replaces. By it a
 //!   [`Snapshot`](super::Snapshot) notices a commit that began and ended while it listed.
 //!
-//! A folder with neither is a table with no commit in progress.
+//! On an object store, keys may be allowed into a partition folder but not into the root. For them a
+//! commit keeps a [pending marker](PENDING) in each partition folder while it changes any.
+//!
+//! A folder with none of these is a table with no commit in progress.
 
 mod journal;
 mod transaction;
@@ -25,6 +28,8 @@ use crate::hive;
 /// Other engines skip this name by its underscore. Polars does not, but skips empty files.
 pub(super) const STAMP: &str = "_firesteel_commit";
 pub(super) const JOURNAL: &str = "_firesteel_journal";
+/// An empty file, which the journal hides. A reader that sees it cannot have read the journal.
+pub(super) const PENDING: &str = "_firesteel_pending";
 /// Where the next stamp or journal is written, to be renamed into place.
 pub(super) const DRAFT: &str = "_firesteel_draft";
 /// How the names of stages start.
@@ -37,6 +42,11 @@ pub(crate) trait Commits {
 
     /// Whether each path is a folder that we may look at.
     fn are_folders(&self, paths: &[String]) -> Vec<bool>;
+
+    /// Whether a reader may be denied the files of a table's root, and be told that they are missing.
+    fn conceals_denial(&self) -> bool {
+        false
+    }
 
     /// A value that changes with each commit to the table at `root`.
     fn stamp(&self, root: &str) -> io::Result<Option<String>>;
@@ -100,8 +110,8 @@ pub(crate) trait Lock {
     /// Removes files durably, if they are there.
     fn remove(&mut self, paths: &[String]) -> io::Result<()>;
 
-    /// Writes the empty file that marks a write as complete.
-    fn mark(&mut self, path: &str) -> io::Result<()>;
+    /// Writes empty files, such as the one that marks a write as complete.
+    fn mark(&mut self, paths: &[String]) -> io::Result<()>;
 
     /// Replaces the commit stamp.
     fn stamp(&mut self) -> io::Result<()>;
@@ -129,7 +139,7 @@ pub(crate) fn table_root(folder: &str) -> &str {
 
 /// Whether a name belongs to the protocol.
 pub(crate) fn is_bookkeeping(name: &str) -> bool {
-    [STAMP, JOURNAL, DRAFT].contains(&name) || name.starts_with(STAGE_PREFIX)
+    [STAMP, JOURNAL, PENDING, DRAFT].contains(&name) || name.starts_with(STAGE_PREFIX)
 }
 
 /// Words a failure that came after the commit point.

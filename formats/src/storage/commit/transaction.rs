@@ -14,8 +14,8 @@ use std::io;
 
 use firesteel_exec::io_step;
 
-use super::{Journal, Lock, Move, Stage, after_commit};
-use crate::storage::{SUCCESS, Store, below, join, parent};
+use super::{Journal, Lock, Move, PENDING, Stage, after_commit};
+use crate::storage::{SUCCESS, Store, base_name, below, join, parent};
 
 /// What a write does to a table. All paths are resolved.
 pub(crate) struct Change {
@@ -64,8 +64,12 @@ impl<'a> Transaction<'a> {
         }
 
         let old_marker = self.store.entry(&marker)?.map(|_| &*marker);
-        let undo = Journal::new(self.root, added.iter().map(|it| (&*it.to, it.size)), old_marker);
-        let redo = Journal::new(self.root, removed.iter().map(|it| (&*it.0, it.1)), Some(&marker));
+        let pending = self.pending_markers(new_paths.iter().chain(removed.iter().map(|it| &it.0)));
+        let pending = pending.iter().map(|path| (&**path, 0));
+        let new_files = added.iter().map(|it| (&*it.to, it.size));
+        let undo = Journal::new(self.root, new_files.chain(pending.clone()), old_marker);
+        let old_files = removed.iter().map(|it| (&*it.0, it.1));
+        let redo = Journal::new(self.root, old_files.chain(pending), Some(&marker));
         self.add_unseen(&added, &undo, &marker)
             .inspect_err(|_| _ = self.finish(&new_paths, &undo))?;
         if let Err(cause) = self.write_journal(Some(&redo)) {
@@ -80,6 +84,12 @@ impl<'a> Transaction<'a> {
         }
         let old_paths: Vec<_> = removed.into_iter().map(|(path, _)| path).collect();
         self.finish(&old_paths, &redo).map_err(after_commit)
+    }
+
+    /// A marker for each partition folder of `paths`, if the store's readers need those.
+    fn pending_markers<'p>(&self, paths: impl Iterator<Item = &'p String>) -> BTreeSet<String> {
+        let folders = paths.filter(|_| self.store.conceals_denial()).filter_map(|it| parent(it));
+        folders.filter(|folder| *folder != self.root).map(|folder| join(folder, PENDING)).collect()
     }
 
     /// A linked folder may belong to another table, which our lock and journal do not cover.
@@ -100,6 +110,7 @@ impl<'a> Transaction<'a> {
         self.write_journal(Some(undo))?;
         // Other engines know no journal, but can tell by this that the folder is in flux.
         io_step("remove", || self.lock.remove(&[marker.to_owned()]))?;
+        self.lock.mark(&undo.pending(self.root))?;
         self.lock.add(files)
     }
 
@@ -107,21 +118,23 @@ impl<'a> Transaction<'a> {
     fn finish(&mut self, hidden: &[String], journal: &Journal) -> io::Result<()> {
         io_step("remove", || self.lock.remove(hidden))?;
         self.publish(journal.marker.as_ref().map(|path| join(self.root, path)).as_deref())?;
+        self.lock.remove(&journal.pending(self.root))?;
         self.write_journal(None)
     }
 
     fn publish(&mut self, marker: Option<&str>) -> io::Result<()> {
         io_step("stamp", || self.lock.stamp())?;
-        marker.map_or(Ok(()), |marker| io_step("create", || self.lock.mark(marker)))
+        marker.map_or(Ok(()), |marker| io_step("create", || self.lock.mark(&[marker.to_owned()])))
     }
 
     fn write_journal(&mut self, journal: Option<&Journal>) -> io::Result<()> {
         io_step("journal", || self.lock.write_journal(journal))
     }
 
-    /// The paths of a dead writer's journal, but for those that now hold another file.
+    /// The data files of a dead writer's journal, but for those that now hold another file.
     fn hidden_paths(&self, journal: &Journal) -> io::Result<Vec<String>> {
-        let mut paths: BTreeSet<_> = journal.hidden.keys().map(|it| join(self.root, it)).collect();
+        let files = journal.hidden.keys().filter(|path| base_name(path) != PENDING);
+        let mut paths: BTreeSet<_> = files.map(|it| join(self.root, it)).collect();
         let folders: BTreeSet<_> =
             paths.iter().filter_map(|it| parent(it)).map(String::from).collect();
         for folder in folders {

@@ -101,11 +101,13 @@ impl Lock for FileLock<'_> {
         survivors.into_iter().try_for_each(sync_folder)
     }
 
-    fn mark(&mut self, path: &str) -> io::Result<()> {
+    fn mark(&mut self, paths: &[String]) -> io::Result<()> {
         let staged = join(self.stage.folder(), SUCCESS);
-        fs::write(&staged, [])?;
-        fs::create_dir_all(home_of(path))?;
-        fs::rename(staged, path)
+        paths.iter().try_for_each(|path| {
+            fs::write(&staged, [])?;
+            fs::create_dir_all(home_of(path))?;
+            fs::rename(&staged, path)
+        })
     }
 
     fn stamp(&mut self) -> io::Result<()> {
@@ -130,7 +132,7 @@ impl Lock for FileLock<'_> {
             self.stamp().map_err(after_commit)?;
         }
         if folder != change.target {
-            self.mark(&join(&change.target, SUCCESS)).map_err(after_commit)?;
+            self.mark(&[join(&change.target, SUCCESS)]).map_err(after_commit)?;
         }
         sync_folder(home_of(&folder)).map_err(after_commit)?;
         Ok(true)

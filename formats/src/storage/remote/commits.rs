@@ -4,12 +4,12 @@ use std::io;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures::StreamExt;
 use futures::future::join_all;
+use futures::{StreamExt, stream};
 use object_store::path::Path;
 use object_store::{
-    Attribute, Attributes, Error as StoreError, GetOptions, ObjectMeta, ObjectStore, PutOptions,
-    PutPayload,
+    Attribute, Attributes, Error as StoreError, GetOptions, ObjectMeta, ObjectStore,
+    ObjectStoreExt, PutOptions, PutPayload,
 };
 
 use super::stage::{RemoteStage, RemoteTaskStage};
@@ -19,6 +19,7 @@ use crate::storage::{Stage, join, unique_id};
 
 /// All empty objects have one entity tag, and S3's times are whole seconds, so this tells stamps apart.
 const STAMP_ID: Attribute = Attribute::Metadata(std::borrow::Cow::Borrowed("firesteel-commit"));
+const MARKERS_AT_ONCE: usize = 16;
 
 impl Commits for Remote {
     fn resolve(&self, path: &str) -> String {
@@ -35,6 +36,10 @@ impl Commits for Remote {
         };
         let probes: Vec<_> = paths.iter().map(probe).collect();
         wait(async move { io::Result::Ok(join_all(probes).await) }).unwrap_or_default()
+    }
+
+    fn conceals_denial(&self) -> bool {
+        true
     }
 
     fn stamp(&self, root: &str) -> io::Result<Option<String>> {
@@ -63,6 +68,19 @@ impl Remote {
 
     pub(super) fn put_stamp(&self, root: &str) -> io::Result<()> {
         self.put_empty(&join(root, STAMP), Attributes::from_iter([(STAMP_ID, unique_id())]))
+    }
+
+    /// Writes an empty object at each path. None is in flight when this ends.
+    pub(super) fn put_markers(&self, paths: &[String]) -> io::Result<()> {
+        let put = |path: &String| {
+            let (objects, key) = (self.objects.clone(), self.key(path));
+            async move { Ok(objects.put(&key?, PutPayload::new()).await.map(drop)?) }
+        };
+        let puts = stream::iter(Vec::from_iter(paths.iter().map(put)));
+        wait(
+            puts.buffer_unordered(MARKERS_AT_ONCE)
+                .fold(Ok(()), async |all: io::Result<()>, one| all.and(one)),
+        )
     }
 
     pub(super) fn put_empty(&self, path: &str, attributes: Attributes) -> io::Result<()> {

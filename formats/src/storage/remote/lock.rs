@@ -3,8 +3,6 @@
 use std::io;
 use std::sync::Arc;
 
-use object_store::Attributes;
-
 use super::Remote;
 use super::lease::Lease;
 use crate::storage::commit::{JOURNAL, Journal, Lock};
@@ -36,8 +34,8 @@ impl Lock for LeaseLock<'_> {
         self.remote.delete(paths)
     }
 
-    fn mark(&mut self, path: &str) -> io::Result<()> {
-        self.remote.put_empty(path, Attributes::new())
+    fn mark(&mut self, paths: &[String]) -> io::Result<()> {
+        self.remote.put_markers(paths)
     }
 
     fn stamp(&mut self) -> io::Result<()> {
