@@ -1,20 +1,20 @@
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use firesteel_core::{Origin, Result};
-use firesteel_formats::{Context, PartitionOverwriteMode};
+use firesteel_formats::PartitionOverwriteMode;
+use firesteel_formats::table_format::SessionContext;
 use firesteel_plan::Plan;
 use firesteel_plan::table::{Table, WriteInput};
-use firesteel_plan::unresolved::{Name, Relation};
-use jiff::tz::TimeZone;
+use firesteel_plan::unresolved::Relation;
 
 /// What commands and caches need of a session: its settings, and a way to run queries.
 pub trait Engine {
     /// A query's plan, and the tables that it names, also through views and subqueries.
     fn analyze_with_tables(&self, relation: &Relation) -> Result<(Plan, Vec<Arc<dyn Table>>)>;
 
-    /// The view or table called `name`, or the files of a name such as ``csv.`path` ``.
-    fn find_relation(&self, name: &[Name]) -> Option<Relation>;
+    /// The files at `path`, whose columns are found at their first use.
+    fn read_files(&self, format: &str, path: &str) -> Relation;
 
     /// Runs a small query, and gives its columns.
     fn collect(&self, relation: Relation) -> Result<Vec<ArrayRef>>;
@@ -31,10 +31,10 @@ pub trait Engine {
     ) -> Result<()>;
 
     /// What tables of files are read and written with.
-    fn file_context(&self) -> Context;
+    fn session_context(&self) -> SessionContext;
 
-    /// The time zone for tables, which outlive a change of it.
-    fn shared_time_zone(&self) -> Arc<RwLock<TimeZone>>;
+    /// What `SET` has given to `key`.
+    fn setting(&self, key: &str) -> Option<String>;
 
     /// Which partitions an overwrite replaces.
     fn partition_overwrite_mode(&self) -> PartitionOverwriteMode;

@@ -1,136 +1,166 @@
-//! The names that a session knows: its views and tables, and what the user has registered.
+//! The names that a session knows: its open views and tables, and what the user has registered.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::lock;
-use firesteel_core::{Error, Origin, Result, Schema, same_name};
+use firesteel_core::{Result, Schema, same_name};
 use firesteel_formats::{CustomFormat, FormatChoice};
 use firesteel_functions::Function;
-use firesteel_plan::table::{Catalog, CatalogEntry, Table};
-use firesteel_plan::unresolved::{GLOBAL_DATABASE, Name, Relation, RelationKind, without_database};
-use firesteel_sql::parse_query;
+use firesteel_plan::table::{Catalog, CatalogEntry};
+use firesteel_plan::unresolved::{CATALOG, DATABASE, GLOBAL_DATABASE, Name};
+use firesteel_sql::{TableName, parse_query};
 
-use crate::{Cache, StoredTable, invalidate};
+use crate::transactional::{TableFormat, TableFormats};
+use crate::{Cache, Entry, Warehouse, invalidate, lock};
 
 /// A session's names. They match in any letter case.
-#[derive(Default)]
-pub struct SessionCatalog(Mutex<Names>);
+pub struct SessionCatalog {
+    names: Mutex<Names>,
+    pub(crate) warehouse: Warehouse,
+    pub(crate) table_formats: TableFormats,
+}
 
 #[derive(Default)]
 struct Names {
-    relations: BTreeMap<String, Entry>,
+    /// By their keys, the temporary entries and those of the warehouse that have been used.
+    relations: BTreeMap<Name, Entry>,
     functions: BTreeMap<String, Arc<Function>>,
     catalogs: BTreeMap<String, Arc<dyn Catalog>>,
     formats: Vec<CustomFormat>,
     /// The columns that views had when they were created, unless a name has changed since.
-    view_columns: BTreeMap<String, Schema>,
-}
-
-/// A view or a table.
-#[derive(Clone, Debug)]
-pub struct Entry {
-    /// The name, as it was written.
-    pub name: Name,
-    /// Its rows.
-    pub relation: Relation,
-    /// The names that its SQL looks up each time that it is used.
-    pub reads: Vec<Name>,
-    /// Its cache, from `CACHE TABLE` on. A write may since have dropped the rows.
-    pub cached: Option<Arc<Cache>>,
-    /// How rows are added, if it is a table.
-    pub table: Option<Arc<StoredTable>>,
-}
-
-impl Entry {
-    /// A view of `relation`.
-    pub fn view(name: Name, relation: Relation) -> Self {
-        Self { name, relation, reads: vec![], cached: None, table: None }
-    }
-
-    /// A table that SQL did not create, so that all there is to know of it is its schema.
-    pub fn of_table(name: Name, table: Arc<dyn Table>) -> Self {
-        let relation = Relation::new(RelationKind::Table(table.clone()), Origin::Unknown);
-        let table = StoredTable { declared: None, partition_by: vec![], is_hive: false, table };
-        Self { table: Some(Arc::new(table)), ..Self::view(name, relation) }
-    }
-
-    /// What a query reads.
-    pub fn into_rows(self) -> Relation {
-        self.cached.map_or(self.relation, |cache| cache.relation())
-    }
+    view_columns: BTreeMap<Name, Schema>,
+    /// The current catalog, and the current database in it.
+    namespace: Vec<Name>,
 }
 
 impl SessionCatalog {
-    /// The view or table called `name`.
-    pub fn get(&self, name: &str) -> Option<Entry> {
-        self.names().relations.get(&name.to_lowercase()).cloned()
+    /// The names of a new session.
+    pub fn new(warehouse: Warehouse, table_formats: Vec<TableFormat>) -> Self {
+        let names = Names { namespace: vec![CATALOG.into(), DATABASE.into()], ..Names::default() };
+        Self { names: Mutex::new(names), warehouse, table_formats: table_formats.into() }
+    }
+
+    /// Fails if the path of the warehouse is wrong.
+    pub fn check_warehouse(&self) -> Result<()> {
+        self.warehouse.check()
+    }
+
+    /// The temporary view or table called `name`.
+    pub fn temporary(&self, name: &str) -> Option<Entry> {
+        self.get(&name.to_lowercase()).filter(|entry| entry.record.is_none())
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<Entry> {
+        self.names().relations.get(key).cloned()
     }
 
     /// Adds an entry, in place of any of the same name.
     pub fn insert(&self, entry: Entry) {
-        self.uncache_readers(&entry.name);
+        let key = entry.key();
+        self.uncache_readers(&key);
         let mut names = self.names();
-        if names.relations.insert(entry.name.to_lowercase(), entry).is_some() {
+        if names.relations.insert(key, entry).is_some() {
             names.view_columns.clear();
         }
     }
 
-    /// Adds a view that has just been found to have `columns`.
-    pub(crate) fn insert_view(&self, entry: Entry, columns: Schema) {
-        let name = entry.name.to_lowercase();
-        self.insert(entry);
-        self.names().view_columns.insert(name, columns);
+    /// Adds an entry that has just been read from the warehouse, and so changes no other.
+    pub(crate) fn insert_opened(&self, entry: Entry) -> Entry {
+        self.names().relations.entry(entry.key()).or_insert(entry).clone()
     }
 
-    /// The columns of the view called `name`, if they are known without analyzing it.
-    pub(crate) fn view_columns(&self, name: &str) -> Option<Schema> {
-        self.names().view_columns.get(&name.to_lowercase()).cloned()
+    /// Notes the `columns` that a view has just been found to have.
+    pub(crate) fn set_view_columns(&self, key: Name, columns: Schema) {
+        self.names().view_columns.insert(key, columns);
     }
 
-    /// Forgets the view or table called `name`.
-    pub fn remove(&self, name: &str) -> Option<Entry> {
-        self.uncache_readers(name);
+    /// The columns of a view, if they are known without analyzing it.
+    pub(crate) fn view_columns(&self, key: &str) -> Option<Schema> {
+        self.names().view_columns.get(key).cloned()
+    }
+
+    /// Forgets the temporary view or table called `name`, and says whether there was one.
+    pub fn remove_temporary(&self, name: &str) -> bool {
+        self.temporary(name).map(|entry| self.remove(&entry.key())).is_some()
+    }
+
+    pub(crate) fn remove(&self, key: &str) {
+        self.uncache_readers(key);
         self.names().view_columns.clear();
-        self.names().relations.remove(&name.to_lowercase())
+        self.names().relations.remove(key);
     }
 
     /// DataFrames that read the earlier cache go back to its query.
-    pub fn set_cached(&self, name: &str, mut cache: Option<Arc<Cache>>) {
-        if let Some(entry) = self.names().relations.get_mut(&name.to_lowercase()) {
+    pub(crate) fn set_cached(&self, key: &str, mut cache: Option<Arc<Cache>>) {
+        if let Some(entry) = self.names().relations.get_mut(key) {
             std::mem::swap(&mut entry.cached, &mut cache);
         }
         cache.inspect(|earlier| earlier.drop_rows());
     }
 
-    /// Drops the cached rows that a change to `name` makes stale.
-    pub fn uncache_readers(&self, name: &str) {
-        if let Some(table) = self.get(name).and_then(|entry| entry.table) {
+    /// Drops the cached rows that a change to the entry at `key` makes stale.
+    pub(crate) fn uncache_readers(&self, key: &str) {
+        if let Some(table) = self.get(key).and_then(|entry| entry.table) {
             invalidate(&table.table.locations());
         }
-        let is_cached = |entry: &&Entry| entry.cached.is_some();
-        let cached: Vec<_> = self.names().relations.values().filter(is_cached).cloned().collect();
-        for entry in cached {
-            if self.leads_to(vec![entry.name.clone()], name) {
-                self.set_cached(&entry.name, None);
+        let is_cached = |(_, entry): &(&Name, &Entry)| entry.cached.is_some();
+        let cached: Vec<_> =
+            self.names().relations.iter().filter(is_cached).map(|(key, _)| key.clone()).collect();
+        for reader in cached {
+            if self.leads_to(vec![reader.clone()], key) {
+                self.set_cached(&reader, None);
             }
         }
     }
 
-    /// Whether `target` is one of `names`, or is read by them through any number of views.
-    pub fn leads_to(&self, mut names: Vec<Name>, target: &str) -> bool {
+    /// Whether `target` is one of `keys`, or is read by them through any number of views.
+    pub(crate) fn leads_to(&self, mut keys: Vec<Name>, target: &str) -> bool {
         let mut seen = BTreeSet::new();
-        while let Some(name) = names.pop() {
-            if seen.insert(name.to_lowercase()) {
-                names.extend(self.get(&name).into_iter().flat_map(|entry| entry.reads));
+        while let Some(key) = keys.pop() {
+            if seen.insert(key.clone()) {
+                keys.extend(self.get(&key).into_iter().flat_map(|entry| entry.reads));
             }
         }
-        seen.contains(&target.to_lowercase())
+        seen.contains(target)
     }
 
-    /// All views and tables, by name.
-    pub fn entries(&self) -> Vec<Entry> {
+    pub(crate) fn entries(&self) -> Vec<Entry> {
         self.names().relations.values().cloned().collect()
+    }
+
+    /// The current catalog, and the current database in it.
+    pub fn namespace(&self) -> Vec<Name> {
+        self.names().namespace.clone()
+    }
+
+    pub(crate) fn set_namespace(&self, namespace: Vec<Name>) {
+        self.names().namespace = namespace;
+    }
+
+    /// The name of a table, starting with that of its catalog.
+    pub(crate) fn full_name(&self, name: &[Name]) -> TableName {
+        let namespace = self.namespace();
+        let before = match name {
+            [_] => &namespace[..],
+            [first, ..] if self.is_catalog(first) => &[],
+            [first, _] if same_name(first, GLOBAL_DATABASE) => return name.to_vec(),
+            _ => &namespace[..1],
+        };
+        [before, name].concat()
+    }
+
+    /// The same for a database. With no name it is the current one.
+    pub(crate) fn full_database_name(&self, name: &[Name]) -> TableName {
+        match name {
+            [] => self.namespace(),
+            [only] if same_name(only, CATALOG) => vec![CATALOG.into(), DATABASE.into()],
+            [first, ..] if self.is_catalog(first) => name.to_vec(),
+            _ => [&self.namespace()[..1], name].concat(),
+        }
+    }
+
+    pub(crate) fn is_catalog(&self, name: &str) -> bool {
+        same_name(name, CATALOG) || self.catalog(name).is_some()
     }
 
     /// The registered function called `name`.
@@ -153,16 +183,19 @@ impl SessionCatalog {
         self.names().catalogs.insert(name.to_lowercase(), catalog);
     }
 
-    /// Whether a catalog is registered as `name`.
-    pub fn has_catalog(&self, name: &str) -> bool {
-        self.names().catalogs.contains_key(&name.to_lowercase())
+    pub(crate) fn catalog(&self, name: &str) -> Option<Arc<dyn Catalog>> {
+        self.names().catalogs.get(&name.to_lowercase()).cloned()
     }
 
-    /// What a registered catalog has under `name`, whose first part is that catalog's.
+    pub(crate) fn catalog_names(&self) -> Vec<String> {
+        self.names().catalogs.keys().cloned().collect()
+    }
+
+    /// What a registered catalog has under `name`.
     pub fn get_from_catalogs(&self, name: &[Name]) -> Result<Option<Entry>> {
-        let [first, rest @ ..] = name else { return Ok(None) };
-        let catalog = self.names().catalogs.get(&first.to_lowercase()).cloned();
-        let Some(catalog) = catalog.filter(|_| !rest.is_empty()) else { return Ok(None) };
+        let name = self.full_name(name);
+        let [first, rest @ ..] = &name[..] else { return Ok(None) };
+        let Some(catalog) = self.catalog(first) else { return Ok(None) };
         let name: Name = name.join(".").into();
         Ok(match catalog.get(&Vec::from_iter(rest.iter().map(|part| &**part)))? {
             Some(CatalogEntry::Table(table)) => Some(Entry::of_table(name, table)),
@@ -171,14 +204,30 @@ impl SessionCatalog {
         })
     }
 
-    /// The full names of the session's views and tables, and then of those of its catalogs.
+    /// The shortest name of each view and table, in order, and then those of the registered catalogs.
+    /// A warehouse that cannot be read adds none.
     pub fn all_names(&self) -> Vec<String> {
-        let mut names = Vec::from_iter(self.entries().iter().map(|entry| entry.name.to_string()));
+        let temporary = self.entries().into_iter().filter(|entry| entry.record.is_none());
+        let mut names = Vec::from_iter(temporary.map(|entry| entry.name.to_string()));
+        let current = self.namespace();
+        for record in self.warehouse.records(None).unwrap_or_default() {
+            let is_current = matches!(&current[..], [catalog, database]
+                if **catalog == *CATALOG && same_name(database, &record.database));
+            let database = if is_current { String::new() } else { format!("{}.", record.database) };
+            names.push(database + &record.name);
+        }
+        names.sort_by_key(|name| name.to_lowercase());
+        names.dedup();
         let catalogs = self.names().catalogs.clone();
         for (prefix, catalog) in catalogs {
             names.extend(catalog.names().iter().map(|name| format!("{prefix}.{name}")));
         }
         names
+    }
+
+    /// The names of the warehouse's databases, in order.
+    pub fn database_names(&self) -> Result<Vec<String>> {
+        Ok(self.warehouse.databases()?.into_iter().map(|database| database.name).collect())
     }
 
     /// Adds a file format.
@@ -192,17 +241,6 @@ impl SessionCatalog {
     }
 
     fn names(&self) -> MutexGuard<'_, Names> {
-        lock(&self.0)
-    }
-}
-
-/// What the catalog calls a table. It has the databases `default` and `global_temp`, and no others.
-pub fn catalog_name(name: &[Name]) -> Result<Name> {
-    match without_database(name) {
-        [name] => Ok(name.clone()),
-        [database, name] if same_name(database, GLOBAL_DATABASE) => {
-            Ok(format!("{database}.{name}").into())
-        }
-        _ => Err(Error::unsupported(format_args!("the database of `{}`", name.join(".")))),
+        lock(&self.names)
     }
 }

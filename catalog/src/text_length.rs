@@ -1,6 +1,5 @@
 //! Columns that hold `char(n)` or `varchar(n)`, at any depth of their types.
 
-use firesteel_core::{DataType, Field};
 use firesteel_plan::unresolved::{
     Expression, ExpressionBuilder, ExpressionKind, Relation, RelationKind,
 };
@@ -43,36 +42,13 @@ pub(super) fn definition_of(column: &Attribute) -> ColumnDefinition {
     ColumnDefinition { text_types, ..column.to_field().into() }
 }
 
-/// The type of `column`, as it was declared.
-pub fn declared_type(column: &ColumnDefinition) -> String {
-    format_type(&column.field.data_type, &mut column.text_types.iter())
-}
-
-fn format_type(data_type: &DataType, texts: &mut std::slice::Iter<'_, TextType>) -> String {
-    match data_type {
-        DataType::String => match texts.next() {
-            Some(TextType::Char(length)) => format!("char({length})"),
-            Some(TextType::Varchar(length)) => format!("varchar({length})"),
-            Some(TextType::String) | None => data_type.to_string(),
-        },
-        DataType::Array(element) => format!("array<{}>", format_type(element, texts)),
-        DataType::Map(key, value) => {
-            format!("map<{},{}>", format_type(key, texts), format_type(value, texts))
-        }
-        DataType::Struct(members) => {
-            let member = |it: &Field| format!("{}:{}", it.name, format_type(&it.data_type, texts));
-            format!("struct<{}>", members.iter().map(member).collect::<Vec<_>>().join(","))
-        }
-        _ => data_type.to_string(),
-    }
-}
-
 /// Whether `column` holds any `char(n)`.
 pub(super) fn is_padded(column: &ColumnDefinition) -> bool {
     !char_lengths(column).is_empty()
 }
 
-fn char_lengths(column: &ColumnDefinition) -> CharLengths {
+/// The length of each `char(n)` among the strings of `column`.
+pub fn char_lengths(column: &ColumnDefinition) -> CharLengths {
     let length = |text: &TextType| text.max_length().filter(|_| matches!(text, TextType::Char(_)));
     column.text_types.iter().map(length).collect()
 }

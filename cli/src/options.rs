@@ -42,6 +42,9 @@ pub struct SessionOptions {
     /// Where to run: local, or sc://HOST:PORT for a Spark cluster [default: $FIRESTEEL_MASTER]
     #[arg(long, value_name = "MASTER")]
     master: Option<String>,
+    /// Where tables last, or memory [default: $FIRESTEEL_WAREHOUSE, or ./firesteel-warehouse]
+    #[arg(long, value_name = "PATH")]
+    warehouse: Option<PathBuf>,
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     threads: Option<u16>,
@@ -74,6 +77,9 @@ impl SessionOptions {
         let mut builder = Session::builder();
         if let Some(master) = &self.master {
             builder = builder.master(master);
+        }
+        if let Some(warehouse) = &self.warehouse {
+            builder = builder.warehouse(warehouse);
         }
         if let Some(threads) = self.threads {
             builder = builder.threads(threads.into());

@@ -42,6 +42,8 @@ pub enum ErrorKind {
     Data,
     /// Storage failed or refused.
     Io,
+    /// Another writer changed a table first. Nothing was written, and the command can be run again.
+    Conflict,
     /// A user's closure failed or panicked.
     Closure,
     /// A limit on size, nesting or memory was passed.

@@ -15,6 +15,7 @@ mod parquet;
 mod records;
 mod storage;
 mod table;
+pub mod table_format;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -57,3 +57,13 @@ pub fn parse_cast_type(text: &str) -> Result<DataType> {
 pub fn parse_schema(text: &str) -> Result<Schema> {
     Parser::whole(text, &Parameters::default(), |parser| parser.input_schema())
 }
+
+/// Parses a type as `CREATE TABLE` takes it, and says how each of its strings is declared.
+pub fn parse_column_type(text: &str) -> Result<(DataType, Vec<TextType>)> {
+    Parser::whole(text, &Parameters::default(), |parser| parser.column_type())
+}
+
+/// Parses a default, a constraint or the rule of a generated column.
+pub fn parse_stored_expression(text: &str) -> Result<SqlExpression> {
+    Parser::whole(text, &Parameters::default(), |parser| parser.stored(Parser::expression))
+}

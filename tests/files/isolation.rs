@@ -50,7 +50,7 @@ fn with_old_rows() -> Sandbox {
 
 /// A session on one thread that calls `hook` before each step of I/O.
 fn hooked(hook: impl Fn(&'static str) + Send + Sync + 'static) -> Session {
-    let session = Session::builder().threads(1).build().unwrap();
+    let session = crate::builder().threads(1).build().unwrap();
     session.with_io_hook(Arc::new(move |step| {
         hook(step);
         Ok(())

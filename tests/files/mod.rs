@@ -28,7 +28,7 @@ use firesteel::{Result, TextStyle};
 use tempfile::TempDir;
 
 fn session() -> Session {
-    Session::builder().threads(3).time_zone("UTC").build().unwrap()
+    crate::builder().threads(3).time_zone("UTC").build().unwrap()
 }
 
 /// A temporary folder.

@@ -136,7 +136,7 @@ impl Stress {
     }
 
     fn contents(&self, path: &str, filter: &str) -> Result<Contents> {
-        let session = Session::builder().threads(2).build()?;
+        let session = Session::builder().warehouse("memory").threads(2).build()?;
         let reader =
             session.read().options_from(self.options.clone()).option("basePath", &self.table);
         let table = reader.schema("n bigint, a bigint").parquet(format!("{}{path}", self.table));
@@ -177,7 +177,7 @@ fn check_history(a: i64, numbers: &[i64], history: &[Write]) {
 pub fn serve() {
     let Ok(script) = env::var("STRESS_SCRIPT") else { return };
     let steps = AtomicI64::new(env::var("STRESS_STEPS").unwrap().parse().unwrap());
-    let session = Session::builder().threads(2).build().unwrap();
+    let session = Session::builder().warehouse("memory").threads(2).build().unwrap();
     let session = session.with_io_hook(Arc::new(move |step| {
         let is_in_commit = ["lock", "journal", "rename", "remove", "stamp"].contains(&step);
         if is_in_commit && steps.fetch_sub(1, SeqCst) == 0 {

@@ -77,7 +77,7 @@ fn main() -> Result<ExitCode, BoxError> {
 
 /// Runs one file in a session of its own, and adds its counts to `total`.
 fn run(name: &str, cases: &[Case], shows_all: bool, total: &mut Tally) -> Result<Tally, BoxError> {
-    let session = Session::builder().time_zone(TIME_ZONE).build()?;
+    let session = Session::builder().warehouse("memory").time_zone(TIME_ZONE).build()?;
     session.execute(SET_UP)?;
     let (mut judge, mut tally) = (Judge::new(session), Tally::default());
     for case in cases {

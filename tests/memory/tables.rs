@@ -4,7 +4,7 @@ use super::{ROWS, TINY, session, session_from};
 
 #[test]
 fn cached_rows_count_and_spill() {
-    let session = session_from(Session::builder().master("local"), 8 * TINY);
+    let session = session_from(crate::builder().master("local"), 8 * TINY);
     let table = session.table("t").with_column("few", expr("concat('one of few ', id % 3)"));
     for kept in [table.cache().unwrap(), table.local_checkpoint().unwrap()] {
         assert!((1..=4 * TINY).contains(&session.memory_in_use()));

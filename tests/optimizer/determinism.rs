@@ -9,7 +9,7 @@ use super::sorted_rows;
 
 /// Sessions that schedule, partition and spill in different ways.
 fn sessions() -> [Session; 4] {
-    let builder = || Session::builder().master("local").batch_rows(256);
+    let builder = || crate::builder().master("local").batch_rows(256);
     [
         builder().threads(4),
         builder().threads(3).optimizer(false),
@@ -237,7 +237,7 @@ fn a_column_keeps_its_uuids_and_another_has_its_own() {
 
 #[test]
 fn two_queries_split_the_rows_of_a_view_by_its_random_column() {
-    let session = Session::new();
+    let session = crate::session();
     session.execute("create view v as select id, rand() r from range(9000)").unwrap();
     let sum = |side| value(&session, &format!("select sum(id) from v where r {side} 0.8"));
     let sums = ["<", ">="].map(|side| sum(side).parse::<i64>().unwrap());
@@ -246,7 +246,7 @@ fn two_queries_split_the_rows_of_a_view_by_its_random_column() {
 
 #[test]
 fn a_default_draws_anew_for_each_insert() {
-    let session = Session::new();
+    let session = crate::session();
     session.execute("create table t (n int, id string default concat('t-', uuid()))").unwrap();
     session.execute("insert into t (n) values (1), (2); insert into t (n) values (3)").unwrap();
     assert_eq!(value(&session, "select count(distinct id) from t"), "3");

@@ -29,7 +29,7 @@ files! {
 }
 
 fn run(file: &str) {
-    let session = || Session::builder().time_zone("UTC");
+    let session = || crate::builder().time_zone("UTC");
     let settings = [
         ("the defaults", session()),
         ("the optimizer off", session().optimizer(false)),
@@ -45,7 +45,7 @@ fn run(file: &str) {
 
 /// Leaves out each word of each query in turn. That may fail, but only with a proper error.
 fn run_damaged(file: &str) {
-    let session = Session::builder().threads(1).build().unwrap();
+    let session = crate::builder().threads(1).build().unwrap();
     for block in file.split("\n\n") {
         let statement = parts(block).0;
         let words: Vec<_> = statement.split_inclusive([' ', '(', ')', ',']).collect();

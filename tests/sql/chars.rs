@@ -9,10 +9,10 @@ fn files_that_others_wrote_are_padded_as_they_are_read() -> firesteel::Result<()
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("t").display().to_string();
     let rows = "select concat('c', id % 100) code, concat('p', id % 3) part from range(30000)";
-    Session::new().sql(rows).write().partition_by("part").parquet(path.as_str())?;
+    crate::session().sql(rows).write().partition_by("part").parquet(path.as_str())?;
 
     for master in ["local", "local-cluster"] {
-        let session = Session::builder().master(master).threads(3).build()?;
+        let session = crate::builder().master(master).threads(3).build()?;
         session.execute(&format!(
             "create table t (code char(4), part char(3)) using parquet partitioned by (part)
              location '{path}';
@@ -31,7 +31,7 @@ fn files_that_others_wrote_are_padded_as_they_are_read() -> firesteel::Result<()
 
 #[test]
 fn a_partition_is_named_with_or_without_its_spaces() -> firesteel::Result<()> {
-    let (folder, session) = (tempfile::tempdir().unwrap(), Session::new());
+    let (folder, session) = (tempfile::tempdir().unwrap(), crate::session());
     let path = folder.path().join("t").display().to_string();
     let unpadded = session.sql("select * from values (1, 'a'), (2, 'b'), (3, 'c') as t(n, part)");
     unpadded.write().partition_by("part").parquet(path.as_str())?;

@@ -9,7 +9,7 @@ use super::{answer, failure};
 
 #[test]
 fn a_view_reads_files_with_options() {
-    let (folder, session) = (tempdir().unwrap(), Session::new());
+    let (folder, session) = (tempdir().unwrap(), crate::session());
     let path = folder.path().join("pairs.txt");
     fs::write(&path, "1;one\n2;two\n").unwrap();
     let path = path.display();
@@ -31,7 +31,7 @@ fn a_table_with_a_location_outlives_its_session() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("visits");
     let path = path.display();
-    let session = Session::new();
+    let session = crate::session();
     let create = format!(
         "create table visits (year int, page string) using parquet partitioned by (year) location '{path}'"
     );
@@ -44,7 +44,7 @@ fn a_table_with_a_location_outlives_its_session() {
     session.execute(script).unwrap();
     assert!(session.take_notices().is_empty());
 
-    let later = Session::new();
+    let later = crate::session();
     later.execute(&format!("create table visits using parquet location '{path}'")).unwrap();
     assert_eq!(answer(&later, "table visits order by all"), ["SHOP | 2", "help | 1", "home | 1"]);
     later.execute("insert into visits values ('exit', 3)").unwrap();
@@ -55,7 +55,7 @@ fn a_table_with_a_location_outlives_its_session() {
 
 #[test]
 fn create_table_as_does_not_overwrite_files() {
-    let (folder, session) = (tempdir().unwrap(), Session::new());
+    let (folder, session) = (tempdir().unwrap(), crate::session());
     let path = folder.path().join("out");
     let create = |name, n| {
         format!("create table {name} using json location '{}' as select {n} as n", path.display())
@@ -67,7 +67,7 @@ fn create_table_as_does_not_overwrite_files() {
 
 #[test]
 fn insert_overwrite_directory_replaces_the_rows() {
-    let (folder, session) = (tempdir().unwrap(), Session::new());
+    let (folder, session) = (tempdir().unwrap(), crate::session());
     let path = folder.path().join("out");
     let path = path.display();
     for end in [5, 2] {
@@ -83,7 +83,7 @@ fn insert_overwrite_directory_replaces_the_rows() {
 /// Two sums of doubles may differ in their last digits, and then no row would equal the greatest.
 #[test]
 fn two_uses_of_a_table_with_a_location_share_their_work() {
-    let (folder, session) = (tempdir().unwrap(), Session::new());
+    let (folder, session) = (tempdir().unwrap(), crate::session());
     let path = folder.path().join("sales");
     let path = path.display();
     let rows = "select id % 7 k, id / 10 x from range(1000)";

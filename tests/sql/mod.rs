@@ -10,16 +10,16 @@ mod unsigned;
 use firesteel::{DataFrame, Result, Session, TextStyle};
 
 /// Each row as text, with ` | ` between its cells.
-fn lines(frame: &DataFrame) -> Result<Vec<String>> {
+pub fn lines(frame: &DataFrame) -> Result<Vec<String>> {
     frame.text_rows(TextStyle::Hive)?.map(|row| Ok(row?.join(" | "))).collect()
 }
 
 #[track_caller]
-fn answer(session: &Session, query: &str) -> Vec<String> {
+pub fn answer(session: &Session, query: &str) -> Vec<String> {
     lines(&session.sql(query)).unwrap()
 }
 
 #[track_caller]
-fn failure(session: &Session, statement: &str) -> firesteel::Error {
+pub fn failure(session: &Session, statement: &str) -> firesteel::Error {
     lines(&session.sql(statement)).unwrap_err()
 }

@@ -7,7 +7,7 @@ use super::{answer, failure, lines};
 
 #[test]
 fn errors_point_at_the_mistake() {
-    let session = Session::new();
+    let session = crate::session();
     let place = |query| failure(&session, query).to_string().split_once('\n').unwrap().1.to_owned();
     assert_eq!(
         place("select id,\n  idd + 1 from range(1)"),
@@ -25,7 +25,7 @@ fn errors_point_at_the_mistake() {
 
 #[test]
 fn parameters_are_values_and_never_sql() {
-    let session = Session::new();
+    let session = crate::session();
     let hostile = "'; drop table t; --";
     let named = session.sql_with("select :text, length(:text)", [("text", hostile)]);
     assert_eq!(lines(&named).unwrap(), [format!("{hostile} | 19")]);
@@ -41,7 +41,7 @@ fn parameters_are_values_and_never_sql() {
 
 #[test]
 fn parameters_must_match_the_markers() {
-    let session = Session::new();
+    let session = crate::session();
     assert_eq!(failure(&session, "select :missing").message(), "this parameter has no value");
     let extra = session.sql_with("select ?", [lit(1), lit(2)]).run().unwrap_err();
     assert_eq!(extra.message(), "there are 2 parameters, but only 1 `?` markers");
@@ -49,7 +49,7 @@ fn parameters_must_match_the_markers() {
 
 #[test]
 fn a_script_runs_up_to_its_first_failure() {
-    let session = Session::new();
+    let session = crate::session();
     let script = "create table t (n int not null); insert into t values (1);;
                   insert into t values (2), (null); insert into t values (3)";
     assert!(session.execute(script).unwrap_err().message().contains("`n` is NOT NULL"));
@@ -65,7 +65,7 @@ fn a_script_runs_up_to_its_first_failure() {
 
 #[test]
 fn a_dataframe_keeps_its_views_and_sees_new_rows() {
-    let session = Session::new();
+    let session = crate::session();
     session.execute("create table t (n int); create view v as select n from t").unwrap();
     session.sql("select n + 1 as n from v").create_or_replace_temp_view("v").unwrap();
     session.execute(&"insert into t values (1);".repeat(50)).unwrap();
@@ -74,16 +74,14 @@ fn a_dataframe_keeps_its_views_and_sees_new_rows() {
 
 #[test]
 fn no_clause_is_ignored() {
-    let session = Session::new();
+    let session = crate::session();
     for statement in [
         "from range(3) insert into t select id",
         "select 'a' collate utf8_lcase",
         "select cast(1 as variant)",
-        "select * from range(1) version as of 3",
         "create table t (n int primary key)",
         "create table t (n int) clustered by (n) into 2 buckets",
         "create function f() returns int return 1",
-        "delete from t",
         "set spark.sql.ansi.enabled = false",
     ] {
         assert_eq!(failure(&session, statement).kind(), ErrorKind::Unsupported, "{statement}");
@@ -92,7 +90,7 @@ fn no_clause_is_ignored() {
 
 #[test]
 fn reset_brings_back_the_time_zone() {
-    let session = Session::builder().time_zone("Europe/Oslo").build().unwrap();
+    let session = crate::builder().time_zone("Europe/Oslo").build().unwrap();
     session.execute("set time zone '+05:30'").unwrap();
     assert_eq!(answer(&session, "select timestamp_seconds(0)"), ["1970-01-01 05:30:00"]);
     session.execute("reset").unwrap();
@@ -101,7 +99,7 @@ fn reset_brings_back_the_time_zone() {
 
 #[test]
 fn explain_shows_the_plans() {
-    let session = Session::new();
+    let session = crate::session();
     let query = "select id from range(5) where id > 1 + 1";
     assert_eq!(
         answer(&session, &format!("explain {query}")),
@@ -111,7 +109,7 @@ fn explain_shows_the_plans() {
 
 #[test]
 fn a_typed_sort_sees_the_selected_columns() {
-    let pairs = Session::new().sql("select -id, id from range(3)").typed::<(i64, i64)>();
+    let pairs = crate::session().sql("select -id, id from range(3)").typed::<(i64, i64)>();
     let sorted = pairs.select(|pair| (pair.1, pair.0)).sort_by(|pair| pair.0.desc());
     assert_eq!(sorted.collect().unwrap(), [(2, -2), (1, -1), (0, 0)]);
 }
@@ -119,20 +117,20 @@ fn a_typed_sort_sees_the_selected_columns() {
 #[test]
 fn a_limit_ends_an_endless_recursion() {
     let query = "with recursive r(n) as (select 1 union all select n + 1 from r) table r limit 3";
-    assert_eq!(lines(&Session::new().sql(query)).unwrap(), ["1", "2", "3"]);
+    assert_eq!(lines(&crate::session().sql(query)).unwrap(), ["1", "2", "3"]);
 }
 
 #[test]
 fn explain_runs_no_part_of_a_query() {
     let query = "with r as (select assert_true(rand() < 0) from range(3)) select * from r a, r b";
-    let session = Session::new();
+    let session = crate::session();
     assert!(session.sql(query).run().is_err());
     session.execute(&format!("explain {query}")).unwrap();
 }
 
 #[test]
 fn a_dataframe_filters_and_sorts_by_columns_that_it_dropped() {
-    let table = Session::new().sql("values (1, 30), (2, 20), (3, 10) as t(a, b)");
+    let table = crate::session().sql("values (1, 30), (2, 20), (3, 10) as t(a, b)");
     let narrow = || table.select([col("a")]).select([(col("a") * 2).alias("c")]);
     let kept = narrow().filter_by(col("b").lt(25)).sort([col("b")]);
     assert_eq!(lines(&kept).unwrap(), ["6", "4"]);
@@ -145,7 +143,7 @@ fn a_dataframe_filters_and_sorts_by_columns_that_it_dropped() {
 
 #[test]
 fn reset_takes_back_the_local_time_zone() {
-    let session = Session::builder().time_zone("+05:17").build().unwrap();
+    let session = crate::builder().time_zone("+05:17").build().unwrap();
     let before = session.time_zone();
     session.execute("set time zone local; reset").unwrap();
     assert_eq!(session.time_zone(), before);

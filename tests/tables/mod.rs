@@ -11,7 +11,7 @@ use firesteel::prelude::*;
 /// A local session, and one that sends every split and write task through serialization.
 fn sessions() -> [Session; 2] {
     ["local", "local-cluster"].map(|master| {
-        Session::builder().master(master).threads(4).batch_rows(16).task_bytes(1).build().unwrap()
+        crate::builder().master(master).threads(4).batch_rows(16).task_bytes(1).build().unwrap()
     })
 }
 

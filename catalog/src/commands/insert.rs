@@ -12,19 +12,31 @@ use firesteel_plan::unresolved::{
 };
 use firesteel_sql::{ColumnDefinition, Insert, InsertColumns, TableName};
 
-use super::Commands;
-use super::table::{StoredTable, no_rows, schema_of};
+use super::{Commands, no_rows};
 use crate::Entry;
+use crate::entry::StoredTable;
 use crate::text_length::fitted;
+use crate::transactional::{Policy, Write, WriteKind};
 
 impl Commands<'_> {
     /// `INSERT`. Its query names `tables`.
     pub fn insert(&self, insert: &Insert, tables: &[TableName]) -> Result<()> {
-        let (entry, table) = self.stored_table(&insert.table)?;
+        let is_dynamic = self.engine.partition_overwrite_mode() == PartitionOverwriteMode::Dynamic;
+        self.insert_into_entry(&self.entry(&insert.table)?, insert, tables, is_dynamic)
+    }
+
+    pub(super) fn insert_into_entry(
+        &self,
+        entry: &Entry,
+        insert: &Insert,
+        tables: &[TableName],
+        is_dynamic: bool,
+    ) -> Result<()> {
+        let table = table_of(entry)?;
         let build = ExpressionBuilder(&insert.query.origin);
         let step = |kind| Relation::new(kind, insert.query.origin.clone());
-        let definitions = table.columns()?;
-        let schema = schema_of(&definitions).unwrap_or_default();
+        let definition = table.definition()?;
+        let (definitions, schema) = (&definition.columns, definition.schema());
         let mut query = insert.query.clone();
         if let RelationKind::Values(rows) = &*insert.query.kind {
             let targets = targets(insert, &schema, &Schema::default())?;
@@ -41,42 +53,81 @@ impl Commands<'_> {
         };
         let static_partition = insert.partition.iter().map(static_partition);
         let static_partition = self.evaluate(static_partition.collect::<Result<_>>()?)?;
+        let mut in_partition = None;
         // A value such as `current_date()` is computed once, so the rows go where the old ones were.
         for (name, value) in &static_partition {
             let index = position(&schema, name)?;
             let data_type = &schema[index].data_type;
-            values[index] =
-                Some(build.literal(Value::read(value, data_type, 0), data_type.clone()));
+            let value = build.literal(Value::read(value, data_type, 0), data_type.clone());
+            let column = build.node(ExpressionKind::Column(vec![name.as_str().into()]));
+            let test = build.call("<=>", [&column, &value]);
+            in_partition =
+                Some(in_partition.map_or(test.clone(), |it| build.call("and", [&it, &test])));
+            values[index] = Some(value);
         }
-        let items =
-            definitions.iter().zip(values).map(|(column, value)| stored(column, value, build));
+        // A transactional table fills the columns that have no value itself.
+        let items = definitions.iter().zip(values);
+        let items = items.filter(|(_, value)| value.is_some() || table.transactional.is_none());
+        let items = items.map(|(column, value)| stored(column, value, build));
         let rows = step(RelationKind::Project(query, items.collect()));
+        let is_partitioned = !definition.partition_by.is_empty();
+        if table.transactional.is_some() || insert.replace_where.is_some() {
+            let mode = match &insert.replace_where {
+                Some(condition) => WriteKind::Overwrite(Some(condition.clone())),
+                None if !insert.overwrite => WriteKind::Append,
+                None if is_dynamic && insert.partition.len() < definition.partition_by.len() => {
+                    WriteKind::OverwritePartitions
+                }
+                None => WriteKind::Overwrite(in_partition),
+            };
+            return self.save_rows(entry, "REPLACE WHERE", Some(rows), mode);
+        }
         let mode = match insert.overwrite {
             false => WriteMode::Append,
-            true if insert.partition.is_empty() && table.partition_by.is_empty() => {
-                WriteMode::Overwrite
-            }
+            true if insert.partition.is_empty() && !is_partitioned => WriteMode::Overwrite,
             true => WriteMode::OverwritePartitions {
                 values: static_partition,
-                is_dynamic: table.is_hive
-                    || self.engine.partition_overwrite_mode() == PartitionOverwriteMode::Dynamic,
+                // As in Spark, the overwrite of a Hive table is dynamic whatever the session says.
+                is_dynamic: is_dynamic
+                    || table.declared.as_ref().is_some_and(|it| it.storage.is_hive),
             },
         };
         self.write_table(&table, &rows, &mode)?;
-        self.catalog.uncache_readers(&entry.name);
+        self.catalog.uncache_readers(&entry.key());
         Ok(())
     }
 
     /// `TRUNCATE TABLE`.
     pub fn truncate(&self, name: &[Name]) -> Result<()> {
         let (entry, table) = self.stored_table(name)?;
-        let no_rows = no_rows(schema_of(&table.columns()?).unwrap_or_default());
-        self.write_table(&table, &no_rows, &WriteMode::Overwrite)?;
-        self.catalog.uncache_readers(&entry.name);
+        let schema = table.definition()?.schema();
+        if table.transactional.is_some() {
+            return self.save_rows(&entry, "TRUNCATE", None, WriteKind::Overwrite(None));
+        }
+        self.write_table(&table, &no_rows(&schema), &WriteMode::Overwrite)?;
+        self.catalog.uncache_readers(&entry.key());
         Ok(())
     }
 
-    fn write_table(&self, to: &StoredTable, rows: &Relation, mode: &WriteMode) -> Result<()> {
+    fn save_rows(
+        &self,
+        entry: &Entry,
+        operation: &str,
+        rows: Option<Relation>,
+        mode: WriteKind,
+    ) -> Result<()> {
+        let (definition, options) = Default::default();
+        let write =
+            Write { rows, mode, definition, merges_schema: false, policy: Policy::Sql, options };
+        self.change(entry, operation, |table| table.save(write, self.engine))
+    }
+
+    pub(super) fn write_table(
+        &self,
+        to: &StoredTable,
+        rows: &Relation,
+        mode: &WriteMode,
+    ) -> Result<()> {
         self.engine.write_rows(rows, &to.table.locations(), &|rows| to.table.write(mode, rows))
     }
 
@@ -92,15 +143,16 @@ impl Commands<'_> {
         Ok(names.into_iter().zip(row).collect())
     }
 
-    fn stored_table(&self, name: &[Name]) -> Result<(Entry, Arc<StoredTable>)> {
-        let entry = (self.entry(name))
-            .or_else(|unknown| self.catalog.get_from_catalogs(name)?.ok_or(unknown))?;
-        let is_view = || {
-            Error::analysis(format_args!("`{}` is a view, so its rows cannot change", entry.name))
-        };
-        let table = entry.table.clone().ok_or_else(is_view)?;
-        Ok((entry, table))
+    pub(super) fn stored_table(&self, name: &[Name]) -> Result<(Entry, Arc<StoredTable>)> {
+        let entry = self.entry(name)?;
+        table_of(&entry).map(|table| (entry, table))
     }
+}
+
+fn table_of(entry: &Entry) -> Result<Arc<StoredTable>> {
+    entry.table.clone().ok_or_else(|| {
+        Error::analysis(format_args!("`{}` is a view, so its rows cannot change", entry.name))
+    })
 }
 
 /// For each column of the `table`, the value that `insert` gives it from the `query`, if any.
@@ -145,7 +197,7 @@ fn with_defaults(
 ) -> Vec<Expression> {
     let cell = |(index, cell): (usize, &Expression)| match (&*cell.kind, columns.get(index)) {
         (ExpressionKind::Column(path), Some(column)) if same_name(&path.join("."), "default") => {
-            column.default.clone().unwrap_or_else(|| build.null())
+            default_of(column, build)
         }
         _ => cell.clone(),
     };
@@ -158,14 +210,29 @@ fn stored(
     value: Option<Expression>,
     build: ExpressionBuilder<'_>,
 ) -> Expression {
-    let name = &column.field.name;
-    let value = value.or_else(|| column.default.clone()).unwrap_or_else(|| build.null());
-    let mut value = fitted(build.cast(&value, column.field.data_type.clone()), column, build);
-    if column.not_null {
-        let problem = build.text(&format!("column `{name}` is NOT NULL, but a value is null"));
-        value = build.checked(&value, &build.call("isnull", [&value]), &problem);
+    let value = value.unwrap_or_else(|| default_of(column, build));
+    let value = fitted(build.cast(&value, column.field.data_type.clone()), column, build);
+    build.node(ExpressionKind::Alias(
+        not_null(value, column, build),
+        vec![column.field.name.clone()],
+    ))
+}
+
+fn default_of(column: &ColumnDefinition, build: ExpressionBuilder<'_>) -> Expression {
+    column.default.as_ref().map_or_else(|| build.null(), |default| default.expression.clone())
+}
+
+/// `value`, which fails on a null if `column` is `NOT NULL`.
+pub(crate) fn not_null(
+    value: Expression,
+    column: &ColumnDefinition,
+    build: ExpressionBuilder<'_>,
+) -> Expression {
+    if !column.not_null {
+        return value;
     }
-    build.node(ExpressionKind::Alias(value, vec![name.clone()]))
+    let problem = format!("column `{}` is NOT NULL, but a value is null", column.field.name);
+    build.checked(&value, &build.call("isnull", [&value]), &build.text(&problem))
 }
 
 /// The position in the `table` that each column of the `query` goes to.

@@ -1,172 +1,133 @@
-//! Tables that SQL creates, whose rows are in files or in the session's memory.
+//! Opens a table that SQL has defined, whose rows are in files or in the session's memory.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use firesteel_core::{Error, Field, Origin, Result, Schema, same_name};
-use firesteel_exec::{MemoryTable, MutableTable};
-use firesteel_formats::{DeclaredTable, FileTable, Input, SaveMode};
-use firesteel_plan::table::{Table, WriteMode};
-use firesteel_plan::unresolved::{
-    Expression, ExpressionKind, Name, Relation, RelationKind, unknown_column,
-};
-use firesteel_sql::{ColumnDefinition, CreateTable, IfExists, Storage, TableName};
+use firesteel_core::{Error, Origin, Result, Schema};
+use firesteel_exec::MutableTable;
+use firesteel_formats::{DeclaredTable, FileTable, Input, Options};
+use firesteel_plan::table::Table;
+use firesteel_plan::unresolved::{Name, Relation, RelationKind};
+use firesteel_sql::{CreateTable, Storage, TableDefinition};
 
 use super::Commands;
 use crate::Entry;
-use crate::text_length::{definition_of, is_padded, padded_table};
-
-/// A table, and what `CREATE TABLE` said of it.
-#[derive(Debug)]
-pub struct StoredTable {
-    /// Its columns, unless SQL did not create it.
-    pub declared: Option<Vec<ColumnDefinition>>,
-    pub(crate) partition_by: Vec<Name>,
-    /// As in Spark, the overwrite of a Hive table is dynamic whatever the session says.
-    pub(crate) is_hive: bool,
-    pub(crate) table: Arc<dyn Table>,
-}
-
-impl StoredTable {
-    pub(super) fn columns(&self) -> Result<Vec<ColumnDefinition>> {
-        let of_schema = || Ok(self.table.schema()?.iter().cloned().map(Into::into).collect());
-        self.declared.clone().map_or_else(of_schema, Ok)
-    }
-}
+use crate::entry::StoredTable;
+use crate::text_length::{is_padded, padded_table};
+use crate::warehouse::Record;
 
 impl Commands<'_> {
-    /// `CREATE TABLE`. Its query names `tables`.
-    pub fn create_table(&self, table: CreateTable, tables: &[TableName]) -> Result<()> {
-        let CreateTable { name, if_exists, columns, mut partition_by, storage, query, .. } = table;
-        let rows = query.map(|query| self.bind(query, tables));
-        let Some(name) = self.name_to_create(&name, if_exists, false)? else { return Ok(()) };
-        let adopts_files = rows.is_none() && columns.is_empty();
-        let columns = match &rows {
-            Some(rows) if columns.is_empty() => {
-                self.analyze(rows)?.output().iter().map(definition_of).collect()
+    /// The table `declared`, whose files are in `folder` if the warehouse owns them. One with no
+    /// files starts empty.
+    pub(super) fn open_table(
+        &self,
+        name: Name,
+        declared: CreateTable,
+        folder: Option<&str>,
+    ) -> Result<Entry> {
+        let storage = self.with_folder(&declared.storage, folder)?;
+        if let Some(format) = storage.format.as_deref().filter(|it| self.is_table_format(it)) {
+            let mut options = Options::from_iter(storage.options.clone());
+            let table = self.open_path(format, path_of(&storage)?, &mut options)?;
+            return Ok(Entry::of_transactional(name, Some(declared), table));
+        }
+        let definition = &declared.definition;
+        let table: Arc<dyn Table> = match storage.path {
+            Some(_) => Arc::new(self.declared_files(&storage, definition)?),
+            None => {
+                let runtime = self.engine.session_context().context.runtime;
+                Arc::new(MutableTable::new(
+                    definition.schema(),
+                    definition.partition_by.clone(),
+                    runtime,
+                ))
             }
-            Some(_) => {
-                return Err(Error::analysis(
-                    "a table takes its columns from a list or a query, not both",
-                ));
-            }
-            None if adopts_files => {
-                let files =
-                    FileTable::new(input(self, &storage, None)?, self.engine.file_context());
-                let schema = self.engine.file_context().runtime.supervise(|| files.schema())?;
-                if partition_by.is_empty() {
-                    partition_by
-                        .extend(files.partition_columns()?.iter().map(|it| it.name.clone()));
-                }
-                schema.iter().cloned().map(Into::into).collect()
-            }
-            None => columns,
         };
-        let columns = partition_columns_last(columns, &partition_by)?;
-        let schema = schema_of(&columns).unwrap_or_default();
-        let by_name = |field: &Field| {
-            Expression::new(ExpressionKind::Column(vec![field.name.clone()]), Origin::Unknown)
+        Ok(entry_of(name, declared, table))
+    }
+
+    /// `storage`, with the path of any `folder` that the warehouse owns.
+    pub(super) fn with_folder(&self, storage: &Storage, folder: Option<&str>) -> Result<Storage> {
+        let owned = folder.map(|folder| self.catalog.warehouse.path_of(folder)).transpose()?;
+        Ok(Storage { path: owned.or(storage.path.clone()), ..storage.clone() })
+    }
+
+    /// Some files with the columns of `definition`, or if it has none with their own.
+    pub(super) fn files(
+        &self,
+        storage: &Storage,
+        definition: &TableDefinition,
+    ) -> Result<Relation> {
+        let mut options = Options::from_iter(storage.options.clone());
+        let table: Arc<dyn Table> = match storage.format.as_deref() {
+            Some(format) if self.is_table_format(format) => {
+                self.read_path(format, path_of(storage)?, &mut options)?
+            }
+            _ if definition.columns.is_empty() => Arc::new(self.undeclared_files(storage)?),
+            _ => Arc::new(self.declared_files(storage, definition)?),
         };
-        let first_rows = match rows {
-            Some(rows) => {
-                let mode = if if_exists == IfExists::Replace {
-                    SaveMode::Overwrite
-                } else {
-                    SaveMode::ErrorIfExists
-                };
-                let (origin, columns) = (rows.origin.clone(), schema.iter().map(by_name).collect());
-                Some((Relation::new(RelationKind::Project(rows, columns), origin), mode))
-            }
-            None if adopts_files => None,
-            None => Some((no_rows(schema.clone()), SaveMode::Ignore)),
-        };
-        let table: Arc<dyn Table> = if storage.path.is_some() {
-            let padded = columns.iter().filter(|column| is_padded(column));
-            let table = DeclaredTable {
-                partition_by: partition_by.iter().map(ToString::to_string).collect(),
-                padded_columns: padded.map(|column| column.field.name.to_string()).collect(),
-                ..declared_files(self, &storage, schema)?
-            };
-            if let Some((rows, mode)) = first_rows {
-                self.engine
-                    .write_rows(&rows, &table.locations(), &|rows| table.save(mode, rows))?;
-            }
-            Arc::new(table)
-        } else {
-            storage
-                .format
-                .as_deref()
-                .map(|name| self.catalog.format_choice().named(name))
-                .transpose()?;
-            if !storage.options.is_empty() {
-                return Err(Error::analysis("OPTIONS are for files; give the table a LOCATION"));
-            }
-            let table =
-                MutableTable::new(schema, partition_by.clone(), self.engine.file_context().runtime);
-            if let Some((rows, _)) = first_rows {
-                self.engine
-                    .write_rows(&rows, &[], &|rows| table.write(&WriteMode::Overwrite, rows))?;
-            }
-            self.engine.file_context().notices.push(format!(
-                "table `{name}` has no LOCATION, so it is in memory and ends with this session"
-            ));
-            Arc::new(table)
-        };
-        let relation = padded_table(checked(self, table.clone())?, &columns);
-        let (declared, is_hive) = (Some(columns), storage.is_hive);
-        let table = Some(Arc::new(StoredTable { declared, partition_by, is_hive, table }));
-        self.catalog.insert(Entry { table, ..Entry::view(name, relation) });
-        Ok(())
+        Ok(Relation::new(RelationKind::Table(table), Origin::Unknown))
+    }
+
+    /// The table of a table format at `path`, as a reader with these `options` sees it.
+    pub fn read_path(
+        &self,
+        format: &str,
+        path: &str,
+        options: &mut Options,
+    ) -> Result<Arc<dyn Table>> {
+        let table = self.open_path(format, path, options)?;
+        let pair = |(name, value): &(String, String)| (name.as_str().into(), value.as_str().into());
+        match &Vec::from_iter(options.pairs().iter().map(pair))[..] {
+            [] => Ok(table),
+            options => table.with_options(options),
+        }
+    }
+
+    pub(super) fn undeclared_files(&self, storage: &Storage) -> Result<FileTable> {
+        let session = self.engine.session_context();
+        Ok(FileTable::new(self.input(storage, None)?, session.context).following(session.time_zone))
+    }
+
+    pub(super) fn declared_files(
+        &self,
+        storage: &Storage,
+        definition: &TableDefinition,
+    ) -> Result<DeclaredTable> {
+        let session = self.engine.session_context();
+        let padded = definition.columns.iter().filter(|column| is_padded(column));
+        Ok(DeclaredTable {
+            input: self.input(storage, Some(definition.schema()))?,
+            partition_by: definition.partition_by.iter().map(ToString::to_string).collect(),
+            padded_columns: padded.map(|column| column.field.name.to_string()).collect(),
+            context: session.context,
+            time_zone: session.time_zone,
+        })
+    }
+
+    fn input(&self, storage: &Storage, schema: Option<Schema>) -> Result<Input> {
+        let mut format = self.catalog.format_choice();
+        format.name = storage.format.as_deref().map(str::to_owned);
+        format.options = Options::from_iter(storage.options.clone());
+        Ok(Input { paths: vec![path_of(storage)?.to_owned()], format, schema })
     }
 }
 
-/// The rows of some files, which are checked to be there.
-pub(super) fn read_files(
-    commands: &Commands<'_>,
-    storage: &Storage,
-    schema: Option<Schema>,
-) -> Result<Relation> {
-    checked(
-        commands,
-        match schema {
-            Some(schema) => Arc::new(declared_files(commands, storage, schema)?),
-            None => {
-                let files =
-                    FileTable::new(input(commands, storage, None)?, commands.engine.file_context());
-                Arc::new(files.following(commands.engine.shared_time_zone()))
-            }
-        },
-    )
+/// The entry of a `table` that is not transactional.
+pub(super) fn entry_of(name: Name, declared: CreateTable, table: Arc<dyn Table>) -> Entry {
+    let columns = declared.definition.columns.clone();
+    let stored = StoredTable { declared: Some(declared), table, transactional: None };
+    let entry = Entry::of_stored(name, stored);
+    Entry { relation: padded_table(entry.relation.clone(), &columns), ..entry }
 }
 
-pub(super) fn no_rows(schema: Schema) -> Relation {
-    Relation::new(RelationKind::Table(Arc::new(MemoryTable::new(schema, vec![]))), Origin::Unknown)
+/// What the warehouse keeps of a table.
+pub(super) fn record_of(declared: &CreateTable, folder: Option<String>) -> Record {
+    Record { sql: without_credentials(declared).to_string(), folder, ..Record::default() }
 }
 
-fn checked(commands: &Commands<'_>, table: Arc<dyn Table>) -> Result<Relation> {
-    let rows = Relation::new(RelationKind::Table(table), Origin::Unknown);
-    commands.analyze(&rows).map(|_| rows)
-}
-
-fn declared_files(
-    commands: &Commands<'_>,
-    storage: &Storage,
-    schema: Schema,
-) -> Result<DeclaredTable> {
-    Ok(DeclaredTable {
-        input: input(commands, storage, Some(schema))?,
-        partition_by: Vec::new(),
-        padded_columns: Vec::new(),
-        context: commands.engine.file_context(),
-        time_zone: commands.engine.shared_time_zone(),
-    })
-}
-
-fn input(commands: &Commands<'_>, storage: &Storage, schema: Option<Schema>) -> Result<Input> {
-    let mut format = commands.catalog.format_choice();
-    format.name = storage.format.as_deref().map(str::to_owned);
-    storage.options.iter().for_each(|(name, value)| format.options.set(name, value));
-    Ok(Input { paths: vec![path_of(storage)?.to_owned()], format, schema })
+pub(super) fn without_credentials(declared: &CreateTable) -> CreateTable {
+    let options = Options::from_iter(declared.storage.options.clone()).without_credentials();
+    CreateTable { storage: Storage { options, ..declared.storage.clone() }, ..declared.clone() }
 }
 
 /// Where the files of a table or a view are.
@@ -175,33 +136,13 @@ pub fn path_of(storage: &Storage) -> Result<&str> {
     storage.path.as_deref().ok_or_else(missing)
 }
 
-pub(super) fn schema_of(columns: &[ColumnDefinition]) -> Option<Schema> {
-    (!columns.is_empty()).then(|| columns.iter().map(|column| column.field.clone()).collect())
-}
-
-/// Checks the names, and orders the columns as a reader of the folders finds them.
-fn partition_columns_last(
-    mut columns: Vec<ColumnDefinition>,
-    partition_by: &[Name],
-) -> Result<Vec<ColumnDefinition>> {
-    let schema = schema_of(&columns).unwrap_or_default();
-    refuse_equal_names(&schema, str::to_lowercase)?;
-    if let Some(unknown) = partition_by.iter().find(|name| schema.position(name).is_none()) {
-        return Err(unknown_column(&schema, unknown));
+/// `path` as a process with another working directory must spell it.
+pub(super) fn absolute(path: &str) -> Result<String> {
+    if path.is_empty() || path.contains(":/") {
+        return Ok(path.to_owned());
     }
-    columns.sort_by_key(|column| {
-        partition_by.iter().position(|name| same_name(name, &column.field.name))
-    });
-    Ok(columns)
-}
-
-/// Fails if two columns have names with the same `key`.
-pub(super) fn refuse_equal_names(schema: &Schema, key: fn(&str) -> String) -> Result<()> {
-    let mut names = HashSet::new();
-    match schema.iter().find(|field| !names.insert(key(&field.name))) {
-        Some(Field { name, .. }) => {
-            Err(Error::analysis(format_args!("two columns are called `{name}`; give one an alias")))
-        }
-        None => Ok(()),
-    }
+    let absolute =
+        std::path::absolute(path).map_err(|it| Error::io(format!("look up {path}"), it))?;
+    let not_text = |_| Error::analysis("the working directory's name is not UTF-8");
+    absolute.into_os_string().into_string().map_err(not_text)
 }

@@ -1,147 +1,161 @@
-//! Creating, caching and dropping views.
+//! `CREATE VIEW`.
 
 use std::sync::Arc;
 
-use firesteel_core::{Error, Origin, Result, Schema};
-use firesteel_plan::unresolved::{Name, Relation, RelationKind};
-use firesteel_sql::{ColumnDefinition, IfExists, Storage, TableName};
+use firesteel_core::{Error, Result, Schema};
+use firesteel_plan::unresolved::{
+    CATALOG, Expression, ExpressionKind, Name, Relation, RelationKind, deferred,
+};
+use firesteel_sql::{ColumnDefinition, CreateView, IfExists, Storage, TableDefinition, TableName};
 
-use super::Commands;
-use super::table::{no_rows, read_files, refuse_equal_names, schema_of};
+use super::lookup::{named, temporary_name};
+use super::slot::Slot;
+use super::table::absolute;
+use super::{Commands, no_rows, refuse_equal_names};
+use crate::entry::key_of;
 use crate::text_length::padded_table;
-use crate::{Cache, Entry, catalog_name, is_from_inferred_json};
+use crate::warehouse::Record;
+use crate::{Entry, is_from_inferred_json};
+
+type Bindings = Vec<(TableName, TableName)>;
 
 impl Commands<'_> {
-    /// As in Spark, the view looks up the views and tables that it reads each time that it is used.
-    pub fn create_view(
-        &self,
-        name: &[Name],
-        if_exists: IfExists,
-        query: Relation,
-        tables: &[TableName],
-    ) -> Result<()> {
-        let Some(name) = self.name_to_create(name, if_exists, true)? else { return Ok(()) };
-        let reads: Vec<_> = tables.iter().filter_map(|table| catalog_name(table).ok()).collect();
-        let files: Vec<_> =
-            tables.iter().filter(|table| catalog_name(table).is_err()).cloned().collect();
-        let query = self.bind(query, &files);
-        let columns = match self.columns_over_known_views(&query, tables) {
+    /// As in Spark, the view looks up the views and tables that it reads each time that it is used, in
+    /// the database that is current now. Its query names `tables`.
+    pub fn create_view(&self, mut view: CreateView, tables: &[TableName]) -> Result<()> {
+        let slot = self.slot(&view.name, view.if_exists, true, view.is_temporary)?;
+        let Some(slot) = slot else { return Ok(()) };
+        view.name = slot.qualified_name();
+        let is_stored = slot.database.is_some() && !self.catalog.warehouse.is_in_memory();
+        let bindings = tables.iter().map(|it| Ok((it.clone(), self.meaning(it, is_stored)?)));
+        let bindings: Bindings = bindings.collect::<Result<_>>()?;
+        let columns = match self.columns_over_known_views(&view, &bindings) {
             Some(columns) => columns,
-            None => self.check_view(&query)?,
+            None => self.check_view(&view, self.bound(&view.query, &bindings))?,
         };
-        if self.catalog.get(&name).is_some() && self.catalog.leads_to(reads.clone(), &name) {
-            return Err(Error::analysis(format_args!(
-                "view `{name}` would read itself; give it another name"
-            )));
+        let names = columns.iter().map(|field| field.name.to_string()).filter(|_| is_stored);
+        let (sql, is_view) = (view.to_string(), true);
+        let record =
+            Record { is_view, sql, bindings, columns: names.collect(), ..Record::default() };
+        let has_own_names = view.columns.is_empty();
+        let entry = self.open_view(slot.name.clone(), view, &record);
+        let key = key_in(&slot);
+        if slot.existing.is_some() && self.catalog.leads_to(entry.reads.clone(), &key) {
+            let message =
+                format_args!("view `{}` would read itself; give it another name", slot.name);
+            return Err(Error::analysis(message));
         }
-        self.catalog.insert_view(Entry { reads, ..Entry::view(name, query) }, columns);
+        if self.fill(&slot, entry, record)? && has_own_names {
+            self.catalog.set_view_columns(key, columns);
+        }
         Ok(())
     }
 
-    /// The columns of a view's `query`.
-    fn check_view(&self, query: &Relation) -> Result<Schema> {
-        let plan = self.analyze(query)?;
+    pub(super) fn open_view(&self, name: Name, view: CreateView, record: &Record) -> Entry {
+        let query = with_columns(self.bound(&view.query, &record.bindings), &record.columns);
+        let reads = record.bindings.iter().flat_map(|(written, meant)| {
+            // A temporary entry may yet take a name, or leave it to a lasting one.
+            [key_of(written), key_of(&self.catalog.full_name(meant))]
+        });
+        let entry = Entry::view(name, aliased(query, &view));
+        Entry { reads: reads.collect(), view: Some(Arc::new(view)), ..entry }
+    }
+
+    /// The name that means the same as `name` in another database or working directory.
+    fn meaning(&self, name: &[Name], is_stored: bool) -> Result<TableName> {
+        if let Some((_, path)) = self.as_path(name) {
+            let path = if is_stored { absolute(path)?.into() } else { path.into() };
+            return Ok(vec![name[0].clone(), path]);
+        }
+        let is_temporary = self.find(name)?.is_some_and(|entry| entry.record.is_none());
+        if is_temporary && is_stored {
+            return Err(Error::analysis(format_args!(
+                "a view that lasts cannot read `{}`, which is temporary; use CREATE TEMP VIEW",
+                name.join(".")
+            )));
+        }
+        let is_bare = is_temporary && temporary_name(name).is_some();
+        Ok(if is_bare { name.to_vec() } else { self.catalog.full_name(name) })
+    }
+
+    /// Files are bound themselves, so that their columns are settled once.
+    fn bound(&self, query: &Relation, bindings: &Bindings) -> Relation {
+        let bind = |(written, meant): &(TableName, TableName)| {
+            let files = self.as_path(meant).and_then(|_| self.find_relation(meant));
+            let rows = files.or_else(|| (written != meant).then(|| named(meant.clone())))?;
+            Some((written.clone(), rows))
+        };
+        let kind = RelationKind::Bound(query.clone(), bindings.iter().filter_map(bind).collect());
+        Relation::new(kind, query.origin.clone())
+    }
+
+    /// The columns of `query`, if it suits the `view`.
+    fn check_view(&self, view: &CreateView, query: Relation) -> Result<Schema> {
+        let plan = self.analyze(&aliased(query.clone(), view))?;
         // JSON keys may differ only in letter case, and a view of them stores nothing.
         let has_keys = is_from_inferred_json(&plan, &plan.output());
-        let key = if has_keys { str::to_owned } else { str::to_lowercase };
-        refuse_equal_names(&plan.schema(), key).map(|()| plan.schema())
+        refuse_equal_names(
+            &plan.schema(),
+            if has_keys { str::to_owned } else { str::to_lowercase },
+        )?;
+        Ok(if view.columns.is_empty() { plan } else { self.analyze(&query)? }.schema())
     }
 
-    /// Checks `query` with empty tables in place of the views that it reads, so that a view does not
+    /// Checks the query with empty tables in place of the views that it reads, so that a view does not
     /// cost as much as all those below it.
-    fn columns_over_known_views(&self, query: &Relation, tables: &[TableName]) -> Option<Schema> {
-        let stand_in = |table: &TableName| {
-            Some((table.clone(), no_rows(self.catalog.view_columns(&catalog_name(table).ok()?)?)))
+    fn columns_over_known_views(&self, view: &CreateView, bindings: &Bindings) -> Option<Schema> {
+        let stand_in = |(written, meant): &(TableName, TableName)| {
+            Some((written.clone(), no_rows(&self.catalog.view_columns(&key_of(meant))?)))
         };
-        let stand_ins = Some(Vec::from_iter(tables.iter().filter_map(stand_in)));
-        let kind = RelationKind::Bound(query.clone(), stand_ins.filter(|it| !it.is_empty())?);
-        self.check_view(&Relation::new(kind, query.origin.clone())).ok()
+        let stand_ins = Some(Vec::from_iter(bindings.iter().filter_map(stand_in)));
+        let kind = RelationKind::Bound(view.query.clone(), stand_ins.filter(|it| !it.is_empty())?);
+        self.check_view(view, Relation::new(kind, view.query.origin.clone())).ok()
     }
 
-    /// `CREATE VIEW .. USING`.
+    /// `CREATE VIEW .. USING`, which is always temporary.
     pub fn create_file_view(
         &self,
         name: &[Name],
         if_exists: IfExists,
-        columns: &[ColumnDefinition],
+        columns: Vec<ColumnDefinition>,
         storage: &Storage,
     ) -> Result<()> {
-        let Some(name) = self.name_to_create(name, if_exists, true)? else { return Ok(()) };
-        let files = read_files(self, storage, schema_of(columns))?;
-        self.catalog.insert(Entry::view(name, padded_table(files, columns)));
+        let Some(slot) = self.slot(name, if_exists, true, true)? else { return Ok(()) };
+        let definition = TableDefinition { columns, ..TableDefinition::default() };
+        let files = padded_table(self.files(storage, &definition)?, &definition.columns);
+        self.analyze(&files)?;
+        self.catalog.insert(Entry::view(slot.name, files));
         Ok(())
     }
+}
 
-    /// The catalog's name for a new view or table, unless there is nothing to do.
-    pub(super) fn name_to_create(
-        &self,
-        name: &[Name],
-        if_exists: IfExists,
-        is_view: bool,
-    ) -> Result<Option<Name>> {
-        let name = catalog_name(name)?;
-        let Some(existing) = self.catalog.get(&name) else { return Ok(Some(name)) };
-        let advice = match if_exists {
-            IfExists::Keep => return Ok(None),
-            IfExists::Replace if !is_view || existing.table.is_none() => return Ok(Some(name)),
-            IfExists::Replace => "it is a table, so drop it first",
-            IfExists::Fail => "add OR REPLACE or IF NOT EXISTS",
+fn key_in(slot: &Slot) -> Name {
+    let catalog = slot.database.iter().map(|_| CATALOG.into());
+    key_of(&Vec::from_iter(catalog.chain(slot.qualified_name())))
+}
+
+fn aliased(query: Relation, view: &CreateView) -> Relation {
+    let (name, origin) = (view.name.last().cloned().unwrap_or_default(), query.origin.clone());
+    Relation::new(RelationKind::Alias(query, name, view.columns.clone()), origin)
+}
+
+/// `query` with just the columns that it once had, if those are known: a `*` does not grow.
+fn with_columns(query: Relation, names: &[String]) -> Relation {
+    if names.is_empty() {
+        return query;
+    }
+    let (names, origin) = (names.to_vec(), query.origin.clone());
+    deferred(vec![query], origin.clone(), move |mut inputs, schemas| {
+        let input = inputs.remove(0);
+        if schemas[0].iter().map(|field| &*field.name).eq(&names) {
+            return Ok(input);
+        }
+        let column = |name: &String| {
+            Expression::new(ExpressionKind::Column(vec![name.as_str().into()]), origin.clone())
         };
-        Err(Error::analysis(format_args!("`{name}` exists already; {advice}")))
-    }
-
-    /// The files of a table stay where they are.
-    pub fn drop_entry(&self, name: &[Name], is_view: bool, if_exists: bool) -> Result<()> {
-        match self.entry(name) {
-            Ok(Entry { name, table: Some(_), .. }) if is_view => {
-                return Err(Error::analysis(format_args!("`{name}` is a table; use DROP TABLE")));
-            }
-            Ok(entry) => _ = self.catalog.remove(&entry.name),
-            Err(_) if if_exists => {}
-            Err(unknown) => return Err(unknown),
-        }
-        Ok(())
-    }
-
-    /// `CACHE TABLE`.
-    pub fn cache_table(
-        &self,
-        name: &[Name],
-        query: Option<Relation>,
-        tables: &[TableName],
-    ) -> Result<()> {
-        if let Some(query) = query {
-            self.create_view(name, IfExists::Fail, query, tables)?;
-        }
-        let entry = self.entry(name)?;
-        if !entry.cached.is_some_and(|cache| cache.has_rows()) {
-            let cache = Cache::fill(self.engine, entry.relation, Origin::Unknown)?;
-            self.catalog.set_cached(&entry.name, Some(Arc::new(cache)));
-        }
-        Ok(())
-    }
-
-    /// `UNCACHE TABLE`.
-    pub fn uncache_table(&self, name: &[Name], if_exists: bool) -> Result<()> {
-        match self.entry(name) {
-            Ok(entry) => self.catalog.set_cached(&entry.name, None),
-            Err(_) if if_exists => {}
-            Err(unknown) => return Err(unknown),
-        }
-        Ok(())
-    }
-
-    /// Files are listed afresh for each query, so only cached rows can be stale.
-    pub fn refresh_table(&self, name: &[Name]) -> Result<()> {
-        let entry = self.entry(name)?;
-        self.catalog.uncache_readers(&entry.name);
-        entry.cached.map_or(Ok(()), |_| self.cache_table(name, None, &[]))
-    }
-
-    /// `CLEAR CACHE`.
-    pub fn clear_cache(&self) {
-        for entry in self.catalog.entries() {
-            self.catalog.set_cached(&entry.name, None);
-        }
-    }
+        Ok(Relation::new(
+            RelationKind::Project(input, names.iter().map(column).collect()),
+            origin.clone(),
+        ))
+    })
 }

@@ -12,8 +12,24 @@ use super::paths::complete_path;
 use crate::script::spellings;
 
 /// The words that a table follows.
-const BEFORE_TABLE: [&str; 6] = ["from", "join", "table", "into", "describe", "schema"];
-const FORMATS: [&str; 6] = ["csv", "ipc", "json", "parquet", "text", "tsv"];
+const BEFORE_TABLE: [&str; 14] = [
+    "describe",
+    "detail",
+    "from",
+    "history",
+    "into",
+    "join",
+    "optimize",
+    "partitions",
+    "schema",
+    "table",
+    "tblproperties",
+    "update",
+    "vacuum",
+    "view",
+];
+const BEFORE_DATABASE: [&str; 2] = ["use", "database"];
+const FORMATS: [&str; 7] = ["csv", "delta", "ipc", "json", "parquet", "text", "tsv"];
 
 /// Where the text to replace starts, and the candidates for it in order.
 pub fn complete(session: &Session, entry: &str, cursor: usize) -> (usize, Vec<Pair>) {
@@ -59,9 +75,17 @@ fn candidates(session: &Session, entry: &str, cursor: usize) -> (usize, Vec<Pair
         fitting.map(|name| as_name(name, quote.is_some())).collect()
     };
     let previous = earlier.last().copied().unwrap_or_default();
-    if BEFORE_TABLE.iter().any(|word| word.eq_ignore_ascii_case(previous)) {
-        let formats = FORMATS.into_iter().filter(|format| quote.is_none() && fits(format));
-        let (tables, files) = (names(session.table_names()), formats.map(|it| format!("{it}.`")));
+    let is_among =
+        |words: &[&str], word: &str| words.iter().any(|it| it.eq_ignore_ascii_case(word));
+    if is_among(&BEFORE_DATABASE, previous) {
+        return (start, names(session.database_names().unwrap_or_default()));
+    }
+    let (before_name, prefix) = qualifiers(&earlier);
+    if is_among(&BEFORE_TABLE, before_name) {
+        let formats =
+            FORMATS.into_iter().filter(|it| quote.is_none() && prefix.is_empty() && fits(it));
+        let (tables, files) =
+            (names(next_parts(session, &prefix)), formats.map(|it| format!("{it}.`")));
         return (start, if tables.is_empty() { files.map(plain).collect() } else { tables });
     }
     let is_first_word = matches!(previous, "" | ";");
@@ -81,12 +105,38 @@ fn candidates(session: &Session, entry: &str, cursor: usize) -> (usize, Vec<Pair
     (start, found)
 }
 
+/// The word before the name that is being typed, and the parts of that name so far, as in `sales.`.
+fn qualifiers<'w>(mut words: &[&'w str]) -> (&'w str, String) {
+    let mut prefix = String::new();
+    while let [rest @ .., part, "."] = words {
+        (words, prefix) = (rest, format!("{}.{prefix}", unquoted(part).to_lowercase()));
+    }
+    (words.last().copied().unwrap_or_default(), prefix)
+}
+
+/// What may follow `prefix` in the name of a table: a database, or the table itself.
+fn next_parts(session: &Session, prefix: &str) -> Vec<String> {
+    let current = session.sql("select current_database()").typed::<String>().collect();
+    let is_current = current.is_ok_and(|it| format!("{}.", it.concat().to_lowercase()) == prefix);
+    let next = |name: &String| {
+        let rest = match name.split_at_checked(prefix.len()) {
+            Some((start, rest)) if start.to_lowercase() == prefix => rest,
+            _ => Some(name).filter(|name| is_current && !name.contains('.'))?,
+        };
+        rest.split('.').next().map(str::to_owned)
+    };
+    session.table_names().iter().filter_map(next).collect()
+}
+
 /// The columns of the table `qualifier`, or else of the tables and files among `words`, or else
 /// of every table.
 fn columns(session: &Session, words: &[&str], qualifier: Option<&str>) -> Vec<String> {
     let tables_among = |words: &[&str]| {
-        let is_named =
-            |table: &String| words.iter().any(|word| unquoted(word).eq_ignore_ascii_case(table));
+        let is_named = |table: &String| {
+            table
+                .split('.')
+                .all(|part| words.iter().any(|word| unquoted(word).eq_ignore_ascii_case(part)))
+        };
         let tables = session.table_names().into_iter().filter(is_named);
         let files = words.windows(3).filter_map(|words| match *words {
             [format, ".", path] if is_format(format) && path.starts_with('`') => {
@@ -108,6 +158,7 @@ fn columns(session: &Session, words: &[&str], qualifier: Option<&str>) -> Vec<St
 
 fn is_format(word: &str) -> bool {
     FileFormat::named(word).is_ok()
+        || FORMATS.iter().any(|format| format.eq_ignore_ascii_case(word))
 }
 
 fn unquoted(name: &str) -> String {
@@ -134,9 +185,10 @@ mod tests {
 
     /// What `entry` may become at its `|`.
     fn completed(entry: &str) -> Vec<String> {
-        let session = Session::new();
+        let session = Session::builder().warehouse("memory").build().unwrap();
         let views = "create temp view teas as select 1 grams, 2 `Leaf size`, 3 `gr\u{1b}`;
-                     create temp view shops as select 1 grade";
+                     create temp view shops as select 1 grade;
+                     create database stock; create table stock.tins (lid int)";
         session.execute(views).unwrap();
         let (before, after) = entry.split_once('|').unwrap();
         let (start, found) = complete(&session, &format!("{before}{after}"), before.len());
@@ -153,6 +205,10 @@ mod tests {
             ("select 1 WHER|", "select 1 WHERE"),
             ("select date_tr|", "select date_trunc("),
             ("select * from te|", "select * from teas"),
+            ("use st|", "use stock"),
+            ("update sto|", "update stock"),
+            ("from stock.|", "from stock.tins"),
+            ("select lid| from stock.tins", "select lid from stock.tins"),
             ("from par|", "from parquet.`"),
             ("select gra| from teas", "select grams from teas"),
             ("from teas, shops where shops.|", "from teas, shops where shops.grade"),

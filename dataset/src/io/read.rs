@@ -1,10 +1,12 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firesteel_core::{DataType, Error, Origin, Schema};
 use firesteel_encoders::Layout;
 use firesteel_formats::{FileFormat, FileTable, FormatChoice, Input};
-use firesteel_plan::unresolved::{Expression, ExpressionKind, Relation, RelationKind};
+use firesteel_plan::unresolved::{
+    Expression, ExpressionBuilder, ExpressionKind, Relation, RelationKind,
+};
 
 use super::format_methods;
 use super::no_files::NoFiles;
@@ -68,6 +70,25 @@ impl DataReader {
         self.format("ipc").load(paths)
     }
 
+    /// Reads a Delta Lake table, with the feature `delta`.
+    #[track_caller]
+    pub fn delta(self, path: impl AsRef<Path>) -> DataFrame {
+        self.format("delta").load(path.as_ref())
+    }
+
+    /// Reads the table called `name`, with options such as `versionAsOf`.
+    #[track_caller]
+    pub fn table(self, name: &str) -> DataFrame {
+        let (table, origin) = (self.session.table(name), Origin::caller());
+        let option = |(name, value): &(String, String)| {
+            (name.as_str().into(), ExpressionBuilder(&origin).text(value))
+        };
+        match Vec::from_iter(self.input.format.options.pairs().iter().map(option)) {
+            options if options.is_empty() => table,
+            options => table.then(RelationKind::WithOptions(table.relation(), options)),
+        }
+    }
+
     /// Reads the chosen format, or else the one that the files' extensions stand for.
     #[track_caller]
     pub fn load(self, paths: impl IntoPaths) -> DataFrame {
@@ -91,7 +112,22 @@ impl DataReader {
 
     #[track_caller]
     fn load_paths(self, paths: &[PathBuf]) -> DataFrame {
-        let Self { session, input, mistake } = self;
+        let Self { session, mut input, mistake } = self;
+        let commands = session.commands();
+        if let Some(format) = input.format.name.as_deref().filter(|it| commands.is_table_format(it))
+        {
+            let table = match paths {
+                [path] if input.schema.is_none() && mistake.is_none() => to_text(path)
+                    .and_then(|path| commands.read_path(format, &path, &mut input.format.options)),
+                _ => Err(Error::analysis(format_args!(
+                    "{format} takes one path, and has its own schema"
+                ))),
+            };
+            return match table {
+                Ok(table) => session.start_from(RelationKind::Table(table)),
+                Err(error) => Dataset::failed(&session, error),
+            };
+        }
         if paths.is_empty() && mistake.is_none() {
             let is_text =
                 input.format.name.as_deref().is_some_and(|it| it.eq_ignore_ascii_case("text"));

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use firesteel_catalog::Save;
 use firesteel_core::Result;
 use firesteel_encoders::Encoder;
 use firesteel_exec::with_engine_stack;
@@ -61,6 +62,35 @@ impl DataWriter {
         self.format("ipc").save(path)
     }
 
+    /// Writes to a Delta Lake table, with the feature `delta`.
+    pub fn delta(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("delta").save(path)
+    }
+
+    /// Writes to the table called `name`, and creates it if it is missing. Columns go by name.
+    ///
+    /// A new table is in the warehouse, unless the option `path` says where, and is Parquet by default.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// let session = Session::builder().warehouse(folder.path()).build()?;
+    /// session.range(0..10).write().save_as_table("numbers")?;
+    /// assert_eq!(session.table("numbers").count()?, 10);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    pub fn save_as_table(self, name: &str) -> Result<()> {
+        let session = self.rows.session().clone();
+        session.commands().save_as_table(&session.table_name(name)?, self.into_save())
+    }
+
+    /// Adds the rows to the table called `name`, or in the mode overwrite puts them in place of its own.
+    /// Columns go by position, unless they have just the table's names.
+    pub fn insert_into(self, name: &str) -> Result<()> {
+        let session = self.rows.session().clone();
+        session.commands().insert_into(&session.table_name(name)?, self.into_save())
+    }
+
     /// Writes the chosen format, or else the one that the extension stands for, or else Parquet.
     pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
         self.save_to(to_text(path.as_ref())?)
@@ -116,9 +146,20 @@ impl DataWriter {
         &mut self.destination.format
     }
 
+    fn into_save(self) -> Save {
+        Save { rows: self.rows.relation(), destination: self.destination }
+    }
+
     fn save_to(self, path: String) -> Result<()> {
         let (session, destination) =
             (self.rows.session(), Destination { path, ..self.destination });
+        let commands = session.commands();
+        if let Some(format) =
+            destination.format.name.clone().filter(|it| commands.is_table_format(it))
+        {
+            return commands
+                .save_to_path(&format, Save { rows: self.rows.relation(), destination });
+        }
         session.write(&self.rows.relation(), std::slice::from_ref(&destination.path), |rows| {
             destination.write(rows, &session.file_context())
         })

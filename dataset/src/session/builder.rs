@@ -1,10 +1,13 @@
+use std::path::Path;
+
+use firesteel_catalog::Warehouse;
 use firesteel_core::{Error, Result};
 use firesteel_exec::{Options, Runtime};
 use firesteel_text::temporal::parse_zone;
 use jiff::tz::TimeZone;
 
 use super::Session;
-use super::master::{ClusterOptions, Master};
+use super::master::{ClusterOptions, Master, variable};
 
 /// The settings of a [`Session`] that is yet to start.
 ///
@@ -18,6 +21,7 @@ use super::master::{ClusterOptions, Master};
 pub struct SessionBuilder {
     options: Options,
     time_zone: Option<String>,
+    warehouse: Option<String>,
     unoptimized: bool,
     cluster: ClusterOptions,
 }
@@ -42,6 +46,14 @@ impl SessionBuilder {
     /// default is the variable `FIRESTEEL_TASK_BYTES`, or else 128 MB. No result depends on it.
     pub fn task_bytes(mut self, bytes: usize) -> Self {
         self.cluster.task_bytes = Some(bytes);
+        self
+    }
+
+    /// Says where databases, tables and views last: in a folder or at a URL, or with `memory` only
+    /// in this session. The default is the variable `FIRESTEEL_WAREHOUSE`, or else the folder
+    /// `firesteel-warehouse`, which is made at the first `CREATE` that is not temporary.
+    pub fn warehouse(mut self, path: impl AsRef<Path>) -> Self {
+        self.warehouse = Some(path.as_ref().to_string_lossy().into_owned());
         self
     }
 
@@ -80,10 +92,11 @@ impl SessionBuilder {
     /// Starts the session.
     pub fn build(self) -> Result<Session> {
         let session = self.start()?;
-        session.master().check().map(|()| session)
+        session.master().check()?;
+        session.catalog().check_warehouse().map(|()| session)
     }
 
-    /// Starts a session whose queries fail if its master is wrong.
+    /// Starts a session whose queries fail if its master or its warehouse is wrong.
     pub(super) fn start(self) -> Result<Session> {
         let time_zone = match &self.time_zone {
             Some(name) => parse_zone(name).ok_or_else(|| {
@@ -95,6 +108,11 @@ impl SessionBuilder {
         };
         let runtime = Runtime::new(self.options)?;
         let master = Master::new(&self.cluster);
-        Ok(Session::start(master.direct(runtime), master, time_zone, !self.unoptimized))
+        let warehouse = match self.warehouse.or_else(|| variable("FIRESTEEL_WAREHOUSE")).as_deref()
+        {
+            Some("memory") => Warehouse::in_memory(),
+            path => Warehouse::at(path.unwrap_or("firesteel-warehouse")),
+        };
+        Ok(Session::start(master.direct(runtime), master, warehouse, time_zone, !self.unoptimized))
     }
 }

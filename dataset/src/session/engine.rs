@@ -1,16 +1,16 @@
 //! A session as the catalog's commands see it.
 
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use firesteel_catalog::{Commands, Engine};
 use firesteel_core::{Origin, Result};
 use firesteel_exec::MemoryTable;
-use firesteel_formats::{Context, PartitionOverwriteMode};
+use firesteel_formats::PartitionOverwriteMode;
+use firesteel_formats::table_format::SessionContext;
 use firesteel_plan::Plan;
 use firesteel_plan::table::{Table, WriteInput};
-use firesteel_plan::unresolved::{Name, Relation};
-use jiff::tz::TimeZone;
+use firesteel_plan::unresolved::Relation;
 
 use super::Session;
 use crate::DataFrame;
@@ -26,8 +26,9 @@ impl Engine for Session {
         self.analyze_with_tables(relation)
     }
 
-    fn find_relation(&self, name: &[Name]) -> Option<Relation> {
-        self.find_relation(name)
+    fn read_files(&self, format: &str, path: &str) -> Relation {
+        let files = self.read().format(format).load(path).relation();
+        Relation { kind: files.kind.clone(), origin: Origin::default() }
     }
 
     fn collect(&self, relation: Relation) -> Result<Vec<ArrayRef>> {
@@ -47,12 +48,12 @@ impl Engine for Session {
         self.write(relation, locations, write)
     }
 
-    fn file_context(&self) -> Context {
-        self.file_context()
+    fn session_context(&self) -> SessionContext {
+        SessionContext { context: self.file_context(), time_zone: self.shared_time_zone() }
     }
 
-    fn shared_time_zone(&self) -> Arc<RwLock<TimeZone>> {
-        self.shared_time_zone()
+    fn setting(&self, key: &str) -> Option<String> {
+        self.setting(key)
     }
 
     fn partition_overwrite_mode(&self) -> PartitionOverwriteMode {

@@ -13,7 +13,8 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
-use firesteel_catalog::SessionCatalog;
+use firesteel_catalog::transactional::TableFormat;
+use firesteel_catalog::{SessionCatalog, Warehouse};
 use firesteel_exec::{Cancellation, Runtime};
 use firesteel_functions::Settings;
 use jiff::tz::TimeZone;
@@ -60,9 +61,16 @@ impl Session {
         SessionBuilder::default()
     }
 
-    fn start(runtime: Runtime, master: Master, time_zone: TimeZone, optimizes: bool) -> Self {
+    fn start(
+        runtime: Runtime,
+        master: Master,
+        warehouse: Warehouse,
+        time_zone: TimeZone,
+        optimizes: bool,
+    ) -> Self {
         let time_zone = Arc::new(RwLock::new(time_zone));
-        let (catalog, dropped_records) = (SessionCatalog::default(), Arc::default());
+        let (catalog, dropped_records) =
+            (SessionCatalog::new(warehouse, table_formats()), Arc::default());
         let shared = Shared {
             catalog,
             sql: SqlState::default(),
@@ -100,9 +108,9 @@ impl Session {
         self.handle(self.runtime.with_io_hook(hook))
     }
 
-    /// Forgets the view called `name`, and says whether there was one.
+    /// Forgets the temporary view called `name`, and says whether there was one.
     pub fn drop_temp_view(&self, name: &str) -> bool {
-        self.catalog().remove(name).is_some()
+        self.catalog().remove_temporary(name)
     }
 
     /// How many bytes of cached rows and of running queries count against the memory budget now.
@@ -161,6 +169,10 @@ impl Session {
     pub(crate) fn settings(&self) -> Settings {
         Settings { parse_type: firesteel_sql::parse_type, ..Settings::new(self.time_zone()) }
     }
+}
+
+fn table_formats() -> Vec<TableFormat> {
+    Vec::new()
 }
 
 impl Default for Session {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use firesteel_catalog::{Entry, catalog_name};
+use firesteel_catalog::Entry;
 use firesteel_core::{Origin, Result, Schema};
 use firesteel_exec::{MemoryTable, PhysicalPlan, Runtime};
 use firesteel_functions::{Function, Settings};
@@ -31,20 +31,6 @@ impl Session {
     /// Resolves the names of a query, and checks its types.
     pub(crate) fn analyze(&self, relation: &Relation) -> Result<Plan> {
         self.runtime.supervise(|| analyze(relation, &Scope::new(self)))
-    }
-
-    /// The view or table called `name`, or the files of a name such as ``csv.`path` ``.
-    pub(crate) fn find_relation(&self, name: &[Name]) -> Option<Relation> {
-        match name {
-            [format, path]
-                if self.catalog().format_choice().named(format).is_ok()
-                    && !self.catalog().has_catalog(format) =>
-            {
-                let files = self.read().format(&**format).load(&**path).relation();
-                Some(Relation { kind: files.kind.clone(), origin: Origin::default() })
-            }
-            _ => self.catalog().get(&catalog_name(name).ok()?).map(Entry::into_rows),
-        }
     }
 
     /// As [`analyze`](Self::analyze), with the tables that it names, also through views and subqueries.
@@ -171,7 +157,7 @@ impl<'a> Scope<'a> {
 
 impl AnalysisContext for Scope<'_> {
     fn relation(&self, name: &[Name]) -> Result<Option<Relation>> {
-        if let Some(own) = self.session.find_relation(name) {
+        if let Some(own) = self.session.commands().find_relation(name) {
             return Ok(Some(own));
         }
         let key = Vec::from_iter(name.iter().map(|part| part.to_lowercase()));
@@ -195,6 +181,10 @@ impl AnalysisContext for Scope<'_> {
 
     fn relation_names(&self) -> Vec<Name> {
         self.session.table_names().into_iter().map(Name::from).collect()
+    }
+
+    fn namespace(&self) -> Vec<Name> {
+        self.session.catalog().namespace()
     }
 
     fn function(&self, name: &str) -> Option<Arc<Function>> {

@@ -8,9 +8,10 @@ use firesteel_core::{Batch, BoxError, Origin, Result, Schema};
 use firesteel_encoders::{Encode, Encoder, encode_batch, schema_of};
 use firesteel_exec::{MemoryTable, Sink};
 use firesteel_plan::table::RangeTable;
-use firesteel_plan::unresolved::{Relation, RelationKind};
+use firesteel_plan::unresolved::{Name, Relation, RelationKind};
 
 use crate::closure::{Columns, emit_until_error, failed};
+use crate::column::name_parts;
 use crate::{DataFrame, Dataset, Row, Session};
 
 /// How many rows in memory make a partition at most.
@@ -98,21 +99,27 @@ impl Session {
         }
     }
 
-    /// What the view or table called `name` is now.
+    /// What the view or table called `name` is now. It may be such as `sales.orders`.
     #[track_caller]
     pub fn table(&self, name: &str) -> DataFrame {
-        let bound = self.catalog().get(name).map(|entry| (vec![name.into()], entry.into_rows()));
-        let parts = match bound {
-            Some(_) => vec![name.into()],
-            None => name.split('.').map(Into::into).collect(),
-        };
-        let named = Relation::new(RelationKind::Named(parts), Origin::caller());
-        if bound.is_none()
-            && let Err(unknown) = self.analyze(&named)
-        {
-            return Dataset::failed(self, unknown);
+        let origin = Origin::caller();
+        let bound = self.table_name(name).and_then(|name| {
+            let named = Relation::new(RelationKind::Named(name.clone()), origin);
+            let found = self.commands().find_relation(&name);
+            if found.is_none() {
+                self.analyze(&named)?;
+            }
+            Ok(RelationKind::Bound(named, Vec::from_iter(found.map(|rows| (name, rows)))))
+        });
+        match bound {
+            Ok(bound) => self.start_from(bound),
+            Err(error) => Dataset::failed(self, error),
         }
-        self.start_from(RelationKind::Bound(named, Vec::from_iter(bound)))
+    }
+
+    /// The parts of `name`, unless a temporary view has it whole.
+    pub(crate) fn table_name(&self, name: &str) -> Result<Vec<Name>> {
+        self.catalog().temporary(name).map_or_else(|| name_parts(name), |_| Ok(vec![name.into()]))
     }
 
     #[track_caller]

@@ -1,43 +1,26 @@
 //! `DESCRIBE` and `SHOW`.
 
-use firesteel_catalog::{Entry, declared_type};
 use firesteel_core::{DataType, Error, Result, Schema, Value, same_name};
 use firesteel_functions::{builtin, builtins};
 use firesteel_plan::SPECIAL_FORMS;
-use firesteel_plan::unresolved::{DATABASE, Relation, RelationKind};
 use firesteel_sql::Listing;
 
-use crate::{Column, DataFrame, Row, Session, lit};
+use crate::{Column, DataFrame, Dataset, Row, Session, lit};
 
 impl Session {
-    /// The names of the views and tables, in order.
+    /// The names of the warehouse's databases, in order.
+    pub fn database_names(&self) -> Result<Vec<String>> {
+        self.catalog().database_names()
+    }
+
+    /// The names of the views and tables, in order. Those of another database start with its name.
     pub fn table_names(&self) -> Vec<String> {
         self.catalog().all_names()
     }
 
     /// The names of the functions that SQL can call, built in or registered, in order.
     pub fn function_names(&self) -> Vec<String> {
-        self.listed_functions(Listing::Functions)
-    }
-
-    pub(super) fn describe(&self, query: &Relation) -> Result<DataFrame> {
-        let table = match &*query.kind {
-            RelationKind::Named(name) => {
-                self.commands().entry(name).ok().and_then(|entry| entry.table)
-            }
-            _ => None,
-        };
-        let schema = self.analyze(query)?.schema();
-        let rows = schema.iter().enumerate().map(|(index, field)| {
-            let column = table.as_ref().and_then(|table| table.declared.as_ref()?.get(index));
-            let data_type = column.map_or_else(|| field.data_type.to_string(), declared_type);
-            [
-                Some(field.name.to_string()),
-                Some(data_type),
-                column.and_then(|column| column.comment.clone()),
-            ]
-        });
-        Ok(self.listing(["col_name", "data_type", "comment"], rows))
+        self.listed_functions(&Listing::Functions)
     }
 
     pub(super) fn describe_function(&self, name: &str) -> Result<DataFrame> {
@@ -56,50 +39,33 @@ impl Session {
         Ok(self.listing(["function_desc"], lines.into_iter().map(|line| [line])))
     }
 
-    pub(super) fn show_columns(&self, table: &Relation) -> Result<DataFrame> {
-        let schema = self.analyze(table)?.schema();
-        Ok(self.listing(["col_name"], schema.iter().map(|field| [&*field.name])))
-    }
-
     /// In `pattern`, `*` stands for any characters and `|` separates alternatives.
-    pub(super) fn show(&self, listing: Listing, pattern: Option<String>) -> DataFrame {
+    pub(super) fn show(&self, listing: &Listing, pattern: Option<String>) -> Result<DataFrame> {
+        let commands = self.commands();
         let (rows, name_position) = match listing {
-            Listing::Tables => (self.show_entries("tableName", |_| true), 1),
-            Listing::Views => (self.show_entries("viewName", |entry| entry.table.is_none()), 1),
-            _ => (self.show_functions(listing), 0),
+            Listing::Catalogs => (commands.show_catalogs()?, 0),
+            Listing::Databases => (commands.show_databases()?, 0),
+            Listing::CurrentDatabase => (commands.show_current_database()?, 1),
+            Listing::Tables(database) => (commands.show_tables(database, false)?, 1),
+            Listing::Views(database) => (commands.show_tables(database, true)?, 1),
+            _ => (self.show_functions(listing).relation(), 0),
         };
-        let Some(pattern) = pattern else { return rows };
+        let rows = Dataset::new(self, rows);
+        let Some(pattern) = pattern else { return Ok(rows) };
         let regex = format!("(?i)^(?:{})$", pattern.trim().replace('*', ".*"));
-        rows.filter_by(Column::call("rlike", vec![Column::at(name_position), lit(regex)]))
+        Ok(rows.filter_by(Column::call("rlike", vec![Column::at(name_position), lit(regex)])))
     }
 
-    fn show_entries(&self, title: &str, is_wanted: fn(&Entry) -> bool) -> DataFrame {
-        let row = |entry: Entry| {
-            let is_temporary = entry.table.is_none();
-            let namespace = if is_temporary { "" } else { DATABASE };
-            Row::new(vec![namespace.into(), entry.name.to_lowercase().into(), is_temporary.into()])
-        };
-        let columns = [
-            ("namespace", DataType::String),
-            (title, DataType::String),
-            ("isTemporary", DataType::Boolean),
-        ];
-        self.dataframe(
-            Schema::new(columns),
-            self.catalog().entries().into_iter().filter(is_wanted).map(row),
-        )
-    }
-
-    fn show_functions(&self, listing: Listing) -> DataFrame {
+    fn show_functions(&self, listing: &Listing) -> DataFrame {
         self.listing(["function"], self.listed_functions(listing).into_iter().map(|name| [name]))
     }
 
-    fn listed_functions(&self, listing: Listing) -> Vec<String> {
+    fn listed_functions(&self, listing: &Listing) -> Vec<String> {
         let mut names = vec![];
-        if listing != Listing::SystemFunctions {
+        if *listing != Listing::SystemFunctions {
             names.extend(self.catalog().function_names());
         }
-        if listing != Listing::UserFunctions {
+        if *listing != Listing::UserFunctions {
             names.extend(SPECIAL_FORMS.map(|(usage, _)| name_in(usage).to_owned()));
             let all = builtins().iter().flat_map(|(_, functions)| functions);
             for function in all.filter(|function| !function.summary.is_empty()) {

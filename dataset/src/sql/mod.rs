@@ -127,6 +127,7 @@ impl Session {
         use StatementKind as Kind;
         let commands = self.commands();
         let frame = |query| Dataset::new(self, commands.bind(query, tables));
+        let shown = |rows| Some(Dataset::new(self, rows));
         match statement {
             Kind::Query(query) => return Ok(Some(frame(query))),
             Kind::Explain(query) => {
@@ -135,20 +136,32 @@ impl Session {
             Kind::ExplainAnalyze(query) => {
                 return Ok(Some(self.listing(["plan"], [[frame(query).explain_analyze()?]])));
             }
-            Kind::Describe(query) => return self.describe(&query).map(Some),
+            Kind::Describe(query) => return commands.describe(&query).map(shown),
+            Kind::DescribeTable(name, aspect) => {
+                return commands.describe_table(&name, &aspect).map(shown);
+            }
+            Kind::DescribeDatabase(name) => return commands.describe_database(&name).map(shown),
+            Kind::Maintain(name, command) => {
+                return Ok(commands.maintain(&name, &command)?.and_then(shown));
+            }
             Kind::DescribeFunction(name) => return self.describe_function(&name).map(Some),
-            Kind::ShowColumns(table) => return self.show_columns(&table).map(Some),
-            Kind::Show(listing, pattern) => return Ok(Some(self.show(listing, pattern))),
+            Kind::Show(listing, pattern) => return self.show(&listing, pattern).map(Some),
             Kind::Set(key, value) => return self.set(key, value).map(Some),
             Kind::SetTimeZone(zone) => return self.set_zone(zone).map(Some),
             Kind::Reset(key) => self.reset(key.as_deref()),
-            Kind::CreateView(name, if_exists, query) => {
-                commands.create_view(&name, if_exists, query, tables)?
+            Kind::Use(name) => commands.use_database(&name)?,
+            Kind::CreateDatabase(database) => commands.create_database(database)?,
+            Kind::AlterDatabase(name, properties) => commands.alter_database(&name, &properties)?,
+            Kind::DropDatabase { name, if_exists, cascades } => {
+                commands.drop_database(&name, if_exists, cascades)?;
             }
+            Kind::CreateView(view) => commands.create_view(view, tables)?,
             Kind::CreateFileView(name, if_exists, columns, storage) => {
-                commands.create_file_view(&name, if_exists, &columns, &storage)?;
+                commands.create_file_view(&name, if_exists, columns, &storage)?;
             }
             Kind::CreateTable(table) => commands.create_table(table, tables)?,
+            Kind::Alter(name, alteration) => commands.alter(&name, &alteration)?,
+            Kind::Merge(merge) => commands.merge(merge)?,
             Kind::Insert(insert) => commands.insert(&insert, tables)?,
             Kind::WriteDirectory(storage, query) => overwrite_directory(&frame(query), &storage)?,
             Kind::Truncate(name) => commands.truncate(&name)?,

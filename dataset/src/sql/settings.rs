@@ -13,6 +13,12 @@ use crate::{DataFrame, Session, lock};
 const TIME_ZONE: &str = "spark.sql.session.timeZone";
 const OVERWRITE_MODE: &str = "spark.sql.sources.partitionOverwriteMode";
 
+/// The settings of Delta Lake that have an effect.
+const DELTA_FLAGS: [&str; 2] = [
+    "spark.databricks.delta.retentionDurationCheck.enabled",
+    "spark.databricks.delta.schema.autoMerge.enabled",
+];
+
 /// The settings that affect results, after `spark.sql.`, and the values that Firesteel supports.
 const FIXED: [(&str, &str); 16] = [
     ("ansi.enabled", "true"),
@@ -93,9 +99,12 @@ impl Session {
         }
     }
 
+    pub(crate) fn setting(&self, key: &str) -> Option<String> {
+        lock(&self.sql_state().settings).get(key).cloned()
+    }
+
     pub(crate) fn partition_overwrite_mode(&self) -> PartitionOverwriteMode {
-        let settings = lock(&self.sql_state().settings);
-        settings.get(OVERWRITE_MODE).and_then(|mode| mode.parse().ok()).unwrap_or_default()
+        self.setting(OVERWRITE_MODE).and_then(|mode| mode.parse().ok()).unwrap_or_default()
     }
 
     fn change_zone(&self, zone: TimeZone) {
@@ -122,6 +131,7 @@ impl Session {
             (_, Some(name)) if !is_tuning(name) || name.contains("Legacy") && value != "false" => {
                 return Err(Error::unsupported(format_args!("setting {key} to {value}")));
             }
+            _ if DELTA_FLAGS.contains(&key) => {}
             _ if key.starts_with("spark.") => {
                 self.notify(format!("{key} tunes Spark, and has no effect here"))
             }

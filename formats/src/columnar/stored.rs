@@ -16,6 +16,7 @@ use firesteel_core::{DataType, Error, Field, IntervalField, IntervalFields, Resu
 use super::corrupt;
 use super::foreign::ColumnTypes;
 use crate::convert::convert_with;
+use crate::table_format::FieldIds;
 
 /// The key of the note in a file's metadata.
 pub(crate) const TYPES_KEY: &str = "firesteel.types";
@@ -29,6 +30,8 @@ pub(crate) struct Stored {
     /// What [`restore`](Self::restore) makes of them: what they mean, but for decimals of more than
     /// 38 digits, which stay text until it is known which type they are wanted in.
     restored: Schema,
+    /// Their field ids, in a file that is read.
+    pub ids: Vec<FieldIds>,
     /// The columns that cannot be read, each with a name for its type.
     unsupported: Vec<(usize, String)>,
 }
@@ -45,7 +48,7 @@ impl Stored {
         });
         let (schema, restored) = (schema.clone(), schema.clone());
         let note = (!notes.is_empty()).then(|| notes.join(";"));
-        (Self { schema, physical, restored, unsupported: Vec::new() }, note)
+        (Self { schema, physical, restored, ids: Vec::new(), unsupported: Vec::new() }, note)
     }
 
     /// The columns of a file that decodes to `fields`. Its note applies wherever it fits them.
@@ -71,6 +74,7 @@ impl Stored {
             schema: with_note(schema(|it| &it.meaning), note),
             physical: schema(|it| &it.physical),
             restored: with_note(schema(|it| &it.restored), note),
+            ids: FieldIds::of_all(fields),
             unsupported: Vec::new(),
         };
         unsupported.into_iter().for_each(|(column, what)| stored.refuse(column, what));

@@ -22,6 +22,7 @@ pub use self::choice::{CustomFormat, FileFormat, FormatChoice};
 pub use self::notices::Notices;
 pub use self::options::Options;
 use crate::storage::File;
+use crate::table_format::FieldMapping;
 
 /// A file format with its options. Its errors about content name the file.
 pub trait Format: Debug + Send + Sync {
@@ -137,9 +138,18 @@ pub struct Request {
     pub limit: Option<u64>,
     /// How many bytes a split should cover, if the user said.
     pub split_bytes: Option<u64>,
+    /// How the files of a table format know the columns. One more column follows those in `schema`:
+    /// the position of a row in its file.
+    pub(crate) mappings: Option<Arc<[FieldMapping]>>,
 }
 
 impl Request {
+    /// All rows of some `columns`.
+    pub(crate) fn new(schema: Schema, columns: Vec<Named<usize>>) -> Self {
+        let (inferred, filters, members, limit, split_bytes, mappings) = Default::default();
+        Self { schema, inferred, columns, filters, members, limit, split_bytes, mappings }
+    }
+
     /// The notes that [`Format::infer`] left.
     pub(crate) fn notes(&self) -> Option<&Notes> {
         self.inferred.as_ref()?.notes.as_deref()

@@ -54,6 +54,25 @@ impl Options {
         self.parse(names, "a positive whole number", |text| text.parse().ok().filter(|&n| n > 0))
     }
 
+    /// Takes the options whose names start with `prefix`.
+    pub fn with_prefix(&mut self, prefix: &str) -> Vec<(String, String)> {
+        let is_wanted = |name: &str| name.to_ascii_lowercase().starts_with(prefix);
+        self.given.extract_if(.., |(name, _)| is_wanted(name)).collect()
+    }
+
+    /// The options that are left.
+    pub fn pairs(&self) -> &[(String, String)] {
+        &self.given
+    }
+
+    /// What may be stored of them, or sent to another process.
+    pub fn without_credentials(&self) -> Vec<(String, String)> {
+        let public = |(name, value): &(String, String)| {
+            Some((name.clone(), without_credentials(name, value)?))
+        };
+        self.given.iter().filter_map(public).collect()
+    }
+
     /// Refuses any option that nothing took. `action` is such as "reading csv".
     pub fn finish(mut self, action: &str) -> Result<()> {
         let Some((name, _)) = self.given.first() else { return Ok(()) };
@@ -84,10 +103,7 @@ impl fmt::Debug for Options {
 /// Credentials are left out. Another process takes those from its own environment.
 impl Serialize for Options {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let public = self.given.iter();
-        let public =
-            public.filter_map(|(name, value)| Some((name, without_credentials(name, value)?)));
-        Vec::from_iter(public).serialize(serializer)
+        self.without_credentials().serialize(serializer)
     }
 }
 

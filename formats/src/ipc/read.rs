@@ -86,7 +86,8 @@ struct FileReader<'a> {
 
 impl<'a> FileReader<'a> {
     fn new(scan: &'a IpcScan, number: usize) -> Self {
-        let origins = Origin::of_all(&scan.request, &scan.footers[number].stored);
+        let origins =
+            Origin::of_all(&scan.request, &scan.footers[number].stored, &scan.files[number]);
         let mut projection: Vec<_> = origins.iter().filter_map(|origin| origin.position).collect();
         let Footer { arrow, index, .. } = &*scan.footers[number];
         if projection.is_empty() && index.is_none() && !arrow.fields().is_empty() {
@@ -157,7 +158,7 @@ impl<'a> FileReader<'a> {
         let (rows, fields) = (records.num_rows(), self.scan.footers[self.number].arrow.fields());
         let columns = self.origins.iter().map(|origin| {
             let at = origin.position.and_then(|at| self.projection.binary_search(&at).ok());
-            let Some(at) = at else { return Ok(origin.nulls(rows)) };
+            let Some(at) = at else { return origin.stand_in(0..rows as u64, None) };
             let column = match fields[self.projection[at]].data_type() {
                 Arrow::Utf8 => import_strings(records.column(at)),
                 _ => import(records.column(at), &mut self.dictionaries[at]),

@@ -10,17 +10,20 @@ use crate::columnar::{Origin, decoding};
 use crate::{File, Request};
 
 pub(super) fn of_file(file: &File, footer: &Footer, request: &Request) -> Option<ExactStatistics> {
+    if file.selection().is_some() {
+        return None;
+    }
     let stored = &footer.columns.stored;
     Origin::check_readable(request, stored, file).ok()?;
     let mut groups = 0..footer.metadata.num_row_groups();
     let rows = groups.try_fold(0u64, |rows, group| rows.checked_add(footer.rows(group) as u64))?;
     let of_column = |origin: &Origin<'_>| match origin.position {
-        None => Some(Zone::of_constant(Value::Null, rows)),
+        None => origin.constant.map(|value| Zone::of_constant(value.clone(), rows)),
         // A conversion may fail on any row.
         Some(_) if origin.is_converted() => None,
         Some(column) => of_column(footer, column),
     };
-    let columns = || Ok(Origin::of_all(request, stored).iter().map(of_column).collect());
+    let columns = || Ok(Origin::of_all(request, stored, file).iter().map(of_column).collect());
     Some(ExactStatistics { rows, columns: decoding(file, columns).ok().flatten()? })
 }
 

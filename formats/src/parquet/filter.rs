@@ -71,18 +71,21 @@ impl Filter {
     }
 
     /// The columns at `places` of those of `rows` rows that pass, if any do. Columns of few
-    /// `bytes_per_row` are tested early.
+    /// `bytes_per_row` are tested early. Rows that are not `live` are deleted, and no filter fails on them.
     pub(super) fn apply(
         &mut self,
         rows: usize,
+        live: Option<BooleanBuffer>,
         places: &[usize],
         bytes_per_row: &[f32],
         decode: &mut Decode<'_>,
     ) -> Result<Option<Passed>> {
         let columns = vec![None; self.columns];
-        let mut candidates =
-            Picked { decode, bytes_per_row, rows, picks: None, columns, passed: None };
-        self.stages.run(&mut candidates)?;
+        let passed = live.map(|live| (live.clone(), live.count_set_bits()));
+        let mut candidates = Picked { decode, bytes_per_row, rows, picks: None, columns, passed };
+        if candidates.count() > 0 {
+            self.stages.run(&mut candidates)?;
+        }
         if candidates.count() == 0 {
             self.batches_at_once = MOST_BATCHES;
             return Ok(None);

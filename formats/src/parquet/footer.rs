@@ -80,6 +80,11 @@ impl Footer {
         Ok(Self { columns: columns.map_err(from_parquet)?, metadata: Arc::new(metadata) })
     }
 
+    /// The position in the file of a row group's first row.
+    pub(super) fn first_row(&self, group: usize) -> u64 {
+        (0..group).fold(0, |rows, earlier| rows.saturating_add(self.rows(earlier) as u64))
+    }
+
     /// The number of rows of a row group.
     pub(super) fn rows(&self, group: usize) -> usize {
         self.metadata.row_group(group).num_rows() as usize

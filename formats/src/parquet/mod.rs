@@ -29,12 +29,12 @@ mod write;
 mod zones;
 
 use firesteel_core::{DataType, Error, Result, Schema, TimeUnit};
-use firesteel_plan::table::{ExactStatistics, Pushdown, Statistics};
+use firesteel_plan::table::{ExactStatistics, Pushdown, Statistics, Zone};
 use parquet::errors::ParquetError;
 
 use self::footer::Footer;
 pub use self::options::{ParquetCompression, ParquetNanoseconds, ParquetOptions};
-use crate::columnar::merge_schemas;
+use crate::columnar::{decoding, merge_schemas};
 use crate::{Context, Encoder, File, Format, Inferred, Options, Request, Splits};
 
 /// How many groups of a schema may lie inside its root. A struct is one, and a list or a map two.
@@ -67,6 +67,13 @@ impl Format for ParquetOptions {
         request: &Request,
         context: &Context,
     ) -> Option<Vec<ExactStatistics>> {
+        let count = |file: &File| {
+            let rows = file.overlay()?.rows.filter(|_| request.columns.is_empty())?;
+            Some(ExactStatistics { rows, columns: Vec::new() })
+        };
+        if let Some(counts) = files.iter().map(count).collect() {
+            return Some(counts);
+        }
         // If a file cannot be read, the scan will say so.
         let footers = Footer::read_all(files, Some(&request.schema), context).ok()?;
         files
@@ -96,6 +103,15 @@ impl Format for ParquetOptions {
     fn extension(&self) -> String {
         "parquet".to_owned()
     }
+}
+
+/// How many rows a file has, and the zone of each of its columns.
+pub(crate) fn summarize(file: &File) -> Result<(u64, Vec<Zone>)> {
+    let footer = decoding(file, || Footer::read(file))?;
+    let rows = footer.first_row(footer.metadata.num_row_groups());
+    let zone = |column| zones::of_groups(&footer, column)?.into_iter().reduce(Zone::union);
+    let columns = 0..footer.columns.leaves.len();
+    Ok((rows, columns.map(|column| zone(column).unwrap_or_default()).collect()))
 }
 
 /// Whether a type has timestamps in nanoseconds, at any depth.

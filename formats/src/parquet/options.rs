@@ -2,6 +2,7 @@ use firesteel_core::{Result, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::has_nanoseconds;
+use crate::table_format::FieldMapping;
 use crate::{FileFormat, Options};
 
 /// How to write Parquet files. Reading takes no options.
@@ -12,6 +13,7 @@ pub struct ParquetOptions {
     pub(super) nanoseconds: ParquetNanoseconds,
     /// The columns that the folder's other files have in nanoseconds.
     pub(super) stored_nanoseconds: Schema,
+    pub(super) field_ids: Vec<FieldMapping>,
 }
 
 /// How the pages of a Parquet file are compressed.
@@ -48,6 +50,7 @@ impl ParquetOptions {
             row_group_rows: 1 << 17,
             nanoseconds: ParquetNanoseconds::default(),
             stored_nanoseconds: Schema::default(),
+            field_ids: Vec::new(),
         }
     }
 
@@ -70,6 +73,10 @@ impl ParquetOptions {
     pub fn nanoseconds(mut self, nanoseconds: ParquetNanoseconds) -> Self {
         self.nanoseconds = nanoseconds;
         self
+    }
+
+    pub(crate) fn with_field_ids(self, field_ids: Vec<FieldMapping>) -> Self {
+        Self { field_ids, ..self }
     }
 
     pub(super) fn take_from(&mut self, options: &mut Options) -> Result<()> {

@@ -43,7 +43,7 @@ impl<'a> ParquetReader<'a> {
         };
         let open = &self.open.insert((row_range.file, open)).1;
         let (origins, index) =
-            (Origin::of_all(&scan.request, &footer.columns.stored), row_range.group);
+            (Origin::of_all(&scan.request, &footer.columns.stored, file), row_range.group);
         let row_bytes = Footprint::of(footer, index, &origins).row_bytes;
         let most_rows = (scan.context.runtime.batch_bytes() / row_bytes.max(1)).max(1);
         let group = RowGroup { file: open, footer, index, pool: &self.pool, most_rows };

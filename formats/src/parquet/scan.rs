@@ -49,7 +49,8 @@ impl ParquetScan {
         let context = context.clone();
         let mut scan = Self { files, footers, row_ranges: Vec::new(), request, tested, context };
 
-        let mut wanted = scan.request.limit.filter(|_| scan.request.filters.is_empty());
+        let reads_every_row = scan.request.filters.is_empty() && !scan.has_deleted_rows();
+        let mut wanted = scan.request.limit.filter(|_| reads_every_row);
         for file in 0..scan.files.len() {
             for group in decoding(&scan.files[file], || Ok(scan.groups_that_may_match(file)))? {
                 let rows = (scan.footers[file].rows(group) as u64).min(wanted.unwrap_or(u64::MAX));
@@ -58,6 +59,14 @@ impl ParquetScan {
             }
         }
         Ok(scan)
+    }
+
+    fn has_deleted_rows(&self) -> bool {
+        self.files.iter().any(|file| file.selection().is_some())
+    }
+
+    fn origins(&self, file: usize) -> Vec<Origin<'_>> {
+        Origin::of_all(&self.request, &self.footers[file].columns.stored, &self.files[file])
     }
 
     pub(super) fn batch_rows(&self) -> usize {
@@ -71,7 +80,7 @@ impl ParquetScan {
     /// The zones of the column at `place` in the row groups of a file, if they are known.
     fn zones_of_groups(&self, file: usize, place: usize) -> Option<Vec<Zone>> {
         let footer = &self.footers[file];
-        let origin = Origin::of(&self.request, place, &footer.columns.stored);
+        let origin = Origin::of(&self.request, place, &footer.columns.stored, &self.files[file]);
         zones::of_groups(footer, origin.comparable_position()?)
     }
 
@@ -109,9 +118,8 @@ impl Source for ParquetScan {
     /// That of the largest row group.
     fn reader_bytes(&self) -> usize {
         self.row_ranges.iter().max_by_key(|range| range.bytes).map_or(0, |range| {
-            let footer = &self.footers[range.file];
-            let origins = Origin::of_all(&self.request, &footer.columns.stored);
-            Footprint::of(footer, range.group, &origins).reader_bytes
+            Footprint::of(&self.footers[range.file], range.group, &self.origins(range.file))
+                .reader_bytes
         })
     }
 
@@ -123,13 +131,12 @@ impl Source for ParquetScan {
         Box::new(ParquetReader::new(self))
     }
 
-    /// Not if a conversion may fail, since which rows a search skips depends on timing.
+    /// Not if a conversion may fail, since which rows a search skips depends on timing, nor if
+    /// zones count deleted rows.
     fn seekable(&self) -> Option<Box<dyn Seekable + '_>> {
-        let may_not_fit = |footer: &Footer| {
-            Origin::of_all(&self.request, &footer.columns.stored).iter().any(Origin::may_not_fit)
-        };
-        let may_fail = self.footers.iter().any(|footer| may_not_fit(footer));
-        (!may_fail).then(|| Box::new(self) as _)
+        let may_not_fit = |file| self.origins(file).iter().any(Origin::may_not_fit);
+        let may_fail = (0..self.files.len()).any(may_not_fit);
+        (!may_fail && !self.has_deleted_rows()).then(|| Box::new(self) as _)
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Columns<'a> {
     group: RowGroup<'a>,
     /// The split's rows in the row group.
     rows: Range<usize>,
+    /// The position in the file of the row group's first row.
+    first_row: u64,
     origins: Vec<Origin<'a>>,
     /// Each is made when its column is first needed, which may be never.
     decoders: Vec<Option<Box<dyn Decoder>>>,
@@ -34,7 +36,13 @@ impl<'a> Columns<'a> {
         origins: Vec<Origin<'a>>,
         rows: Range<usize>,
     ) -> Self {
-        Self { scan, group, rows, decoders: origins.iter().map(|_| None).collect(), origins }
+        let first_row = group.footer.first_row(group.index);
+        let decoders = origins.iter().map(|_| None).collect();
+        Self { scan, group, rows, first_row, decoders, origins }
+    }
+
+    fn in_file(&self, rows: &Range<usize>) -> Range<u64> {
+        self.first_row + rows.start as u64..self.first_row + rows.end as u64
     }
 
     /// Emits the columns at `places` of the rows that pass.
@@ -55,8 +63,10 @@ impl<'a> Columns<'a> {
                 let count = at_once.filter(|&rows| rows > batch_rows / 4).unwrap_or(most);
                 let rows = range.start..range.start + count.min(most).min(self.group.most_rows);
                 range.start = rows.end;
+                let selection = self.group.file.file().selection();
+                let live = selection.and_then(|selection| selection.mask(self.in_file(&rows)));
                 let mut decode = |place, picks: Option<&[u32]>| self.read(place, &rows, picks);
-                if let Some(passed) = filter.apply(rows.len(), places, &costs, &mut decode)?
+                if let Some(passed) = filter.apply(rows.len(), live, places, &costs, &mut decode)?
                     && emit(passed, rows.start)? == Flow::Enough
                 {
                     return Ok(Flow::Enough);
@@ -137,7 +147,7 @@ impl<'a> Columns<'a> {
             self.decode(place, rows.start, |decoder| decoder.read(rows.start, rows.len(), picks))?;
         let origin = &self.origins[place];
         let Some((column, position)) = column.zip(origin.position) else {
-            return Ok(origin.nulls(picks.map_or(rows.len(), <[u32]>::len)));
+            return origin.stand_in(self.in_file(rows), picks);
         };
         decoding(self.group.file.file(), || {
             let adjusted = self.group.adjust(position, column, settings);

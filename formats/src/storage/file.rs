@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use super::locator::is_url;
 use super::{Locator, ReadAt, Store, Version, base_name, local};
+use crate::table_format::{Overlay, RowSelection};
 
 /// A file as a listing found it. It is cheap to clone, holds nothing open, and displays its path.
 #[derive(Clone)]
-pub struct File(Arc<Details>);
+pub struct File(Arc<Details>, Option<Arc<Overlay>>);
 
 struct Details {
     path: String,
@@ -41,6 +42,7 @@ pub struct OpenFile {
 pub(crate) struct Address {
     path: String,
     version: Version,
+    overlay: Option<Arc<Overlay>>,
 }
 
 impl File {
@@ -56,7 +58,21 @@ impl File {
 
     fn in_home(home: Home, path: String, version: Version) -> Self {
         let fingerprint = version.fingerprint.map_or_else(OnceLock::new, |it| Some(it).into());
-        Self(Arc::new(Details { path, version, home, fingerprint, footer: OnceLock::new() }))
+        Self(Arc::new(Details { path, version, home, fingerprint, footer: OnceLock::new() }), None)
+    }
+
+    pub(crate) fn with_overlay(self, overlay: Overlay) -> Self {
+        Self(self.0, Some(Arc::new(overlay)))
+    }
+
+    /// What the log of a table format says of it.
+    pub(crate) fn overlay(&self) -> Option<&Overlay> {
+        self.1.as_deref()
+    }
+
+    /// Which of its rows count, if not all.
+    pub(crate) fn selection(&self) -> Option<&RowSelection> {
+        self.overlay()?.selection.as_ref()
     }
 
     /// The path or URL.
@@ -123,12 +139,12 @@ impl File {
         };
         let path = if is_url(self.path()) { Ok(self.path().to_owned()) } else { absolute() };
         let path = path.map_err(|cause| self.unreadable(cause))?;
-        Ok(Address { path, version: self.version() })
+        Ok(Address { path, version: self.version(), overlay: self.1.clone() })
     }
 
     pub(crate) fn at(address: Address, locator: &mut Locator) -> Result<Self> {
         let (store, path) = locator.locate(&address.path)?;
-        Ok(Self::new(store, path, address.version))
+        Ok(Self(Self::new(store, path, address.version).0, address.overlay))
     }
 
     /// Whether `other` is this file, unchanged.

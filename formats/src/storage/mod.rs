@@ -9,6 +9,7 @@ mod listing;
 mod local;
 mod locator;
 mod logs;
+mod objects;
 #[cfg(any(feature = "s3", feature = "hdfs"))]
 mod remote;
 mod snapshot;
@@ -28,13 +29,14 @@ pub(crate) use self::listing::{Listed, Listing, is_skipped, link_targets, list};
 pub use self::locator::Location;
 pub(crate) use self::locator::{Locator, without_credentials};
 pub(crate) use self::logs::LoggedTable;
+pub(crate) use self::objects::Objects;
 pub(crate) use self::snapshot::{Snapshot, TableVersions};
 
 /// The empty file that marks a folder's write as complete.
 pub(crate) const SUCCESS: &str = "_SUCCESS";
 
 /// A file system.
-pub(crate) trait Store: commit::Commits + Debug + Send + Sync {
+pub(crate) trait Store: commit::Commits + Objects + Debug + Send + Sync {
     /// What is at `path`, if anything.
     fn entry(&self, path: &str) -> io::Result<Option<Entry>>;
 
@@ -80,7 +82,7 @@ pub(crate) trait ReadAt: Send + Sync {
 }
 
 /// The path of `name` in `folder`. An empty folder is the current one.
-pub(crate) fn join(folder: &str, name: &str) -> String {
+pub fn join(folder: &str, name: &str) -> String {
     let separator = if folder.is_empty() || folder.ends_with('/') { "" } else { "/" };
     format!("{folder}{separator}{name}")
 }
@@ -111,6 +113,6 @@ pub(crate) fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
 }
 
 /// A random name that no other writer will choose.
-pub(crate) fn unique_id() -> String {
+pub fn unique_id() -> String {
     format!("{:016x}", RandomState::new().hash_one(0))
 }

@@ -8,7 +8,7 @@ use firesteel_core::{DataType, Result, Schema};
 use crate::storage::File;
 
 /// The path alone, for `input_file_name()`, and Spark's `_metadata`.
-pub(super) fn columns() -> Schema {
+pub(crate) fn columns() -> Schema {
     Schema::new([("_file_name", DataType::String), ("_metadata", DataType::Struct(members()))])
 }
 
@@ -22,7 +22,7 @@ fn members() -> Schema {
 }
 
 /// The value for each file of the one of [`columns`] at `position`.
-pub(super) fn values(position: usize, files: &[File]) -> Result<ArrayRef> {
+pub(crate) fn values(position: usize, files: &[File]) -> Result<ArrayRef> {
     let paths = Arc::new(StringViewArray::from_iter_values(files.iter().map(File::path)));
     if position == 0 {
         return Ok(paths);

@@ -3,7 +3,7 @@
 mod declared;
 mod finder;
 mod listings;
-mod metadata;
+pub(crate) mod metadata;
 mod partitions;
 mod scan;
 mod seek;
@@ -22,10 +22,9 @@ use jiff::tz::TimeZone;
 
 pub use self::declared::DeclaredTable;
 use self::finder::Finder;
+pub(crate) use self::scan::{FileScan, ScanFormat};
 use crate::storage::File;
-use crate::{
-    Context, CsvOptions, FileFormat, Format, FormatChoice, Inferred, JsonOptions, Notes, Options,
-};
+use crate::{Context, CsvOptions, FileFormat, FormatChoice, Inferred, JsonOptions, Notes};
 
 /// What a user asked to read.
 #[derive(Clone, Debug, Default)]
@@ -55,11 +54,7 @@ pub struct FileTable {
 #[derive(Debug)]
 struct TableLayout {
     finder: Finder,
-    format: Arc<dyn Format>,
-    /// What `format` was made of.
-    choice: (FileFormat, Options),
-    /// The options as they were given, those of storage among them.
-    all_options: Options,
+    format: Arc<ScanFormat>,
     split_bytes: Option<u64>,
     inferred: Option<Inferred>,
     /// The columns in the files, which come first.
@@ -128,13 +123,12 @@ impl FileTable {
             FileFormat::Json(_) => rows.json_schema(),
             _ => rows.schema(),
         });
-        let choice = (format.clone(), options.clone());
-        let format: Arc<dyn Format> = format.configured(options, "reading")?.into();
+        let format = Arc::new(ScanFormat::new(format, options, self.input.format.options.clone())?);
         let (columns, inferred) = match &self.input.schema {
             Some(schema) => (schema.clone(), None),
             None if files.is_empty() && !has_fixed_columns => return Err(self.no_files()),
             None => {
-                let inferred = format.infer(&files, wanted.as_ref(), &self.context)?;
+                let inferred = format.reader.infer(&files, wanted.as_ref(), &self.context)?;
                 (inferred.schema.clone(), Some(inferred))
             }
         };
@@ -143,17 +137,7 @@ impl FileTable {
         let stored = columns.iter().filter(|field| partitioned.position(&field.name).is_none());
         let stored = stored.cloned().collect();
         self.known().files = files;
-        let all_options = self.input.format.options.clone();
-        Ok(TableLayout {
-            finder,
-            format,
-            choice,
-            all_options,
-            split_bytes,
-            inferred,
-            stored,
-            partitioned,
-        })
+        Ok(TableLayout { finder, format, split_bytes, inferred, stored, partitioned })
     }
 
     fn choose_format(&self, files: &[File]) -> Result<FileFormat> {
@@ -230,7 +214,7 @@ impl Table for FileTable {
             Known { statistics: Some(statistics), .. } => return statistics.clone(),
             Known { files, .. } => files.clone(),
         };
-        let mut statistics = layout.format.statistics(&files, &layout.stored, &self.context);
+        let mut statistics = layout.format.reader.statistics(&files, &layout.stored, &self.context);
         if !statistics.columns.is_empty() {
             let columns = layout.stored.len() + layout.partitioned.len();
             statistics.columns.resize_with(columns, ColumnStatistics::default);

@@ -16,12 +16,12 @@ use super::partitions::Partitions;
 use super::source::{Assembler, FileSource};
 use super::{FileTable, TableLayout, metadata, shared};
 use crate::storage::File;
-use crate::{Context, Request};
+use crate::{Context, FileFormat, Format, Options, Request};
 
 /// What to read from which files.
 #[derive(Clone)]
-pub(super) struct FileScan {
-    pub layout: Arc<TableLayout>,
+pub(crate) struct FileScan {
+    pub format: Arc<ScanFormat>,
     pub files: Vec<File>,
     pub request: Request,
     /// All the columns of a batch.
@@ -37,15 +37,31 @@ pub(super) struct FileScan {
     pub context: Context,
 }
 
+/// A format that is ready to read, and what another process needs in order to make it again.
+#[derive(Debug)]
+pub(crate) struct ScanFormat {
+    pub reader: Box<dyn Format>,
+    pub choice: (FileFormat, Options),
+    /// Options that have those of storage among them.
+    pub storage: Options,
+}
+
+impl ScanFormat {
+    pub(crate) fn new(format: FileFormat, options: Options, storage: Options) -> Result<Self> {
+        let reader = format.clone().configured(options.clone(), "reading")?;
+        Ok(Self { reader, choice: (format, options), storage })
+    }
+}
+
 pub(super) fn plan(
     table: &FileTable,
-    layout: &Arc<TableLayout>,
+    layout: &TableLayout,
     scan: &Scan,
     files: Vec<File>,
     partitions: &Partitions,
 ) -> Result<FileScan> {
     let context = table.scan_context();
-    let (mut columns, mut constants, mut known) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut columns, mut constants) = (Vec::new(), Vec::new());
     for (place, column) in scan.columns.iter().enumerate() {
         let stored = layout.stored.get(column.value);
         // If there were no folders when the columns were settled, all were taken to be stored.
@@ -62,33 +78,15 @@ pub(super) fn plan(
             )?,
         };
         constants.push((place, values));
-        known.push(column.output.clone());
     }
 
     let request = Request {
-        schema: layout.stored.clone(),
         inferred: layout.inferred.clone(),
-        columns,
-        filters: Vec::new(),
-        members: Vec::new(),
         limit: scan.limit,
         split_bytes: layout.split_bytes,
+        ..Request::new(layout.stored.clone(), columns)
     };
-    let (layout, pushdown) = (layout.clone(), Vec::new());
-    let (columns, has_left_out_filter) =
-        (scan.columns.iter().map(|it| it.output.clone()).collect(), false);
-    let planned = FileScan {
-        layout,
-        files,
-        request,
-        columns,
-        constants,
-        known,
-        pushdown,
-        has_left_out_filter,
-        context,
-    };
-    let planned = planned.filtered(&scan.filters)?;
+    let planned = FileScan::new(layout.format.clone(), scan, files, request, constants, context)?;
     planned.context.runtime.map(planned.files.len(), |at| {
         planned.files[at].take_fingerprint();
         Ok(())
@@ -97,6 +95,42 @@ pub(super) fn plan(
 }
 
 impl FileScan {
+    /// The answer to `scan`. Each of its columns is in `request` or among the `constants`.
+    pub(crate) fn new(
+        format: Arc<ScanFormat>,
+        scan: &Scan,
+        files: Vec<File>,
+        request: Request,
+        constants: Vec<(usize, ArrayRef)>,
+        context: Context,
+    ) -> Result<Self> {
+        let columns = Vec::from_iter(scan.columns.iter().map(|it| it.output.clone()));
+        let known = constants.iter().map(|(place, _)| columns[*place].clone()).collect();
+        let (pushdown, has_left_out_filter) = (Vec::new(), false);
+        Self {
+            format,
+            files,
+            request,
+            columns,
+            constants,
+            known,
+            pushdown,
+            has_left_out_filter,
+            context,
+        }
+        .filtered(&scan.filters)
+    }
+
+    /// Drops the files that are not to `keep`.
+    pub(crate) fn retain(&mut self, keep: &BooleanArray) -> Result<()> {
+        let mut kept = keep.values().iter();
+        self.files.retain(|_| kept.next() == Some(true));
+        for (_, values) in &mut self.constants {
+            *values = filter(values, keep)?;
+        }
+        Ok(())
+    }
+
     /// Prunes the files by the `conditions` on their paths, and hands the format those on their content.
     fn filtered<'a>(mut self, conditions: impl IntoIterator<Item = &'a Expr>) -> Result<Self> {
         for condition in conditions {
@@ -105,18 +139,14 @@ impl FileScan {
             // Once a condition is left out, those that it guards must be too.
             let answer = if !used.iter().any(is_known) && !self.has_left_out_filter {
                 self.request.filters.push(condition.clone());
-                self.layout.format.pushdown()
+                self.format.reader.pushdown()
             } else if !used.is_empty()
                 && used.iter().all(is_known)
                 && !condition.is_volatile()
                 && let Ok(keep) =
                     select_files(condition, &self.known, &self.constants, self.files.len())
             {
-                let mut kept = keep.values().iter();
-                self.files.retain(|_| kept.next() == Some(true));
-                for (_, values) in &mut self.constants {
-                    *values = filter(values, &keep)?;
-                }
+                self.retain(&keep)?;
                 Pushdown::Exact
             } else {
                 (self.request.limit, self.has_left_out_filter) = (None, true);
@@ -152,7 +182,7 @@ impl TableScan for FileScan {
             return None;
         }
         let mut files =
-            self.layout.format.exact_statistics(&self.files, &self.request, &self.context)?;
+            self.format.reader.exact_statistics(&self.files, &self.request, &self.context)?;
         for (place, values) in &self.constants {
             let values = Value::read_all(values, &self.columns[*place].data_type);
             for (file, value) in files.iter_mut().zip(values) {
@@ -171,7 +201,7 @@ impl TableScan for FileScan {
     }
 
     fn has_side_effects(&self) -> bool {
-        self.layout.format.counts_dropped()
+        self.format.reader.counts_dropped()
     }
 }
 

@@ -63,7 +63,7 @@ type Groups = Vec<Range<usize>>;
 impl FileScan {
     pub(super) fn splits(&self) -> Result<(Box<dyn Splits>, Groups)> {
         let splits =
-            self.layout.format.scan(self.files.clone(), self.request.clone(), &self.context)?;
+            self.format.reader.scan(self.files.clone(), self.request.clone(), &self.context)?;
         let groups = group(&*splits, self.request.split_bytes.unwrap_or(GROUP_BYTES));
         Ok((splits, groups))
     }

@@ -25,12 +25,13 @@ use firesteel_plan::table::WriteInput;
 
 use self::mode::Operation;
 pub use self::mode::{PartitionOverwriteMode, SaveMode};
-use self::output::Output;
-use self::parts::Written;
+pub(crate) use self::output::Output;
+use self::parts::{Written, name_parts};
 pub use self::stream::write_stream;
 use self::target::Target;
-use crate::storage::Locator;
-use crate::{Context, FormatChoice};
+use crate::storage::{Locator, Move, Stage};
+use crate::table_format::Storage;
+use crate::{Context, FormatChoice, Options};
 
 /// Where and how a user asked to write.
 #[derive(Clone, Debug, Default)]
@@ -81,13 +82,42 @@ impl Destination {
 
         let stage = io_step("stage", || target.store.clone().stage(&target.resolved, plan.is_file));
         let mut stage = stage.map_err(|cause| target.refuse(cause))?;
-        let written: Vec<Written> = match rows.is_on_cluster() {
-            true => task::write_in_tasks(self, &output, &mut *stage, rows, context)?,
-            false => vec![output.write(stage.folder(), context, &|sink| rows.push_into(sink))?],
-        };
-        check_cancelled()?;
+        let written = write_to_stage(&self.format.options, &output, &mut *stage, rows, context)?;
         target.commit(&*stage, &operation, &plan, written)
     }
+}
+
+/// Puts new parts in the folder of `output`, with no commit, and says where they are.
+pub(crate) fn write_unlisted(
+    storage: &Storage,
+    output: &Output,
+    rows: &dyn WriteInput,
+    context: &Context,
+) -> Result<Vec<Move>> {
+    let failed = |cause| write_error(&output.path, cause);
+    let ((store, folder), folders) = (storage.locate(&output.path)?, output.folders(context)?);
+    output.choice.check_writable(folders.stored())?;
+    output.encoder(&folders, context)?;
+    let mut stage = io_step("stage", || store.stage(&folder, false)).map_err(failed)?;
+    let mut written = write_to_stage(storage.options(), output, &mut *stage, rows, context)?;
+    written.retain(|task| !task.is_empty);
+    let files = name_parts(written, &folder, 0, folders.stored(), &output.format()?.extension());
+    stage.publish(&files).map_err(failed).map(|()| files)
+}
+
+/// Runs the query, here or in a cluster's tasks. Those reach the stage by the options `storage`.
+fn write_to_stage(
+    storage: &Options,
+    output: &Output,
+    stage: &mut dyn Stage,
+    rows: &dyn WriteInput,
+    context: &Context,
+) -> Result<Vec<Written>> {
+    let written = match rows.is_on_cluster() {
+        true => task::write_in_tasks(storage, output, stage, rows, context)?,
+        false => vec![output.write(stage.folder(), context, &|sink| rows.push_into(sink))?],
+    };
+    check_cancelled().map(|()| written)
 }
 
 /// The error of a write to `path`.

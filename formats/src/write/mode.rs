@@ -72,7 +72,8 @@ impl PartitionOverwriteMode {
     /// Spark's name for the option.
     pub const OPTION: &str = "partitionOverwriteMode";
 
-    pub(crate) fn take(options: &mut Options) -> Result<Option<Self>> {
+    /// Takes its option.
+    pub fn take(options: &mut Options) -> Result<Option<Self>> {
         options.parse(&[Self::OPTION], "static or dynamic", |name| name.parse().ok())
     }
 }

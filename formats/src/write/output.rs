@@ -15,7 +15,7 @@ const LEAST_FOOTER_BYTES: usize = 8 << 20;
 
 /// How rows become staged files. It is plain data, so that a cluster's workers can be sent it.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Output {
+pub(crate) struct Output {
     /// The target, as the user spelled it.
     pub path: String,
     pub is_file: bool,

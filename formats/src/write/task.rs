@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::output::Output;
 use super::parts::StagedPart;
-use super::{Destination, Written, write_error};
+use super::{Written, write_error};
 use crate::storage::{Locator, Move, Stage, base_name, join, unique_id};
 use crate::{Context, Options};
 
@@ -30,7 +30,7 @@ struct FileTask {
 
 /// Has the tasks that make `rows` stage them, and lists what they wrote in order.
 pub(super) fn write_in_tasks(
-    destination: &Destination,
+    storage: &Options,
     output: &Output,
     stage: &mut dyn Stage,
     rows: &dyn WriteInput,
@@ -39,7 +39,7 @@ pub(super) fn write_in_tasks(
     let task = FileTask {
         output: output.clone(),
         place: stage.share().map_err(|cause| write_error(&output.path, cause))?,
-        storage: destination.format.options.clone(),
+        storage: storage.clone(),
         settings: context.settings.clone(),
     };
     rows.run_tasks(Arc::new(task))?.iter().map(CommitMessage::read).collect()

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use firesteel_core::{Error, Result};
 use firesteel_functions::{Function, Settings};
 
-use crate::unresolved::Relation;
+use crate::unresolved::{CATALOG, DATABASE, Relation};
 use crate::{Plan, Recursion, Table};
 
 /// What the analyzer may ask of a session.
@@ -16,6 +16,11 @@ pub trait AnalysisContext {
 
     /// The names of the views and tables, for the error about an unknown one.
     fn relation_names(&self) -> Vec<Arc<str>>;
+
+    /// The current catalog, and the current database in it.
+    fn namespace(&self) -> Vec<Arc<str>> {
+        vec![CATALOG.into(), DATABASE.into()]
+    }
 
     /// The user's own function with this lower-case name. It hides a built-in one.
     fn function(&self, name: &str) -> Option<Arc<Function>>;

@@ -21,6 +21,7 @@ mod source;
 mod stacked_subqueries;
 mod tables;
 mod unpivot;
+mod versions;
 
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
@@ -138,7 +139,9 @@ impl Analyzer<'_> {
     fn step(self, relation: &Relation) -> Result<Rows> {
         use RelationKind as Kind;
         match &*relation.kind {
-            Kind::Table(table) => source::scan(&self.context.snapshot(table)?),
+            Kind::Table(table) => self.table(table),
+            Kind::WithOptions(table, options) => self.with_options(table, options),
+            Kind::Cached(rows, _) => self.relation(rows),
             Kind::Chars(input, lengths) => Ok(self.relation(input)?.with_char_lengths(lengths)),
             Kind::Named(name) => self.named(name),
             Kind::Bound(query, tables) => self.bound(query, tables),

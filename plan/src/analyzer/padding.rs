@@ -55,7 +55,10 @@ impl Rows {
             let output = Attribute { char_lengths: lengths.clone(), ..(&column.to_field()).into() };
             (Expr::from(&column), output.into())
         });
-        self.project(columns)
+        let scope = self.scope.clone();
+        let hidden =
+            scope.entries().iter().skip(lengths.len()).cloned().map(super::rows::passed_on);
+        self.project(columns.chain(hidden))
     }
 }
 

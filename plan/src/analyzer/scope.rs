@@ -9,7 +9,7 @@ use firesteel_core::{Error, Result, Schema, near_matches, same_name};
 
 use crate::Attribute;
 use crate::logical::SEARCHES;
-use crate::unresolved::{Name, without_database};
+use crate::unresolved::Name;
 
 /// Up to this many columns, a search beats an index.
 const SEARCHED_COLUMNS: usize = 32;
@@ -162,7 +162,7 @@ impl Entry {
         if table.is_empty() {
             return self.visibility != Visibility::Merged;
         }
-        let (own, table) = (self.table.as_deref().unwrap_or_default(), without_database(table));
+        let own = self.table.as_deref().unwrap_or_default();
         own.len() >= table.len() && same_path(&own[own.len() - table.len()..], table)
     }
 

@@ -12,6 +12,11 @@ use crate::unresolved::{Expression, ExpressionKind};
 use crate::{Attribute, Expr, Named, Plan, Scan, Table, Values};
 
 impl Analyzer<'_> {
+    pub(super) fn table(self, table: &Arc<dyn Table>) -> Result<Rows> {
+        let snapshot = self.context.snapshot(table)?;
+        snapshot.query().map_or_else(|| scan(&snapshot), |query| self.relation(&query))
+    }
+
     pub(super) fn table_function(self, function: &Expression) -> Result<Rows> {
         match &*function.kind {
             ExpressionKind::Call(call) if same_name(call.callee.name(), "range") => {

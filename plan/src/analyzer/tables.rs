@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::iter::successors;
+use std::slice;
 use std::sync::Arc;
 
 use ahash::AHashSet;
@@ -41,7 +42,33 @@ impl<'a> Analyzer<'a> {
             Some(rows) => rows,
             None => self.view(&self.in_catalog(name)?)?,
         };
-        Ok(rows.rename(name.into(), &[]))
+        Ok(rows.rename(self.full_name(name), &[]))
+    }
+
+    /// `name` after whatever it leaves out of the current catalog and database.
+    pub(super) fn full_name(self, name: &[Name]) -> Arc<[Name]> {
+        let mut parts = self.context.namespace();
+        parts.truncate((parts.len() + 1).saturating_sub(name.len()));
+        parts.into_iter().chain(name.iter().cloned()).collect()
+    }
+
+    /// What `name` stands for, unless that is a `WITH` table.
+    pub(super) fn definition(self, name: &[Name]) -> Result<Option<Relation>> {
+        for level in self.levels() {
+            match level.tables {
+                Tables::Bound(tables) => {
+                    if let Some((_, view)) = tables.iter().find(|(own, _)| same_path(own, name)) {
+                        return Ok(Some(view.clone()));
+                    }
+                }
+                Tables::With(defined) => {
+                    if defined.iter().any(|it| same_path(slice::from_ref(&it.table.name), name)) {
+                        return Ok(None);
+                    }
+                }
+            }
+        }
+        self.in_catalog(name).map(Some)
     }
 
     fn in_catalog(self, name: &[Name]) -> Result<Relation> {

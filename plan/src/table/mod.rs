@@ -20,7 +20,7 @@ mod zone;
 use std::fmt::{Debug, Display};
 use std::sync::Arc;
 
-use firesteel_core::{Error, Result, Schema};
+use firesteel_core::{Error, Result, Schema, Value};
 use firesteel_encoders::Layout;
 
 pub use self::batch_write::BatchWrite;
@@ -39,6 +39,7 @@ pub use self::stream::{Reader, Sink, Source, Writer};
 pub use self::write::{CommitMessage, PushRows, WriteInput, WriteMode, WriteTask};
 pub use self::zone::Zone;
 use crate::Scan;
+use crate::unresolved::{Name, Relation};
 
 /// Rows that a query can read, and perhaps write. It displays as a short description, for `EXPLAIN`.
 pub trait Table: Debug + Display + Send + Sync {
@@ -58,6 +59,16 @@ pub trait Table: Debug + Display + Send + Sync {
     /// table, and then reads only the answer.
     fn snapshot(&self) -> Result<Option<Arc<dyn Table>>> {
         Ok(None)
+    }
+
+    /// The table that `options` choose, such as an earlier version or the feed of its changes.
+    fn with_options(&self, _options: &[(Name, Value)]) -> Result<Arc<dyn Table>> {
+        Err(Error::analysis(format_args!("{self} keeps no versions, and takes no options here")))
+    }
+
+    /// A query that is read in place of a [`scan`](Self::scan), if a snapshot's rows need one.
+    fn query(&self) -> Option<Relation> {
+        None
     }
 
     /// What is cheaply known of the rows. It guides choices, and no result depends on it.

@@ -7,8 +7,6 @@ mod expression;
 mod grouping;
 mod relation;
 
-use firesteel_core::same_name;
-
 pub use builder::ExpressionBuilder;
 pub use clauses::*;
 pub use deferred::{deferred, failed, unknown_column};
@@ -19,23 +17,12 @@ pub use relation::*;
 /// The name of a column, table, alias or function.
 pub type Name = std::sync::Arc<str>;
 
-/// What Spark calls the only catalog that a session has.
+/// What Spark calls the catalog that every session has.
 pub const CATALOG: &str = "spark_catalog";
-/// The database that tables are in.
+/// The database that a session starts in.
 pub const DATABASE: &str = "default";
 /// The database in which Spark keeps global temporary views.
 pub const GLOBAL_DATABASE: &str = "global_temp";
-
-/// A table's name, without the names of the default catalog and database before it.
-pub fn without_database(table: &[Name]) -> &[Name] {
-    match table {
-        [catalog, rest @ ..] if rest.len() == 2 && same_name(catalog, CATALOG) => {
-            without_database(rest)
-        }
-        [database, _] if same_name(database, DATABASE) => &table[1..],
-        _ => table,
-    }
-}
 
 /// Drops one level of a tree, on a stack that grows as needed.
 #[recursive::recursive]

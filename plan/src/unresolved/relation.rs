@@ -27,6 +27,10 @@ pub enum RelationKind {
     Chars(Relation, Vec<CharLengths>),
     /// Whatever the catalog or a `WITH` clause has under this name.
     Named(Vec<Name>),
+    /// A table [with options](Table::with_options), whose values are constants.
+    WithOptions(Relation, Vec<(Name, Expression)>),
+    /// Cached rows, and the table or view that they were read from.
+    Cached(Relation, Relation),
     /// A query, and what some of the catalog's names stood for when it was written.
     Bound(Relation, Vec<(Vec<Name>, Relation)>),
     /// A query, and the tables of its `WITH` clause.

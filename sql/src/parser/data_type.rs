@@ -83,7 +83,7 @@ impl Parser<'_> {
     }
 
     /// A type, and how each of its strings is declared.
-    pub(super) fn column_type(&mut self) -> Result<(DataType, Vec<TextType>)> {
+    pub(crate) fn column_type(&mut self) -> Result<(DataType, Vec<TextType>)> {
         self.nullable(|parser, declared| parser.type_at_depth(0, declared))
     }
 

@@ -30,8 +30,8 @@ pub(crate) struct Parser<'a> {
     tables: Vec<TableName>,
     /// The `WITH` tables that can be seen from here, and how often each has been named.
     common_tables: Vec<(Name, usize)>,
-    /// Whether this is a column's `DEFAULT`, whose random values each `INSERT` draws anew.
-    is_in_default: bool,
+    /// Whether this is a [stored](Self::stored) expression, whose random values each query draws anew.
+    is_stored: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
             markers: 0,
             tables: vec![],
             common_tables: vec![],
-            is_in_default: false,
+            is_stored: false,
         };
         let parsed = rule(&mut parser)?;
         if !parser.is_at_end() {
@@ -223,20 +223,23 @@ impl<'a> Parser<'a> {
     /// Names with dots between them. `IDENTIFIER(..)` takes them from a string or a parameter.
     fn path(&mut self) -> Result<Vec<Name>> {
         if self.eat("IDENTIFIER (") {
-            let (origin, text) = (self.here(), self.separated("||", Self::string)?.concat());
-            self.expect(")")?;
-            let path = Parser::whole(&text, &Parameters::default(), |parser| {
-                parser.separated(".", Parser::name)
-            });
-            return path.map_err(|_| {
-                syntax(format_args!("'{text}' is not a name; quote it in backticks"), &origin)
-            });
+            let path = self.path_in_string()?;
+            return self.expect(")").map(|()| path);
         }
         let mut path = vec![self.name()?];
         while self.is_name_at(1) && self.eat(".") {
             path.push(self.name()?);
         }
         Ok(path)
+    }
+
+    fn path_in_string(&mut self) -> Result<Vec<Name>> {
+        let (origin, text) = (self.here(), self.separated("||", Self::string)?.concat());
+        let path =
+            Parser::whole(&text, &Parameters::default(), |it| it.separated(".", Parser::name));
+        path.map_err(|_| {
+            syntax(format_args!("'{text}' is not a name; quote it in backticks"), &origin)
+        })
     }
 
     /// Names in parentheses, if those come next.
@@ -252,6 +255,11 @@ impl<'a> Parser<'a> {
     /// The text from the token at `start` to the last one taken.
     fn since(&self, start: usize) -> Origin {
         origin(&self.text, self.tokens[start].span.start..self.tokens[self.position - 1].span.end)
+    }
+
+    /// The same text itself.
+    fn text_since(&self, start: usize) -> String {
+        self.text[self.tokens[start].span.start..self.tokens[self.position - 1].span.end].to_owned()
     }
 
     fn expected(&self, what: impl Display) -> Error {

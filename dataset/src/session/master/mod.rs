@@ -107,7 +107,7 @@ impl ClusterOptions {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     Some(env::var_os(name)?.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
 }
 

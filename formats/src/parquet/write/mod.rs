@@ -36,6 +36,7 @@ use self::chunk::Codec;
 use self::timestamps::Microseconds;
 use super::{ParquetCompression, ParquetOptions, from_parquet, to_parquet};
 use crate::columnar::{Stored, TYPES_KEY, without_views};
+use crate::table_format::with_field_ids;
 use crate::{Encoder, Piece, Summary};
 
 const MAGIC: &[u8] = b"PAR1";
@@ -69,7 +70,10 @@ impl ParquetEncoder {
                 DataType::Struct(_) => Some(DataType::Boolean),
                 _ => None,
             });
-        let arrow = Arc::new(ArrowSchema::new(stored.physical.to_arrow()));
+        let arrow = Arc::new(ArrowSchema::new(with_field_ids(
+            &stored.physical.to_arrow(),
+            &options.field_ids,
+        )));
         let hint = ArrowSchema::new(without_views(arrow.fields()));
         let hint = KeyValue::new(ARROW_SCHEMA_META_KEY.to_owned(), encode_arrow_schema(&hint));
         let note = note.map(|note| KeyValue::new(TYPES_KEY.to_owned(), note));

@@ -84,6 +84,9 @@ pub(crate) trait Stage {
         Ok(false)
     }
 
+    /// Moves files into the target one by one, for a table whose own log says which of them count.
+    fn publish(&self, files: &[Move]) -> io::Result<()>;
+
     /// Waits for the lock of the table at `root`.
     fn lock<'a>(&'a self, root: &'a str) -> io::Result<Box<dyn Lock + 'a>>;
 }

@@ -77,7 +77,7 @@ fn resolve_links(path: &Path) -> PathBuf {
     path.ancestors().filter(|_| cfg!(unix)).find_map(resolve).unwrap_or_else(|| path.to_owned())
 }
 
-fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+pub(super) fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)

@@ -2,6 +2,7 @@
 
 mod commits;
 mod lock;
+mod objects;
 mod read;
 mod rename;
 mod stage;
@@ -30,28 +31,38 @@ impl Store for Local {
     }
 
     fn children(&self, folder: &str) -> io::Result<Vec<(String, Entry)>> {
-        let mut children = Vec::new();
-        for child in fs::read_dir(folder)? {
-            let child = child?;
-            let name = child.file_name().into_string().map_err(|name| {
-                io::Error::other(format!("the name {} is not UTF-8", name.display()))
-            })?;
-            match child.metadata() {
-                Ok(link) if link.is_symlink() => {
-                    children.extend(follow(Path::new(folder), &child.path())?.map(|to| (name, to)));
-                }
-                Ok(metadata) => children.push((name, entry(&metadata))),
-                // Such as the stage of another writer, which has just committed.
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(children)
+        children_where(folder, |_| true)
     }
 
     fn open(&self, path: &str, listed: &Version) -> io::Result<Box<dyn ReadAt>> {
         Ok(Box::new(LocalFile::open(path, listed)?))
     }
+}
+
+fn children_where(
+    folder: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> io::Result<Vec<(String, Entry)>> {
+    let mut children = Vec::new();
+    for child in fs::read_dir(folder)? {
+        let child = child?;
+        let name = child.file_name().into_string().map_err(|name| {
+            io::Error::other(format!("the name {} is not UTF-8", name.display()))
+        })?;
+        if !is_wanted(&name) {
+            continue;
+        }
+        match child.metadata() {
+            Ok(link) if link.is_symlink() => {
+                children.extend(follow(Path::new(folder), &child.path())?.map(|to| (name, to)));
+            }
+            Ok(metadata) => children.push((name, entry(&metadata))),
+            // Such as the stage of another writer, which has just committed.
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(children)
 }
 
 /// What a link in `folder` leads to, unless that is a way back to `folder`.

@@ -29,6 +29,10 @@ impl LocalFile {
     pub(super) fn open(path: &str, listed: &Version) -> io::Result<Self> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
+        // A file that a log names was never listed, and may not change.
+        let found =
+            listed.identity.is_none().then(|| Version { size: listed.size, ..version(&metadata) });
+        let listed = found.as_ref().unwrap_or(listed);
         if identity(&metadata) != listed.identity {
             return Err(io::Error::other("it was replaced while the query ran"));
         }

@@ -22,6 +22,11 @@ pub(super) fn create(from: &str, to: &str) -> io::Result<()> {
     })
 }
 
+/// As [`create`] for a file, with no moment in which two writers could both succeed. `from` may stay.
+pub(super) fn create_file(from: &str, to: &str) -> io::Result<()> {
+    if atomically(from, to, Atomic::Create)? { Ok(()) } else { fs::hard_link(from, to) }
+}
+
 /// Swaps two entries in one step and says so, or says that the file system has no such step.
 pub(super) fn exchange(new: &str, old: &str) -> io::Result<bool> {
     atomically(new, old, Atomic::Exchange)

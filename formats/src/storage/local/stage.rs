@@ -7,6 +7,7 @@ use std::{fs, io};
 use firesteel_exec::io_step;
 
 use super::lock::FileLock;
+use super::objects::create_folder;
 use super::rename::{self, sync_folder};
 use super::stage_folder::{StageFolder, sweep};
 use crate::storage::commit::{Lock, TaskStage, after_commit};
@@ -89,6 +90,11 @@ impl Stage for LocalStage {
         io_step("rename", || rename::create(&assembled, &self.target))?;
         sync_folder(home_of(&self.target)).map_err(after_commit)?;
         Ok(true)
+    }
+
+    fn publish(&self, files: &[Move]) -> io::Result<()> {
+        io_step("make a folder", || create_folder(&self.target))?;
+        rename::move_all(files, &self.target)
     }
 
     fn lock<'a>(&'a self, root: &'a str) -> io::Result<Box<dyn Lock + 'a>> {

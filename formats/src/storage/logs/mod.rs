@@ -87,11 +87,16 @@ impl LoggedTable {
     /// The error for one who tried to `read` or `write` a `path` that involves this table.
     pub(crate) fn refuse(&self, verb: &str, path: &str) -> Error {
         let Self { folder, format: TableFormat { description, log }, .. } = self;
+        let advice = match self.format {
+            DELTA => "use the format `delta` on that folder".to_owned(),
+            ICEBERG => "use the format `iceberg` on that folder".to_owned(),
+            _ => format!("Firesteel cannot {verb} that log, so use an engine that can"),
+        };
         Error::new(
             ErrorKind::Unsupported,
             format_args!(
                 "cannot {verb} {path}: {folder} is {description}, in which `{log}` says which files \
-                 count, and Firesteel cannot {verb} that log; use an engine that can, or another path"
+                 count; {advice}, or another path"
             ),
         )
     }

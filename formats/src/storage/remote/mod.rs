@@ -5,6 +5,7 @@ mod commits;
 mod idle;
 mod lease;
 mod lock;
+mod objects;
 mod read;
 #[cfg(feature = "s3")]
 pub(super) mod s3;

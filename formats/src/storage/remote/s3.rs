@@ -78,9 +78,9 @@ fn check_worker_credentials(config: &Config, options: &S3Options) -> Result<()> 
         return Ok(());
     }
     Err(Error::analysis(
-        "keys in options stay on the driver, and this worker's own credentials are not for \
-         `fs.s3a.endpoint`; give the workers the same AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
-         or that endpoint in AWS_ENDPOINT_URL",
+        "keys in options stay on the driver that was given them, and this process's own credentials \
+         are not for `fs.s3a.endpoint`; give it the same AWS_ACCESS_KEY_ID and \
+         AWS_SECRET_ACCESS_KEY, or that endpoint in AWS_ENDPOINT_URL",
     ))
 }
 

@@ -68,6 +68,10 @@ impl Stage for RemoteStage {
         self.remote.transfer(slice::from_ref(file), turn.lease().watch())
     }
 
+    fn publish(&self, files: &[Move]) -> io::Result<()> {
+        self.remote.transfer(files, || Ok(()))
+    }
+
     fn lock<'a>(&'a self, root: &'a str) -> io::Result<Box<dyn Lock + 'a>> {
         Ok(Box::new(LeaseLock::acquire(&self.remote, root)?))
     }

@@ -81,8 +81,8 @@ pub(super) fn pack(planned: &FileScan) -> Result<Packed<dyn TableScan>> {
     };
     let parts = Parts {
         terms,
-        format: planned.layout.choice.clone(),
-        storage: planned.layout.all_options.clone(),
+        format: planned.format.choice.clone(),
+        storage: planned.format.storage.clone(),
         files: planned.files.iter().map(File::address).collect::<Result<_>>()?,
         constants: planned.constants.iter().map(|(at, it)| (*at, Array(it.clone()))).collect(),
     };

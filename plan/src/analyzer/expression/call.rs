@@ -8,9 +8,7 @@ use firesteel_functions::{Call, Function, Kind, Settings, builtin, builtins};
 use super::arguments::{aggregate_arguments, by_position, with_lambda};
 use super::{Clause, GroupingCall, Hoisted, Resolver, Stage, TIME_WINDOW};
 use crate::analyzer::padding::is_comparison;
-use crate::unresolved::{
-    CATALOG, Callee, DATABASE, Expression, ExpressionKind, FunctionCall, Name,
-};
+use crate::unresolved::{Callee, Expression, ExpressionKind, FunctionCall, Name};
 use crate::{AggregateCall, Attribute, CallExpr, Expr, Lambda};
 
 /// The function, and the column that it makes.
@@ -66,9 +64,13 @@ impl<'a> Resolver<'a> {
             ("grouping", 1) => DataType::Int8,
             ("grouping", _) => return Err(Error::analysis("grouping takes one key")),
             ("grouping_id", _) => DataType::Int64,
-            ("current_catalog", 0) => return Ok(Expr::literal(CATALOG, DataType::String)),
+            ("current_catalog", 0) => {
+                let namespace = self.analyzer.context.namespace();
+                return Ok(Expr::literal(namespace[..1].concat(), DataType::String));
+            }
             ("current_database" | "current_schema", 0) => {
-                return Ok(Expr::literal(DATABASE, DataType::String));
+                let namespace = self.analyzer.context.namespace();
+                return Ok(Expr::literal(namespace[1..].join("."), DataType::String));
             }
             ("input_file_name", 0) => {
                 return Ok(self.use_column(self.analyzer.file_name(self.input)?, origin));

@@ -1,39 +1,73 @@
-//! `CREATE VIEW` and `CREATE TABLE`.
+//! `CREATE` of views, tables and databases.
 
 use firesteel_core::{Field, Result};
-use firesteel_plan::unresolved::{GLOBAL_DATABASE, Relation, RelationKind};
+use firesteel_plan::unresolved::{Expression, GLOBAL_DATABASE, Name};
 
-use crate::lexer::TokenKind;
+use super::DATABASE_WORDS;
 use crate::parser::{Parser, syntax};
-use crate::{ColumnDefinition, CreateTable, IfExists, StatementKind, Storage, TableName};
+use crate::{
+    ColumnDefinition, Constraint, CreateDatabase, CreateTable, CreateView, IfExists, Properties,
+    SqlExpression, StatementKind, Storage, TableDefinition, TableName,
+};
 
 impl Parser<'_> {
     pub(super) fn create(&mut self) -> Result<StatementKind> {
+        if self.eat_any(DATABASE_WORDS) {
+            return self.database_definition().map(StatementKind::CreateDatabase);
+        }
         let replaces = self.eat("OR REPLACE");
         let is_global = self.eat("GLOBAL");
-        self.eat_any(&["TEMPORARY", "TEMP", "EXTERNAL"]);
+        let is_temporary = self.eat_any(&["TEMPORARY", "TEMP"]) || is_global;
+        self.eat("EXTERNAL");
         let is_view = self
             .choose(&[("VIEW", true), ("TABLE", false)])
             .ok_or_else(|| self.unknown("CREATE"))?;
-        let if_exists = match (self.here(), replaces, self.eat("IF NOT EXISTS")) {
-            (origin, true, true) => {
-                return Err(syntax("choose OR REPLACE or IF NOT EXISTS", &origin));
-            }
-            (_, true, false) => IfExists::Replace,
-            (_, false, true) => IfExists::Keep,
-            (_, false, false) => IfExists::Fail,
-        };
+        let if_exists = self.if_exists(replaces)?;
         let mut name = self.path()?;
         if is_global {
             name.insert(0, GLOBAL_DATABASE.into());
         }
-        if is_view { self.view(name, if_exists) } else { self.table_definition(name, if_exists) }
+        match is_view {
+            true => self.view(name, if_exists, is_temporary),
+            false => self.table_definition(name, if_exists, is_temporary),
+        }
     }
 
-    fn view(&mut self, name: TableName, if_exists: IfExists) -> Result<StatementKind> {
-        let start = self.position - 1;
+    fn if_exists(&mut self, replaces: bool) -> Result<IfExists> {
+        match (self.here(), replaces, self.eat("IF NOT EXISTS")) {
+            (origin, true, true) => Err(syntax("choose OR REPLACE or IF NOT EXISTS", &origin)),
+            (_, true, false) => Ok(IfExists::Replace),
+            (_, false, true) => Ok(IfExists::Keep),
+            (_, false, false) => Ok(IfExists::Fail),
+        }
+    }
+
+    fn database_definition(&mut self) -> Result<CreateDatabase> {
+        let (if_exists, name) = (self.if_exists(false)?, self.path()?);
+        let (comment, location, properties) = Default::default();
+        let mut database = CreateDatabase { name, if_exists, comment, location, properties };
+        loop {
+            if self.eat("COMMENT") {
+                database.comment = Some(self.string()?);
+            } else if self.eat("LOCATION") {
+                database.location = Some(self.string()?);
+            } else if self.eat_any(&["WITH DBPROPERTIES", "WITH PROPERTIES"]) {
+                database.properties = self.properties()?;
+            } else {
+                return Ok(database);
+            }
+        }
+    }
+
+    pub(super) fn view(
+        &mut self,
+        name: TableName,
+        if_exists: IfExists,
+        is_temporary: bool,
+    ) -> Result<StatementKind> {
         if self.sees_at(self.past_parentheses(0).unwrap_or(0), "USING") {
-            let (columns, mut storage) = (self.column_definitions()?, Storage::default());
+            let (TableDefinition { columns, .. }, mut storage) =
+                (self.table_elements()?, Storage::default());
             while self.storage_clause(&mut storage)? {}
             return Ok(StatementKind::CreateFileView(name, if_exists, columns, storage));
         }
@@ -42,65 +76,94 @@ impl Parser<'_> {
             parser.after("COMMENT", Self::string).map(|_| name)
         };
         let columns = if self.sees("(") { self.list_in_parentheses(column)? } else { vec![] };
-        let origin = self.since(start);
-        self.after("COMMENT", Self::string)?;
-        self.refuse(&["TBLPROPERTIES", "WITH SCHEMA", "PARTITIONED ON"])?;
+        let (mut comment, mut properties) = Default::default();
+        while self.note_clause(&mut comment, &mut properties)? {}
+        self.refuse(&["WITH SCHEMA", "PARTITIONED ON"])?;
         self.expect("AS")?;
-        let query = RelationKind::Alias(self.query()?, name.join(".").into(), columns);
-        Ok(StatementKind::CreateView(name, if_exists, Relation::new(query, origin)))
+        let (start, query) = (self.position, self.query()?);
+        let text = self.text_since(start);
+        Ok(StatementKind::CreateView(CreateView {
+            name,
+            if_exists,
+            is_temporary,
+            columns,
+            comment,
+            properties,
+            query,
+            text,
+        }))
     }
 
-    fn table_definition(&mut self, name: TableName, if_exists: IfExists) -> Result<StatementKind> {
-        let mut columns = self.column_definitions()?;
-        let (mut storage, mut partition_by) = (Storage::default(), vec![]);
+    pub(super) fn table_definition(
+        &mut self,
+        name: TableName,
+        if_exists: IfExists,
+        is_temporary: bool,
+    ) -> Result<StatementKind> {
+        let like = self.after("LIKE", Self::path)?;
+        let (mut definition, mut storage) = (self.table_elements()?, Storage::default());
         loop {
-            self.refuse(&[
-                "CLUSTERED BY",
-                "CLUSTER BY",
-                "TBLPROPERTIES",
-                "ROW FORMAT",
-                "LIKE",
-                "DEFAULT COLLATION",
-            ])?;
+            self.refuse(&["CLUSTERED BY", "CLUSTER BY", "ROW FORMAT", "DEFAULT COLLATION"])?;
             if self.eat("PARTITIONED BY") {
-                partition_by = self.list_in_parentheses(|parser| {
-                    if !parser.is_name_at(1) {
-                        return parser.name();
-                    }
-                    let column = parser.column_definition()?;
-                    columns.push(column.clone());
-                    Ok(column.field.name)
-                })?;
-            } else if self.after("COMMENT", Self::string)?.is_none()
+                let columns = &mut definition.columns;
+                definition.partition_by =
+                    self.list_in_parentheses(|it| it.partitioning(columns))?;
+            } else if !self.note_clause(&mut definition.comment, &mut definition.properties)?
                 && !self.storage_clause(&mut storage)?
             {
                 break;
             }
         }
-        let has_query = self.eat("AS") || !self.is_at_statement_end();
+        let has_query = like.is_none() && (self.eat("AS") || !self.is_at_statement_end());
         let query = has_query.then(|| self.query()).transpose()?;
-        Ok(StatementKind::CreateTable(CreateTable {
-            name,
-            if_exists,
-            columns,
-            partition_by,
-            storage,
-            query,
-        }))
+        let table = CreateTable { name, if_exists, is_temporary, definition, like, storage, query };
+        Ok(StatementKind::CreateTable(table))
     }
 
-    fn column_definitions(&mut self) -> Result<Vec<ColumnDefinition>> {
-        let has_columns = self.sees("(") && !self.sees_subquery();
-        if has_columns { self.list_in_parentheses(Self::column_definition) } else { Ok(vec![]) }
-    }
-
-    fn column_definition(&mut self) -> Result<ColumnDefinition> {
+    /// An item of `PARTITIONED BY`. One with a type is added to `columns`.
+    fn partitioning(&mut self, columns: &mut Vec<ColumnDefinition>) -> Result<Name> {
+        if !self.is_name_at(1) {
+            return self.name();
+        }
         let name = self.name()?;
+        columns.push(self.column_definition(name.clone())?);
+        Ok(name)
+    }
+
+    /// Columns and constraints in parentheses, if those come next.
+    fn table_elements(&mut self) -> Result<TableDefinition> {
+        let mut table = TableDefinition::default();
+        if self.sees("(") && !self.sees_subquery() {
+            self.list_in_parentheses(|parser| {
+                parser.refuse(&["PRIMARY KEY", "FOREIGN KEY", "UNIQUE ("])?;
+                if parser.sees_at(2, "CHECK") && parser.eat("CONSTRAINT") {
+                    table.constraints.push(parser.constraint()?);
+                } else {
+                    let name = parser.name()?;
+                    table.columns.push(parser.column_definition(name)?);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(table)
+    }
+
+    /// What follows `CONSTRAINT`.
+    pub(super) fn constraint(&mut self) -> Result<Constraint> {
+        let name = self.name()?;
+        self.refuse(&["PRIMARY KEY", "FOREIGN KEY", "UNIQUE"])?;
+        self.expect("CHECK")?;
+        Ok(Constraint { name, condition: self.in_parentheses(|it| it.stored(Self::expression))? })
+    }
+
+    /// What follows the `name` of a column.
+    pub(super) fn column_definition(&mut self, name: Name) -> Result<ColumnDefinition> {
         let (data_type, text_types) = self.column_type()?;
         let mut column = ColumnDefinition { text_types, ..Field::new(name, data_type).into() };
         loop {
             self.refuse(&[
-                "GENERATED",
+                "GENERATED BY DEFAULT",
+                "GENERATED ALWAYS AS IDENTITY",
                 "PRIMARY KEY",
                 "UNIQUE",
                 "CHECK",
@@ -110,9 +173,9 @@ impl Parser<'_> {
             if self.eat("NOT NULL") {
                 column.not_null = true;
             } else if self.eat("DEFAULT") {
-                self.is_in_default = true;
-                column.default = Some(self.value()?);
-                self.is_in_default = false;
+                column.default = Some(self.stored(Self::value)?);
+            } else if self.eat("GENERATED ALWAYS AS") {
+                column.generated = Some(self.in_parentheses(|it| it.stored(Self::expression))?);
             } else if self.eat("COMMENT") {
                 column.comment = Some(self.string()?);
             } else {
@@ -121,50 +184,30 @@ impl Parser<'_> {
         }
     }
 
-    /// Takes `USING`, `OPTIONS` or `LOCATION`, and says whether one came.
-    pub(super) fn storage_clause(&mut self, storage: &mut Storage) -> Result<bool> {
-        if self.eat("USING") {
-            storage.format = self.path()?.pop();
-        } else if self.eat("STORED AS") {
-            (storage.format, storage.is_hive) = (self.path()?.pop(), true);
-        } else if self.eat("LOCATION") {
-            self.set_path(storage)?;
-        } else if self.eat("OPTIONS") {
-            self.list_in_parentheses(|parser| parser.option(storage))?;
+    /// An expression that is kept for later queries.
+    pub(crate) fn stored(
+        &mut self,
+        rule: fn(&mut Self) -> Result<Expression>,
+    ) -> Result<SqlExpression> {
+        self.is_stored = true;
+        let (start, expression) = (self.position, rule(self)?);
+        self.is_stored = false;
+        Ok(SqlExpression { text: self.text_since(start), expression })
+    }
+
+    /// Takes `COMMENT` or `TBLPROPERTIES`, and says whether one came.
+    fn note_clause(
+        &mut self,
+        comment: &mut Option<String>,
+        properties: &mut Properties,
+    ) -> Result<bool> {
+        if self.eat("COMMENT") {
+            *comment = Some(self.string()?);
+        } else if self.eat("TBLPROPERTIES") {
+            properties.extend(self.properties()?);
         } else {
             return Ok(false);
         }
         Ok(true)
-    }
-
-    pub(super) fn set_path(&mut self, storage: &mut Storage) -> Result<()> {
-        let origin = self.here();
-        match storage.path.replace(self.string()?) {
-            Some(_) => Err(syntax("the path is given twice", &origin)),
-            None => Ok(()),
-        }
-    }
-
-    fn option(&mut self, storage: &mut Storage) -> Result<()> {
-        let key = if self.is_name_at(0) {
-            self.path()?.join(".")
-        } else if let TokenKind::String(key) = self.kind(0).clone() {
-            // The value may follow at once, and must not be joined to the key.
-            self.position += 1;
-            key
-        } else {
-            return Err(self.expected("the name of an option"));
-        };
-        self.eat("=");
-        if key.eq_ignore_ascii_case("path") {
-            return self.set_path(storage);
-        }
-        let value = match self.choose(&[("TRUE", "true"), ("FALSE", "false")]) {
-            Some(flag) => flag.to_owned(),
-            None if self.sees_number() => self.signed_number(),
-            None => self.string()?,
-        };
-        storage.options.push((key, value));
-        Ok(())
     }
 }

@@ -28,7 +28,7 @@ impl Parser<'_> {
                 Ok(())
             })?;
         }
-        self.refuse(&["IF NOT EXISTS", "REPLACE WHERE"])?;
+        self.refuse(&["IF NOT EXISTS"])?;
         let columns = if self.eat("BY NAME") {
             InsertColumns::ByName
         } else if self.sees("(") && !self.sees_subquery() {
@@ -36,10 +36,12 @@ impl Parser<'_> {
         } else {
             InsertColumns::All
         };
+        let replace_where = self.after("REPLACE WHERE", Self::expression)?;
         Ok(StatementKind::Insert(Insert {
             table,
             overwrite,
             partition,
+            replace_where,
             columns,
             query: self.query()?,
         }))

@@ -1,47 +1,37 @@
-//! Statements, and the commands that show and set things.
+//! Statements, and the smaller commands.
 
+mod alter;
 mod create;
 mod insert;
+mod maintenance;
+mod merge;
+mod options;
+mod show;
 
 use firesteel_core::{Error, Result};
 
 use super::Parser;
 use crate::lexer::{Token, TokenKind};
-use crate::{Insert, Listing, Statement, StatementKind};
+use crate::{IfExists, Insert, Merge, Statement, StatementKind};
 
 /// How Spark's other commands begin.
 const OTHER_COMMANDS: &[&str] = &[
     "ADD",
-    "ALTER",
     "ANALYZE",
     "BEGIN",
     "CALL",
-    "COMMENT",
+    "COMMENT ON COLUMN",
+    "CONVERT",
     "DECLARE",
-    "DELETE",
     "EXECUTE",
     "LIST",
     "LOAD",
-    "MERGE",
-    "MSCK",
     "REFRESH FUNCTION",
-    "REPAIR",
-    "REPLACE",
-    "UPDATE",
-    "USE",
     "SET VAR",
     "SET VARIABLE",
-    "SET CATALOG",
 ];
 
-const LISTINGS: &[(&str, Listing)] = &[
-    ("TABLES", Listing::Tables),
-    ("VIEWS", Listing::Views),
-    ("FUNCTIONS", Listing::Functions),
-    ("ALL FUNCTIONS", Listing::Functions),
-    ("SYSTEM FUNCTIONS", Listing::SystemFunctions),
-    ("USER FUNCTIONS", Listing::UserFunctions),
-];
+const DATABASE_WORDS: &[&str] = &["DATABASE", "SCHEMA", "NAMESPACE"];
 
 impl Parser<'_> {
     pub(crate) fn script(&mut self) -> Result<Vec<Statement>> {
@@ -66,14 +56,22 @@ impl Parser<'_> {
         self.refuse(OTHER_COMMANDS)?;
         if self.eat("CREATE") {
             self.create()
+        } else if self.eat("REPLACE TABLE") {
+            let name = self.path()?;
+            self.table_definition(name, IfExists::Alter, false)
+        } else if self.eat("ALTER") {
+            self.alter()
+        } else if self.eat("COMMENT ON TABLE") {
+            self.comment_on_table()
         } else if self.eat("DROP") {
-            let is_view = self
-                .choose(&[("VIEW", true), ("TABLE", false)])
-                .ok_or_else(|| self.unknown("DROP"))?;
-            let (if_exists, name) = (self.eat("IF EXISTS"), self.path()?);
-            // There is no trash folder, so `PURGE` changes nothing.
-            _ = !is_view && self.eat("PURGE");
-            Ok(StatementKind::Drop { name, is_view, if_exists })
+            self.drop()
+        } else if self.eat("USE") {
+            _ = self.is_name_at(1) && (self.eat_any(DATABASE_WORDS) || self.eat("CATALOG"));
+            self.path().map(StatementKind::Use)
+        } else if self.eat("SET CATALOG") {
+            self.path().map(StatementKind::Use)
+        } else if let Some(command) = self.maintenance()? {
+            Ok(command)
         } else if self.eat("TRUNCATE TABLE") {
             self.path().map(StatementKind::Truncate)
         } else if self.eat_any(&["CACHE TABLE", "CACHE LAZY TABLE"]) {
@@ -83,7 +81,7 @@ impl Parser<'_> {
             Ok(StatementKind::Cache(name, has_query.then(|| self.query()).transpose()?))
         } else if self.eat("UNCACHE TABLE") {
             Ok(StatementKind::Uncache { if_exists: self.eat("IF EXISTS"), name: self.path()? })
-        } else if self.eat("REFRESH TABLE") {
+        } else if self.eat_any(&["REFRESH TABLE", "MSCK REPAIR TABLE", "REPAIR TABLE"]) {
             self.path().map(StatementKind::Refresh)
         } else if self.eat("CLEAR CACHE") {
             Ok(StatementKind::ClearCache)
@@ -109,12 +107,30 @@ impl Parser<'_> {
             self.eat_any(&["EXTENDED", "FORMATTED"]);
             self.query().map(StatementKind::Explain)
         } else {
-            self.query_or_insert()
+            self.query_or_change()
         }
     }
 
-    fn query_or_insert(&mut self) -> Result<StatementKind> {
+    fn drop(&mut self) -> Result<StatementKind> {
+        if self.eat_any(DATABASE_WORDS) {
+            let (if_exists, name) = (self.eat("IF EXISTS"), self.path()?);
+            let cascades = self.choose(&[("CASCADE", true), ("RESTRICT", false)]) == Some(true);
+            return Ok(StatementKind::DropDatabase { name, if_exists, cascades });
+        }
+        let is_view = self.choose(&[("VIEW", true), ("TABLE", false)]);
+        let is_view = is_view.ok_or_else(|| self.unknown("DROP"))?;
+        let (if_exists, name) = (self.eat("IF EXISTS"), self.path()?);
+        // There is no trash folder, so `PURGE` changes nothing.
+        _ = !is_view && self.eat("PURGE");
+        Ok(StatementKind::Drop { name, is_view, if_exists })
+    }
+
+    fn query_or_change(&mut self) -> Result<StatementKind> {
         let (start, tables) = (self.position, self.common_tables()?);
+        if let Some(merge) = self.row_change()? {
+            self.common_tables.clear();
+            return Ok(StatementKind::Merge(Merge { with: tables, ..merge }));
+        }
         let mut statement = if self.eat("INSERT") {
             self.insert()?
         } else if self.sees_any_at(0, &["SELECT", "VALUES", "TABLE", "FROM", "("]) {
@@ -129,34 +145,6 @@ impl Parser<'_> {
             *query = self.with(query.clone(), tables, start);
         }
         Ok(statement)
-    }
-
-    fn describe(&mut self) -> Result<StatementKind> {
-        if self.eat_any(&["FUNCTION EXTENDED", "FUNCTION"]) {
-            let name = match self.kind(0) {
-                TokenKind::String(_) => Some(self.string()?),
-                _ => self.raw_text(";"),
-            };
-            return Ok(StatementKind::DescribeFunction(
-                name.ok_or_else(|| self.expected("a name"))?.into(),
-            ));
-        }
-        if self.eat("QUERY") || !self.sees("TABLE") && self.sees_query_at(0) {
-            return self.query().map(StatementKind::Describe);
-        }
-        self.eat("TABLE");
-        self.refuse(&["EXTENDED", "FORMATTED", "DATABASE", "SCHEMA", "NAMESPACE"])?;
-        self.named_table().map(StatementKind::Describe)
-    }
-
-    fn show(&mut self) -> Result<StatementKind> {
-        if self.eat_any(&["COLUMNS IN", "COLUMNS FROM"]) {
-            return self.named_table().map(StatementKind::ShowColumns);
-        }
-        let listing = self.choose(LISTINGS).ok_or_else(|| self.unknown("SHOW"))?;
-        self.eat_any(&["IN default", "FROM default"]);
-        let has_pattern = self.eat("LIKE") || !self.is_at_statement_end();
-        Ok(StatementKind::Show(listing, has_pattern.then(|| self.string()).transpose()?))
     }
 
     /// The text up to `stop` or the statement's end, without the quotes of a lone token.

@@ -32,7 +32,7 @@ impl Parser<'_> {
             return Err(syntax("write count(*) to count rows", &self.since(start)));
         }
         self.call_clauses(&mut call)?;
-        call.seed.take_if(|_| self.is_in_default);
+        call.seed.take_if(|_| self.is_stored);
         if matches!(&*lower_case, "percentile_cont" | "percentile_disc")
             && call.within_group.is_empty()
         {

@@ -59,7 +59,7 @@ impl Parser<'_> {
         Ok(self.node(ExpressionKind::Alias(expression, names), start))
     }
 
-    pub(super) fn expression(&mut self) -> Result<Expression> {
+    pub(crate) fn expression(&mut self) -> Result<Expression> {
         self.nested(|parser| parser.chain("or", |parser| parser.chain("and", Self::negation)))
     }
 

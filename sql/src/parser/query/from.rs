@@ -133,7 +133,7 @@ impl Parser<'_> {
     }
 
     /// One table, with its sample and its alias.
-    pub(super) fn table(&mut self) -> Result<Relation> {
+    pub(in crate::parser) fn table(&mut self) -> Result<Relation> {
         let start = self.position;
         let is_lateral = self.eat("LATERAL");
         let table = if self.sees_subquery() {
@@ -144,6 +144,8 @@ impl Parser<'_> {
         } else if self.eat("VALUES") {
             let rows = self.rows()?;
             self.relation(RelationKind::Values(rows), start)
+        } else if self.sees("TABLE_CHANGES (") {
+            self.table_changes()?
         } else if self.sees_at(1, "(") && !self.sees("IDENTIFIER") {
             let call = self.nested(Self::value)?;
             self.relation(RelationKind::Function(call), start)
@@ -154,15 +156,10 @@ impl Parser<'_> {
                 &self.here(),
             ));
         } else {
-            self.named_table()?
+            let table = self.named_table()?;
+            self.with_read_options(table, start)?
         };
-        self.refuse(&[
-            "FOR VERSION",
-            "FOR TIMESTAMP",
-            "VERSION AS OF",
-            "TIMESTAMP AS OF",
-            "WITH ORDINALITY",
-        ])?;
+        self.refuse(&["WITH ORDINALITY"])?;
         let table = self.sampled(table)?;
         let table = self.aliased(table)?;
         Ok(if is_lateral { self.relation(RelationKind::Lateral(table), start) } else { table })

@@ -4,6 +4,7 @@ mod from;
 mod pipe;
 mod reshape;
 mod select;
+mod versions;
 mod with;
 
 use firesteel_core::{Result, Value};

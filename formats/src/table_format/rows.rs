@@ -1,0 +1,44 @@
+//! Parquet files of metadata, such as checkpoints, as Rust values.
+
+use firesteel_core::{BATCH_ROWS, Batch, Flow, Result, Schema};
+use firesteel_encoders::{Encoder, encode_batch, from_record_batch, schema_of};
+use firesteel_plan::{Attribute, Named};
+
+use crate::{Context, File, Format, FormatChoice, ParquetOptions, Request, write_stream};
+
+/// The rows of `files`, in order. Columns are matched by name, and a missing one is null.
+pub fn decode_rows<T: Encoder + Send>(files: Vec<File>, context: &Context) -> Result<Vec<T>> {
+    let schema = schema_of::<T>()?;
+    let column = |(value, field)| Named { value, output: Attribute::from(field) };
+    let request = Request::new(schema.clone(), schema.iter().enumerate().map(column).collect());
+    let splits = ParquetOptions::new().scan(files.clone(), request, context)?;
+    let parts = context.runtime.map(splits.partitions(), |split| {
+        let (mut rows, file) = (Vec::new(), &files[splits.split(split).file]);
+        _ = splits.reader().read(split, &mut |batch: Batch| {
+            let decoded = from_record_batch::<T>(&batch.to_arrow(&schema)?);
+            rows.append(&mut decoded.map_err(|error| error.within(file))?);
+            Ok(Flow::More)
+        })?;
+        Ok(rows)
+    })?;
+    Ok(parts.into_iter().flatten().collect())
+}
+
+/// A Parquet file of those columns of `rows` that are `wanted`.
+pub fn encode_rows<T: Encoder>(
+    rows: impl Iterator<Item = T>,
+    wanted: impl Fn(&str) -> bool,
+    context: &Context,
+) -> Result<Vec<u8>> {
+    let (all, mut rows) = (schema_of::<T>()?, rows.peekable());
+    let kept = Vec::from_iter((0..all.len()).filter(|&at| wanted(&all[at].name)));
+    let mut batches = std::iter::from_fn(|| {
+        rows.peek()?;
+        let chunk = Vec::from_iter(rows.by_ref().take(BATCH_ROWS));
+        Some(encode_batch(&chunk, &all).map(|batch| batch.project(&kept)))
+    });
+    let schema = Schema::from_iter(kept.iter().map(|&at| all[at].clone()));
+    let format = FormatChoice { typed: Some(ParquetOptions::new().into()), ..Default::default() };
+    let mut bytes = Vec::new();
+    write_stream(&format, &schema, context, &mut batches, &mut bytes).map(|()| bytes)
+}
