@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use firesteel_core::{Origin, Result};
+use firesteel_exec::Runtime;
 use firesteel_formats::PartitionOverwriteMode;
 use firesteel_formats::table_format::SessionContext;
 use firesteel_plan::Plan;
@@ -32,6 +33,9 @@ pub trait Engine {
 
     /// What tables of files are read and written with.
     fn session_context(&self) -> SessionContext;
+
+    /// What a command's own steps run under, so that they can be cancelled.
+    fn runtime(&self) -> &Runtime;
 
     /// What `SET` has given to `key`.
     fn setting(&self, key: &str) -> Option<String>;

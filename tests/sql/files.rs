@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use firesteel::Session;
 use tempfile::tempdir;
 
 use super::{answer, failure};

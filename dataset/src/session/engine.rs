@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use firesteel_catalog::{Commands, Engine};
 use firesteel_core::{Origin, Result};
-use firesteel_exec::MemoryTable;
+use firesteel_exec::{MemoryTable, Runtime};
 use firesteel_formats::PartitionOverwriteMode;
 use firesteel_formats::table_format::SessionContext;
 use firesteel_plan::Plan;
@@ -50,6 +50,10 @@ impl Engine for Session {
 
     fn session_context(&self) -> SessionContext {
         SessionContext { context: self.file_context(), time_zone: self.shared_time_zone() }
+    }
+
+    fn runtime(&self) -> &Runtime {
+        self.runtime()
     }
 
     fn setting(&self, key: &str) -> Option<String> {

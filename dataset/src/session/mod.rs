@@ -172,7 +172,10 @@ impl Session {
 }
 
 fn table_formats() -> Vec<TableFormat> {
-    Vec::new()
+    vec![
+        #[cfg(feature = "delta")]
+        firesteel_delta::FORMAT,
+    ]
 }
 
 impl Default for Session {

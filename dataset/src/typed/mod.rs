@@ -12,6 +12,7 @@ mod convert;
 mod decimal;
 mod join;
 mod json_strings;
+mod merge;
 mod methods;
 mod node;
 mod operand;
@@ -36,6 +37,9 @@ pub use self::cases::Cases;
 pub use self::col::{Col, Columns};
 pub use self::collections::Collection;
 use self::convert::with_types_of;
+pub use self::merge::{
+    Assignment, MergeInto, MergeWriter, WhenMatched, WhenNotMatched, WhenNotMatchedBySource,
+};
 pub use self::methods::{Calendar, Clock, Text};
 pub use self::operand::{IntoCol, Operand};
 pub use self::operators::{Number, Summable};
