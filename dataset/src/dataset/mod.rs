@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use firesteel_catalog::{Cache, Entry};
 use firesteel_core::{Error, Origin, Result, Schema};
+use firesteel_plan::Plan;
 use firesteel_plan::unresolved::{Relation, RelationKind, deferred, failed};
 
 pub use self::actions::Rows;
@@ -106,6 +107,29 @@ impl<T> Dataset<T> {
                 Ok(Relation::new(step(inputs.remove(0), &schemas[0], &origin)?, origin.clone()))
             });
         Dataset::new(&self.session, relation)
+    }
+
+    /// The dataset that a step makes, where the step depends on this one's plan, and on that of a
+    /// `probe` of its rows, which is analyzed but never run.
+    #[track_caller]
+    pub(crate) fn then_with_probe<U>(
+        &self,
+        probe: impl Fn(Relation) -> RelationKind + Send + Sync + 'static,
+        step: impl Fn(Relation, [&Plan; 2]) -> Result<RelationKind> + Send + Sync + 'static,
+    ) -> Dataset<U> {
+        let step = Arc::new(step);
+        self.then_with(move |input, _, origin| {
+            let (step, at) = (step.clone(), origin.clone());
+            let inputs = vec![input.clone(), Relation::new(probe(input), origin.clone())];
+            let relation = deferred(inputs, origin.clone(), move |inputs, _| {
+                let [own, probe] = [0, 1].map(|at| match &*inputs[at].kind {
+                    RelationKind::Analyzed(rows) => Ok(rows.clone().into_plan()),
+                    _ => Err(Error::internal("the input of a deferred step is not analyzed")),
+                });
+                Ok(Relation::new(step(inputs[0].clone(), [&*own?, &*probe?])?, at.clone()))
+            });
+            Ok(RelationKind::clone(&relation.kind))
+        })
     }
 }
 

@@ -10,6 +10,7 @@ mod statistics;
 use std::collections::HashSet;
 
 use firesteel_core::{Error, Result};
+use firesteel_plan::Plan;
 use firesteel_plan::unresolved::{Expression, ExpressionKind, Relation, RelationKind};
 use firesteel_text::regex::Regex;
 
@@ -50,6 +51,31 @@ impl DataFrame {
 }
 
 impl<T> Dataset<T> {
+    /// This dataset's column `name`, or with `*` all of them, in any dataset that is built on it.
+    /// That tells the sides of a join apart, even if one is made from the other.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let all = Session::new().range(0..4).to_df();
+    /// let last = all.filter_by(col("id").eq(3));
+    /// let pairs = all.join(&last, (all.col("id") + 1).eq(last.col("id")));
+    /// assert_eq!(pairs.select(all.col("id")).collect()?, [row![2i64]]);
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn col(&self, name: &str) -> Column {
+        let column = col(name);
+        match &*column.expression.kind {
+            ExpressionKind::Star(owner) if !owner.is_empty() => {
+                Column::failed(Error::analysis(format_args!("select the struct of `{name}` first")))
+            }
+            ExpressionKind::Column(_) | ExpressionKind::Star(_) => {
+                Column::of(ExpressionKind::Of(self.relation(), column.expression))
+            }
+            _ => column,
+        }
+    }
+
     /// Adds a column at the end, or replaces the one called `name`.
     #[track_caller]
     pub fn with_column(&self, name: &str, column: impl Into<Column>) -> DataFrame {
@@ -129,6 +155,31 @@ impl<T> Dataset<T> {
             }
             let dropped = positions_of(schema, &names)?;
             let kept = (0..schema.len()).filter(|at| !dropped.contains(at));
+            Ok(RelationKind::Project(input, positions(kept)))
+        })
+    }
+
+    /// Leaves out columns that [`col`](Self::col) gave, such as the key of one side of a join.
+    #[track_caller]
+    pub fn drop_columns(&self, columns: impl IntoColumns) -> DataFrame {
+        let columns = expressions(columns);
+        let probe = move |input| RelationKind::Project(input, columns.clone());
+        self.then_with_probe(probe, |input, [all, chosen]| {
+            let (all, mut dropped) = (all.output(), chosen.output());
+            if let Plan::Project(project) = chosen {
+                for (column, item) in dropped.iter_mut().zip(&project.columns) {
+                    if let Some(source) = item.value.as_column().filter(|_| !all.contains(column)) {
+                        *column = source.clone();
+                    }
+                }
+            }
+            if let Some(other) = dropped.iter().find(|column| !all.contains(column)) {
+                return Err(Error::analysis(format_args!(
+                    "`{}` is not a column to drop",
+                    other.name
+                )));
+            }
+            let kept = (0..all.len()).filter(|&at| !dropped.contains(&all[at]));
             Ok(RelationKind::Project(input, positions(kept)))
         })
     }

@@ -21,7 +21,8 @@ impl Analyzer<'_> {
         kind: &JoinKind,
         condition: &JoinCondition,
     ) -> Result<Rows> {
-        let left = self.relation(left)?;
+        let side = |side| self.relation(side).inspect(|_| self.note_side_of_join(side));
+        let left = side(left)?;
         let (nearest, condition) = match condition {
             JoinCondition::AsOf(nearest, condition) => (Some(nearest), &**condition),
             other => (None, other),
@@ -36,7 +37,7 @@ impl Analyzer<'_> {
                 }
                 self.lateral(&left.scope, query, kind)?
             }
-            _ => (self.relation(right)?, false),
+            _ => (side(right)?, false),
         };
         let both = left.scope.beside(&right.scope);
         let as_of = nearest.map(|nearest| {

@@ -33,7 +33,7 @@ use firesteel_core::{DataType, Error, ErrorKind, Origin, Result};
 pub use self::context::AnalysisContext;
 use self::deferred::Expansions;
 pub use self::expression::SPECIAL_FORMS;
-use self::expression::{CALL_STACK_BYTES, Clause, Outer};
+use self::expression::{CALL_STACK_BYTES, Clause, Occurrence, Outer};
 pub use self::recursion::Recursion;
 pub use self::rows::Rows;
 
@@ -59,6 +59,7 @@ pub fn analyze(relation: &Relation, context: &dyn AnalysisContext) -> Result<Pla
             outer: None,
             depth: 0,
             is_in_level: false,
+            sorted: None,
         };
         // With room to spare, the expressions do not each allocate a stack of their own.
         let room = CALL_STACK_BYTES + (1 << 20);
@@ -90,6 +91,8 @@ struct Analyzer<'a> {
     depth: usize,
     /// Whether it is within the step of a recursive table, and so may differ from level to level.
     is_in_level: bool,
+    /// The address of the relation whose select list is being resolved along with its order.
+    sorted: Option<usize>,
 }
 
 /// How much has been analyzed. Parts are shared, so a small query can stand for a vast one.
@@ -102,6 +105,8 @@ struct Work {
     steps: Cell<usize>,
     expressions: Cell<usize>,
     expansions: RefCell<Expansions>,
+    /// Each place of each relation so far, by its address.
+    occurrences: RefCell<AHashMap<usize, Vec<Occurrence>>>,
     /// What each name and each range stands for. All their uses scan one table, which is how the
     /// optimizer knows them for copies.
     names: RefCell<AHashMap<Vec<Name>, Relation>>,
@@ -120,7 +125,8 @@ impl Analyzer<'_> {
     #[recursive::recursive]
     fn relation(self, relation: &Relation) -> Result<Rows> {
         let rows = self.descend().and_then(|analyzer| analyzer.step(relation));
-        rows.map_err(|error| error.at(&relation.origin))
+        rows.inspect(|rows| self.note_occurrence(relation, &rows.scope))
+            .map_err(|error| error.at(&relation.origin))
     }
 
     fn descend(self) -> Result<Self> {

@@ -20,6 +20,8 @@ pub struct Expression {
 pub enum ExpressionKind {
     /// A column, perhaps after its table's name and before the names of struct members.
     Column(Vec<Name>),
+    /// A `Column` or a `Star` as it is known in a relation that the input is built on.
+    Of(Relation, Expression),
     /// The input's column at this position, from zero.
     Position(usize),
     /// In `GROUP BY` and `ORDER BY`, the selected column at this position, from one.

@@ -6,6 +6,7 @@ mod column;
 mod generator;
 mod hoisted;
 mod naming;
+mod of_dataset;
 mod selected;
 mod special;
 mod subquery;
@@ -17,6 +18,7 @@ use firesteel_functions::{Settings, coercion, typed_literal};
 pub(super) use self::call::SESSION_WINDOW;
 pub(super) use self::generator::{Generator, TIME_WINDOW};
 pub(super) use self::hoisted::{Calls, GroupingCall, Hoisted, Stage, WindowUse};
+pub(super) use self::of_dataset::Occurrence;
 pub(super) use self::selected::{Selected, Selection};
 pub use self::special::SPECIAL_FORMS;
 pub(super) use self::subquery::Outer;
@@ -118,6 +120,7 @@ impl<'a> Resolver<'a> {
         let (origin, settings) = (&expression.origin, self.settings());
         match &*expression.kind {
             Kind::Column(path) => self.column(path, origin),
+            Kind::Of(dataset, name) => self.column_of(dataset, name, origin),
             Kind::Position(index) => self.column_at(*index, origin),
             Kind::Literal(value, data_type) => Ok(Expr::literal(value.clone(), data_type.clone())),
             Kind::TypedLiteral(data_type, text) => {

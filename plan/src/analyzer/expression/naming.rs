@@ -27,6 +27,7 @@ pub(super) fn default_name(expression: &Expression, input: &Scope, settings: &Se
 pub(super) fn own_name(expression: &Expression, input: &Scope) -> Option<Name> {
     match &*expression.kind {
         ExpressionKind::Alias(_, path) | ExpressionKind::Column(path) => path.last().cloned(),
+        ExpressionKind::Of(_, name) => own_name(name, input),
         ExpressionKind::Position(index) => Some(input.get(*index)?.attribute.name.clone()),
         _ => None,
     }
@@ -48,7 +49,9 @@ impl Namer<'_, '_> {
                     self.input.find(path).ok().flatten().map_or(0, |(_, rest)| rest.len());
                 self.text(path[path.len() - members - 1..].join("."))
             }
-            Kind::Position(_) => self.text(own_name(expression, self.input).unwrap_or_default()),
+            Kind::Of(..) | Kind::Position(_) => {
+                self.text(own_name(expression, self.input).unwrap_or_default())
+            }
             Kind::Ordinal(position) => self.text(position),
             Kind::Star(_) | Kind::StarExcept(..) => self.text("*"),
             Kind::Literal(value, data_type) => self.literal(value, data_type),

@@ -96,6 +96,9 @@ impl Resolver<'_> {
         let entry = match &*item.kind {
             ExpressionKind::Position(index) => return Ok(vec![self.position(*index)?.into()]),
             ExpressionKind::Column(path) => self.input.find(path).ok().flatten(),
+            ExpressionKind::Of(dataset, name) => {
+                self.entries_of(dataset, name).ok().map(|(entries, _)| (entries[0], &[][..]))
+            }
             _ => None,
         };
         let selected = Selected::new(value, default_name(item, self.input, self.settings()));
@@ -137,6 +140,10 @@ impl Resolver<'_> {
         let origin = &expression.origin;
         let columns = match &*expression.kind {
             ExpressionKind::Star(owner) => self.columns_of(owner, origin),
+            ExpressionKind::Of(dataset, name) if matches!(*name.kind, ExpressionKind::Star(_)) => {
+                self.entries_of(dataset, name)
+                    .map(|(entries, _)| self.select_entries(entries, origin))
+            }
             ExpressionKind::StarExcept(owner, excepted) => {
                 self.columns_of(owner, origin).and_then(|all| {
                     let excepted = excepted.iter().map(|path| self.locate(path, owner, &all));
@@ -158,8 +165,7 @@ impl Resolver<'_> {
         }
         let entries = self.input.table_columns(owner);
         if owner.is_empty() || !entries.is_empty() {
-            entries.iter().for_each(|entry| _ = self.use_column(&entry.attribute, origin));
-            return Ok(entries.into_iter().map(Selected::from).collect());
+            return Ok(self.select_entries(entries, origin));
         }
         match self.analyzer.outer.map(|outer| outer.table_columns(owner, origin)) {
             Some(columns) if !columns.is_empty() => {
@@ -167,6 +173,11 @@ impl Resolver<'_> {
             }
             _ => self.members(&self.column(owner, origin)?, origin),
         }
+    }
+
+    fn select_entries(self, entries: Vec<&Entry>, origin: &Origin) -> Vec<Selected> {
+        entries.iter().for_each(|entry| _ = self.use_column(&entry.attribute, origin));
+        entries.into_iter().map(Selected::from).collect()
     }
 
     fn members(self, value: &Expr, origin: &Origin) -> Result<Vec<Selected>> {

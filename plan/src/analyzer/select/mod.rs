@@ -44,14 +44,23 @@ impl Analyzer<'_> {
         let of = |items: &[Expression]| Select { items: items.to_vec(), ..Select::default() };
         let block = |rows, select: &Select, grouping| {
             let rows = self.offering_file_name(rows, |rows| {
-                self.block(rows, select, grouping, order_by, within_partitions)
+                let analyzer = Self { sorted: Some(relation.address()), ..self };
+                analyzer.block(rows, select, grouping, order_by, within_partitions)
             });
             rows.map_err(|error| error.at(&relation.origin))
         };
+        // A relation that is analyzed along with its order has no rows of its own.
+        let note = |rows: &Rows| {
+            if !order_by.is_empty() {
+                self.note_occurrence(relation, &rows.scope);
+            }
+        };
         match &*relation.kind {
-            RelationKind::Select(input, select) => block(self.relation(input)?, select, None),
+            RelationKind::Select(input, select) => {
+                block(self.relation(input)?, select, None).inspect(note)
+            }
             RelationKind::Aggregate(input, grouping, items) => {
-                block(self.relation(input)?, &of(items), Some(grouping))
+                block(self.relation(input)?, &of(items), Some(grouping)).inspect(note)
             }
             RelationKind::Project(input, items) if order_by.is_empty() => {
                 let input = self.relation(input)?;
