@@ -29,6 +29,16 @@ fn an_iterator_larger_than_the_budget_spills() {
 }
 
 #[test]
+fn large_rows_are_taken_from_an_iterator_a_few_at_a_time() {
+    let session = Session::builder().threads(2).master("local").build().unwrap();
+    let rows = session.dataset((0..3000).map(|n| {
+        assert!(n < 2000 || session.memory_in_use() > 0, "no row has been stored yet");
+        vec![n as u8; 20_000]
+    }));
+    assert!(rows.map(|row| row[0]).collect().unwrap().into_iter().eq((0..3000).map(|n| n as u8)));
+}
+
+#[test]
 fn a_function_opens_each_partition() {
     let endless = session().dataset_from_fn(3, |_| Ok((0i64..).map(Ok::<_, BoxError>)));
     assert_eq!(endless.take(3).unwrap(), [0, 1, 2]);

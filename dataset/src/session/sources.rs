@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use firesteel_core::{Batch, BoxError, Origin, Result, Schema};
 use firesteel_encoders::{Encode, Encoder, encode_batch, schema_of};
-use firesteel_exec::{MemoryTable, Sink};
+use firesteel_exec::{MemoryTable, Sink, batch_bytes};
 use firesteel_plan::table::RangeTable;
 use firesteel_plan::unresolved::{Name, Relation, RelationKind};
 
@@ -16,8 +16,12 @@ use crate::{DataFrame, Dataset, Row, Session};
 
 /// How many rows in memory make a partition at most.
 const PARTITION_ROWS: usize = 1 << 16;
-/// How many rows are taken from an iterator at a time.
+/// How many rows are taken from an iterator at a time, unless they would have more bytes than this.
 const CHUNK_ROWS: usize = 2 * PARTITION_ROWS;
+const CHUNK_BYTES: usize = 16 << 20;
+/// How many of the latest rows are encoded to judge their size. It is judged again each time that the
+/// chunk has grown by this factor.
+const SAMPLE_ROWS: usize = 16;
 
 type Partitions = Vec<Vec<Batch>>;
 
@@ -153,7 +157,7 @@ impl Session {
         let mut rows = rows.fuse().peekable();
         self.of_table(schema.and_then(|schema| {
             self.store(&schema, &mut || {
-                let chunk: Vec<T> = rows.by_ref().take(CHUNK_ROWS).collect::<Result<_>>()?;
+                let chunk = take_chunk(&mut rows, &schema)?;
                 let encode = |range: Range<usize>| encode_batch(&chunk[range], &schema);
                 Ok((self.encode_in_parallel(chunk.len(), &encode)?, rows.peek().is_some()))
             })
@@ -203,6 +207,25 @@ impl Session {
             ranges(partitions[index].clone(), options.batch_rows).map(encode).collect()
         })
     }
+}
+
+fn take_chunk<T: Encode>(
+    rows: &mut impl Iterator<Item = Result<T>>,
+    schema: &Schema,
+) -> Result<Vec<T>> {
+    let (mut chunk, mut wanted) = (Vec::new(), SAMPLE_ROWS);
+    while chunk.len() < wanted {
+        for row in rows.take(wanted - chunk.len()) {
+            chunk.push(row?);
+        }
+        if chunk.len() < wanted {
+            break;
+        }
+        let sample = encode_batch(&chunk[wanted - SAMPLE_ROWS..], schema)?;
+        let fitting = CHUNK_BYTES * SAMPLE_ROWS / batch_bytes(&sample).max(1);
+        wanted = fitting.min(CHUNK_ROWS).min(wanted * SAMPLE_ROWS);
+    }
+    Ok(chunk)
 }
 
 fn ranges(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
