@@ -35,6 +35,13 @@ fn columns_change_together() {
 }
 
 #[test]
+fn rows_with_too_few_values_are_dropped() {
+    let kept = |least| stock().drop_nulls_with_threshold(least, ["n", "bin"]).count().unwrap();
+    assert_eq!([0, 1, 2, 3].map(kept), [3, 3, 1, 0]);
+    assert_eq!(stock().drop_nulls_with_threshold(1, "n").count().unwrap(), 2);
+}
+
+#[test]
 fn members_of_structs_are_set_and_dropped() {
     let rows = session().sql("select if(id = 0, named_struct('a', 1, 'b', named_struct('c', 2, 'd', 3)), null) s from range(2)");
     let edited = col("s").with_field("A", "x").with_field("b.e", 4).drop_fields("b.c").alias("s");

@@ -22,6 +22,19 @@ impl<T> Dataset<T> {
         self.then(RelationKind::Filter(self.relation(), condition.expression))
     }
 
+    /// Leaves out the rows that have a value in fewer than `least` of these columns. With 1, those
+    /// are the rows that are null in all of them.
+    #[track_caller]
+    pub fn drop_nulls_with_threshold(&self, least: usize, names: impl IntoNames) -> Self {
+        let names = names.into_names();
+        self.then_with(move |input, schema, _| {
+            let has_value = |at| Column::at(at).is_not_null().cast(DataType::Int32);
+            let values = positions_of(schema, &names)?.into_iter().map(has_value);
+            let count = values.reduce(|a, b| a + b).unwrap_or_else(|| 0.into());
+            Ok(RelationKind::Filter(input, count.ge(least).expression))
+        })
+    }
+
     /// Puts a constant in place of the nulls of each column that is of its kind: a number goes
     /// into the numeric columns, a string into the string columns, and so on. A number with a
     /// fraction leaves the integer columns alone.
