@@ -47,7 +47,9 @@ pub mod functions;
 mod interchange;
 pub mod io;
 mod keyed;
+mod observe;
 mod positions;
+mod precision;
 pub mod prelude;
 mod profile;
 mod rdd;
@@ -56,6 +58,7 @@ mod session;
 mod sql;
 mod stdout;
 pub mod table;
+mod tokens;
 pub mod typed;
 mod udf;
 
@@ -75,8 +78,31 @@ pub use firesteel_core::{
 #[doc(hidden)]
 pub use firesteel_encoders as __encoders;
 pub use firesteel_encoders::types::{
-    Adapter, AsDecimal, AsMicros, AsRounded, AsSerde, AsText, Serde,
+    Adapter, AsDecimal, AsMicros, AsRounded, AsSerde, AsText, ListView, ListViewIter, Serde,
 };
+/// Makes a closure borrow its row as a [`View`](typed::View), which copies nothing. It is for
+/// [`filter_view`](Dataset::filter_view), [`map_view`](Dataset::map_view),
+/// [`try_map_view`](Dataset::try_map_view) and [`flat_map_view`](Dataset::flat_map_view).
+///
+/// The query reads only the fields that the closure names, as in `order.city`. If the closure uses
+/// the row in any other way, such as by passing it to a function, all are read.
+///
+/// ```
+/// # use firesteel::prelude::*;
+/// #[derive(Encoder)]
+/// struct Order { city: String, price: f64, note: String }
+///
+/// let order = |city: &str, price| Order { city: city.into(), price, note: "never read".into() };
+/// let totals = Session::new()
+///     .dataset([order("Oslo", 12.0), order("Lima", 3.0), order("Oslo", 20.0)])
+///     .filter_view(view!(|order| order.city.starts_with('O')))
+///     .map_view(view!(|order| (order.city, order.price.ceil() as i64)))
+///     .reduce_by_key(|a, b| a + b);
+/// assert_eq!(totals.collect()?, [("Oslo".to_owned(), 32)]);
+/// # Ok::<(), firesteel::Error>(())
+/// ```
+///
+pub use firesteel_encoders::view;
 pub use firesteel_encoders::{Encode, Encoder};
 pub use firesteel_encoders::{Typed, from_record_batch, schema_of, to_record_batch};
 pub use firesteel_exec::{Cancellation, Progress, ProgressState};
@@ -85,12 +111,14 @@ pub use frame::{DataFrame, GroupedFrame, JoinOn, PivotedFrame};
 #[cfg(feature = "polars")]
 pub use interchange::polars;
 pub use keyed::Groups;
+pub use observe::Observation;
 pub use profile::Profile;
 pub use rdd::{Accumulator, Broadcast, Rdd};
 pub use row::{FromValue, Row, RowIndex};
 pub use serde;
 pub use session::{Register, Session, SessionBuilder, serve_if_worker};
 pub use sql::Parameter;
+pub use tokens::tokens;
 pub use udf::{Aggregator, Udf, arrow_udf, try_udf, udaf, udf};
 
 /// No panic leaves this crate's shared state half changed, so lock poisoning is ignored.

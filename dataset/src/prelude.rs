@@ -6,5 +6,5 @@ pub use crate::typed::{
 };
 pub use crate::{
     Aggregator, Column, DataFrame, DataType, Dataset, Encoder, Field, Rdd, Row, Schema, Session,
-    Value, Window, call, col, expr, lit, record, row, try_udf, udaf, udf, when,
+    Value, Window, call, col, expr, lit, record, row, try_udf, udaf, udf, view, when,
 };

@@ -14,6 +14,6 @@ pub use encoder::{
 /// The code that the derive generates names these.
 #[doc(hidden)]
 pub use firesteel_core::{DataType, Result};
-pub use firesteel_derive::Encoder;
+pub use firesteel_derive::{Encoder, view};
 pub use record_batch::{from_record_batch, to_record_batch};
 pub use typed::{Enum, Kit, Typed};

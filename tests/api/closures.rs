@@ -146,3 +146,21 @@ fn the_rows_of_a_dataframe_are_grouped_by_a_closure() {
     let ranked = sales.rdd().sort_by_desc(amount).zip_with_index();
     assert_eq!(ranked.first().unwrap(), Some((row!["tea", 3], 0)));
 }
+
+#[test]
+fn tokens_are_the_pieces_that_split_gives() {
+    let tests: [fn(char) -> bool; 4] = [|c| c == ' ', |c| !c.is_ascii(), |c| c != '€', |_| false];
+    for length in 0..200 {
+        for pattern in ["a", "a ", " ", "word, ", "é a€𝄞", &format!("{}€ 𝄞é", "a".repeat(61))]
+        {
+            let text: String = pattern.chars().cycle().take(length).collect();
+            for (text, test) in [&text[..], text.trim_start_matches('a')]
+                .map(|it| tests.map(|test| (it, test)))
+                .concat()
+            {
+                let pieces = text.split(test).filter(|piece| !piece.is_empty());
+                assert!(firesteel::tokens(text, test).eq(pieces), "{text}");
+            }
+        }
+    }
+}

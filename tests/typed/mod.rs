@@ -9,6 +9,7 @@ mod plans;
 mod polars;
 mod reading;
 mod records;
+mod views;
 
 use std::fmt::Debug;
 use std::process::Command;

@@ -97,6 +97,50 @@ fn an_adapter_survives_a_query() {
 }
 
 #[test]
+fn a_constant_may_lie_beyond_the_years_of_nanoseconds() {
+    #[derive(Encoder, Debug, PartialEq)]
+    struct Ends {
+        #[encoder(with = Option<AsMicros>)]
+        some: Option<Timestamp>,
+        #[encoder(with = Vec<AsMicros>)]
+        all: Vec<Timestamp>,
+    }
+
+    let (start, end) =
+        (Timestamp::UNIX_EPOCH, "9999-12-30T00:00:00Z".parse::<Timestamp>().unwrap());
+    let (numbers, fee) = (session().range(0..2), Decimal::new(1255, 3));
+    let term = numbers.select(|_| record!(Term { end, fee })).first().unwrap();
+    assert_eq!(term, Some(Term { end, fee: Decimal::new(126, 2) }));
+    let ends = numbers.select(|_| record!(Ends { some: Some(end), all: vec![end] }));
+    assert_eq!(ends.first().unwrap(), Some(Ends { some: Some(end), all: vec![end] }));
+    let chosen =
+        numbers.select(|n| (n.lt(1).if_else(start, end), n.lt(1).then(end).otherwise(start)));
+    assert_eq!(chosen.collect().unwrap(), [(start, end), (end, start)]);
+    assert_eq!(numbers.select(|_| Col::constant(end)).first().unwrap(), Some(end));
+    assert_eq!(numbers.to_df().select(call("year", lit(end))).first().unwrap(), Some(row![9999]));
+    let later = numbers.with(end, |numbers, end| numbers.map(move |n| end.as_second() + n));
+    assert_eq!(later.first().unwrap(), Some(end.as_second()));
+}
+
+#[test]
+fn a_fold_keeps_times_beyond_the_years_of_nanoseconds() {
+    let (start, end) =
+        (Timestamp::UNIX_EPOCH, "9999-12-30T00:00:00Z".parse::<Timestamp>().unwrap());
+    let terms = session().dataset([start, end, start].map(|end| Term { end, fee: Decimal::ONE }));
+    let (ends, three) = (terms.select(|t| t.end), Decimal::from(3));
+    assert_eq!(ends.reduce(Ord::max).unwrap(), Some(end));
+    let both = terms.select(|t| (t.end, t.fee)).reduce(|a, b| (a.0.max(b.0), a.1 + b.1));
+    assert_eq!(both.unwrap(), Some((end, three)));
+    let by_key = terms.select(|t| (t.fee, t.end)).reduce_by_key(Ord::max);
+    assert_eq!(by_key.collect().unwrap(), [(Decimal::ONE, end)]);
+
+    let fine = |_, _| Timestamp::new(0, 1).unwrap();
+    assert_eq!(ends.reduce(fine).unwrap(), Timestamp::new(0, 1).ok());
+    let nanos = session().dataset([start; 3]).rdd();
+    assert_eq!(nanos.fold(end, Ord::max).unwrap(), end);
+}
+
+#[test]
 fn a_finer_value_is_rounded_only_on_request() {
     #[derive(Encoder, Debug, PartialEq)]
     struct Share(#[encoder(with = AsRounded<9, 3>)] Decimal);

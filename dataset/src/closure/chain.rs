@@ -53,11 +53,6 @@ impl Columns {
         Self::Owned(|_| schema_of::<U>())
     }
 
-    /// New values of the input's type `T`, which may need more digits than the input has.
-    pub fn same<T: Encoder>() -> Self {
-        Self::Borrowed(|input| schema_of::<T>().or_else(|_| Ok(input.clone())))
-    }
-
     pub fn borrowed<U: Encoder>() -> Self {
         Self::Borrowed(|_| schema_of::<U>())
     }

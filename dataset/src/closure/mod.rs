@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::chain::{ClosureStep, Columns, keyed_schema};
 pub use self::emitter::Emitter;
 pub use self::methods::{OwnedRow, RowTest};
-pub(crate) use self::operation::{InputRow, Operation};
+pub(crate) use self::operation::{InputRow, Operation, Selected};
 pub use self::partition_rows::PartitionRows;
 pub(crate) use self::partitions::emit_until_error;
 pub(crate) use self::reduce::{Combine, add_to};

@@ -11,7 +11,7 @@ mod window;
 use std::sync::Arc;
 
 use firesteel_core::{DataType, Error, Origin, Result, Value};
-use firesteel_encoders::{Encode, Encoder, encode_column};
+use firesteel_encoders::Encode;
 use firesteel_functions::{Function, Kind};
 use firesteel_plan::unresolved::{Callee, Expression, ExpressionKind, FunctionCall, Name};
 
@@ -23,6 +23,7 @@ pub(crate) use self::name::name_parts;
 pub use self::order::SortOrder;
 pub use self::types::{IntoDataType, IntoSchema};
 pub use self::window::Window;
+use crate::precision::encode_value;
 
 /// A value for each row of a [`DataFrame`](crate::DataFrame). It is cheap to clone.
 ///
@@ -252,9 +253,11 @@ impl From<&Column> for Column {
 impl<T: Encode> From<T> for Column {
     #[track_caller]
     fn from(value: T) -> Self {
-        Self::from_result(T::Owned::layout().and_then(|layout| {
-            let value = Value::read(&encode_column(&[value], &layout)?, layout.data_type(), 0);
-            Ok(ExpressionKind::Literal(value, layout.data_type().clone()))
+        Self::from_result(encode_value(&value).map(|(array, layout)| {
+            ExpressionKind::Literal(
+                Value::read(&array, layout.data_type(), 0),
+                layout.data_type().clone(),
+            )
         }))
     }
 }

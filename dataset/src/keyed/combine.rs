@@ -51,6 +51,7 @@ where
     type Out = S;
     const OWNS: bool = true;
     const SKIPS_NULLS: bool = false;
+    const KEEPS_PRECISION: bool = true;
 
     #[inline]
     fn add(&self, state: &mut Option<S>, value: InputRow<'_, V>) {

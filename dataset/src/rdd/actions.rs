@@ -9,7 +9,6 @@ use firesteel_core::Result;
 use firesteel_encoders::Encoder;
 
 use super::Rdd;
-use crate::closure::Columns;
 use crate::{Column, PartitionRows, Rows, SortOrder};
 
 impl<T: Encoder> Rdd<T> {
@@ -85,7 +84,6 @@ impl<T: Encoder> Rdd<T> {
     {
         let total = self.0.fold_partitions(
             "fold",
-            Columns::same::<T>(),
             zero.clone(),
             |total, value, zero, combine| combine(total.unwrap_or_else(|| zero.clone()), value),
             combine,
@@ -103,7 +101,6 @@ impl<T: Encoder> Rdd<T> {
     ) -> Result<S> {
         let total = self.0.fold_partitions(
             "aggregate",
-            Columns::of::<S>(),
             zero.clone(),
             move |total, value, zero, _| add(total.unwrap_or_else(|| zero.clone()), value),
             merge,

@@ -28,6 +28,7 @@ impl Encoder for Row {
     type Ref = Self;
     type Builder = RowBuilder;
     type Reader = RowReader;
+    firesteel_encoders::owned_view!();
 
     fn layout() -> Result<Layout> {
         Err(Error::analysis(

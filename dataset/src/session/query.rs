@@ -17,6 +17,7 @@ use firesteel_plan::{
 
 use super::Session;
 use super::subplan::{ComputedOnce, Runner};
+use crate::observe::start_observations;
 
 /// A query that is ready to run.
 pub(crate) struct Compiled {
@@ -54,7 +55,7 @@ impl Session {
         self.sql_state().unseen.check()?;
         self.master().check()?;
         runtime.supervise(|| {
-            let scope = Scope::new(self);
+            let scope = Scope { is_action: true, ..Scope::new(self) };
             let analyzed = analyze(relation, &scope)?;
             let (schema, has_chosen_partitions) =
                 (analyzed.schema(), has_chosen_partitions(&analyzed));
@@ -124,6 +125,8 @@ struct Scope<'a> {
     session: &'a Session,
     settings: Settings,
     only_explains: bool,
+    /// Whether the query is about to run.
+    is_action: bool,
     /// A registered catalog is asked once for a name, since each answer may be a newer version.
     from_catalogs: RefCell<AHashMap<Vec<String>, Option<Relation>>>,
     /// By the addresses of their tables.
@@ -141,13 +144,20 @@ impl<'a> Scope<'a> {
             session,
             settings: session.settings(),
             only_explains: false,
+            is_action: false,
             from_catalogs: RefCell::default(),
             snapshots: RefCell::default(),
         }
     }
 
     fn rewrite(&self, plan: Plan) -> Result<Plan> {
-        self.rewriter()(plan)
+        let rewrite = self.rewriter();
+        if !self.is_action {
+            return rewrite(plan);
+        }
+        // The optimizer may drop an `observe`, and one in a subquery is a step only after it.
+        start_observations(&plan);
+        rewrite(plan).inspect(start_observations)
     }
 
     fn rewriter(&self) -> fn(Plan) -> Result<Plan> {
@@ -198,6 +208,9 @@ impl AnalysisContext for Scope<'_> {
     ) -> Result<Arc<dyn Table>> {
         if let Some(Recursion { step, .. }) = &mut then {
             *step = Arc::new(self.rewrite(Plan::clone(step))?);
+        }
+        if self.is_action {
+            start_observations(&plan);
         }
         let runner = Runner {
             rewrite: self.rewriter(),

@@ -22,6 +22,7 @@ mod rows;
 mod scope;
 mod selection;
 mod unsigned;
+mod view;
 mod window;
 
 use std::marker::PhantomData;
@@ -46,12 +47,15 @@ pub use self::operators::{Number, Summable};
 pub use self::record::{FieldValue, Record};
 use self::selection::Picked;
 pub use self::selection::{Concat, Condition, Selection, SortKeys};
+pub use self::view::View;
+#[doc(hidden)]
+pub use self::view::{FilterStep, FlatMapStep, FlatMapped, MapStep, TryMapStep};
 pub use self::window::{Over, over_all, partition_by};
 pub use firesteel_encoders::Enum;
 
 use self::node::Node;
 use crate::column::{expressions, positions};
-use crate::{Column, DataFrame, Dataset};
+use crate::{Column, DataFrame, Dataset, Observation};
 
 /// The one bound that generic code needs: closures get a `&T`, and typed steps its columns.
 ///
@@ -115,6 +119,27 @@ impl<T: Typed> Dataset<T> {
     pub fn agg<S: Selection>(&self, aggregates: impl FnOnce(Columns<T>) -> S) -> Dataset<S::Total> {
         let picked = col::over::<T, _>(|row| aggregates(row).pick().into_totals());
         self.compute(picked, Some(0))
+    }
+
+    /// The same rows, and typed aggregates of those that an action sends through this step. They
+    /// cost no pass of their own.
+    ///
+    /// ```
+    /// # use firesteel::prelude::*;
+    /// let (numbers, seen) = Session::new().range(0..10).observe(|n| (count(), max(n)));
+    /// assert_eq!(numbers.filter_by(|n| n.lt(2)).collect()?, [0, 1]);
+    /// assert_eq!(seen.get()?, (10, Some(9)));
+    /// # Ok::<(), firesteel::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn observe<S: Selection>(
+        &self,
+        aggregates: impl FnOnce(Columns<T>) -> S,
+    ) -> (Self, Observation<S::Total>) {
+        let picked = col::over::<T, _>(|row| aggregates(row).pick().into_totals());
+        self.observe_with(|rows| {
+            compute(rows, picked, S::Total::layout(), S::Total::layout_for, Some(0))
+        })
     }
 
     /// Rows of `picked`. With `keys`, it is that many keys and then aggregates.

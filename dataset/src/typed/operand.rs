@@ -2,9 +2,11 @@
 
 use firesteel_core::{DataType, Result, TimeUnit, Value};
 use firesteel_encoders::{Builder, Encoder, Layout, Typed};
+use firesteel_plan::unresolved::ExpressionKind;
 
 use super::{Col, Text};
 use crate::Column;
+use crate::precision::encode_value;
 
 /// The other operand of a column of `T`: a value of `T`, or a column of `T` or `Option<T>`.
 #[diagnostic::on_unimplemented(
@@ -59,13 +61,7 @@ impl<T: Typed> Operand<T> for T {
             return Some(&self).into();
         }
         let alike = has_precision.then(|| stored(Layout::of(beside.clone())).ok()).flatten();
-        let usual = alike.map_or_else(|| T::layout().and_then(stored), Ok);
-        let in_micros = |error| match beside {
-            DataType::Timestamp(_) => stored(Layout::of(DataType::TIMESTAMP)),
-            DataType::TimestampNtz(_) => stored(Layout::of(DataType::TIMESTAMP_NTZ)),
-            _ => Err(error),
-        };
-        constant(usual.or_else(in_micros))
+        constant(alike.map_or_else(|| encode_value(&self).and_then(|(_, it)| stored(it)), Ok))
     }
 }
 
@@ -80,18 +76,25 @@ fn constant(stored: Result<(Value, Layout)>) -> Column {
             let precision = scale.max(digits.unsigned_abs().max(1).ilog10() as u8 + 1);
             Column::literal(Value::Decimal(digits, scale), DataType::Decimal { precision, scale })
         }
-        // Beside microseconds, a constant in nanoseconds would make them all overflow after 2262.
-        Ok((Value::Timestamp(nanos, TimeUnit::Nanos), _)) if nanos % 1000 == 0 => {
+        Ok((value, layout)) => in_micros(Column::literal(value, layout.data_type().clone())),
+        Err(error) => Column::failed(error),
+    }
+}
+
+/// A constant, in microseconds if it is a timestamp that is no finer. Beside microseconds, one in
+/// nanoseconds would make them all overflow after 2262.
+#[track_caller]
+fn in_micros(constant: Column) -> Column {
+    let ExpressionKind::Literal(value, _) = &*constant.expression.kind else { return constant };
+    match *value {
+        Value::Timestamp(nanos, TimeUnit::Nanos) if nanos % 1000 == 0 => {
             Column::literal(Value::Timestamp(nanos / 1000, TimeUnit::Micros), DataType::TIMESTAMP)
         }
-        Ok((Value::TimestampNtz(nanos, TimeUnit::Nanos), _)) if nanos % 1000 == 0 => {
-            Column::literal(
-                Value::TimestampNtz(nanos / 1000, TimeUnit::Micros),
-                DataType::TIMESTAMP_NTZ,
-            )
-        }
-        Ok((value, layout)) => Column::literal(value, layout.data_type().clone()),
-        Err(error) => Column::failed(error),
+        Value::TimestampNtz(nanos, TimeUnit::Nanos) if nanos % 1000 == 0 => Column::literal(
+            Value::TimestampNtz(nanos / 1000, TimeUnit::Micros),
+            DataType::TIMESTAMP_NTZ,
+        ),
+        _ => constant,
     }
 }
 
@@ -120,7 +123,7 @@ impl<T: Typed> IntoCol<T> for Col<T> {
 
 impl<T: Typed> IntoCol<T> for T {
     fn into_col(self) -> Col<T> {
-        Col::constant(self)
+        Col::computed(in_micros(self.into()))
     }
 }
 

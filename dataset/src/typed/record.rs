@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use firesteel_core::{DataType, Error, Origin, Result};
-use firesteel_encoders::{Kit, Layout, Member, Typed};
+use firesteel_core::{DataType, Error, Origin, Result, Value};
+use firesteel_encoders::{Kit, Layout, Member, Typed, encode_column};
 
 use super::node::Node;
 use super::operand::Holds;
@@ -81,7 +81,8 @@ impl<T: Typed> Record<T> {
     #[doc(hidden)]
     #[track_caller]
     pub fn with<F: Typed>(mut self, slot: Slot<F>, value: impl FieldValue<F>) -> Self {
-        self.parts.push((slot.0, value.into_node()));
+        let layout = T::layout().ok().and_then(|row| Some(row.parts().get(slot.0)?.layout.clone()));
+        self.parts.push((slot.0, value.into_node(layout)));
         self
     }
 
@@ -179,35 +180,41 @@ impl Kit for Slots {
     note = "convert a column with `.cast::<{F}>()`, or an `Option` with `.unwrap_or(..)`"
 )]
 pub trait FieldValue<F> {
+    /// The value, for a field that has this layout.
     #[doc(hidden)]
     #[track_caller]
-    fn into_node(self) -> Node;
+    fn into_node(self, field: Option<Layout>) -> Node;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Typed, F: Holds<T>> FieldValue<F> for Col<T> {
-    fn into_node(self) -> Node {
+    fn into_node(self, _: Option<Layout>) -> Node {
         self.node()
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Typed, F: Holds<T>> FieldValue<F> for Record<T> {
-    fn into_node(self) -> Node {
+    fn into_node(self, _: Option<Layout>) -> Node {
         self.node()
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<F: Holds<i64>> FieldValue<F> for Count {
-    fn into_node(self) -> Node {
+    fn into_node(self, _: Option<Layout>) -> Node {
         self.node()
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<F: Typed> FieldValue<F> for F {
-    fn into_node(self) -> Node {
-        Col::<F>::constant(self).node()
+    fn into_node(self, field: Option<Layout>) -> Node {
+        // A value that the field cannot hold exactly is cast, which may round it.
+        let Some((Ok(array), layout)) = field.map(|it| (encode_column(&[&self], &it), it)) else {
+            return Col::<F>::constant(self).node();
+        };
+        let value = Value::read(&array, layout.data_type(), 0);
+        Node::new(Column::literal(value, layout.data_type().clone()), layout)
     }
 }

@@ -2,7 +2,7 @@
 
 use firesteel_core::{Field, same_name};
 use firesteel_encoders::{Layout, Typed, for_each_tuple};
-use firesteel_plan::unresolved::ExpressionKind;
+use firesteel_plan::unresolved::{ExpressionKind, Name};
 
 use super::node::Node;
 use super::{Col, Count};
@@ -104,6 +104,12 @@ impl Picked {
     /// A column for each item.
     pub(super) fn into_keys(self) -> Vec<Column> {
         self.into_items().iter().map(Self::whole).collect()
+    }
+
+    /// What errors call each item.
+    pub(super) fn names(&self) -> Vec<Name> {
+        let items = self.clone().into_items();
+        items.iter().map(|item| item.name().unwrap_or(Layout::VALUE).into()).collect()
     }
 
     /// Its name, if it is one of the input's own columns.

@@ -14,6 +14,7 @@ use super::argument::Arguments;
 use super::heap::Heap;
 use super::{Udf, check_arguments};
 use crate::closure::{Erased, InputRow, Site};
+use crate::precision::layout_from;
 
 /// How many rows ahead a group's state is prefetched, once the states outgrow `CACHED_BYTES`.
 const PREFETCH_ROWS: usize = 32;
@@ -29,6 +30,8 @@ pub(crate) trait Fold: Send + Sync + 'static {
     const OWNS: bool;
     /// Whether it skips the nulls that `In` cannot hold. If not, they are an error.
     const SKIPS_NULLS: bool;
+    /// Whether its timestamps are in microseconds where those of its input are.
+    const KEEPS_PRECISION: bool = false;
 
     fn add(&self, state: &mut Option<Self::State>, value: InputRow<'_, Self::In>);
 
@@ -81,9 +84,8 @@ trait Start: Send + Sync {
 
 impl<F: Fold> Start for F {
     fn layouts(&self, argument: &DataType) -> Result<[Layout; 3]> {
-        // What a closure computes may need more digits than its input has.
-        let state = F::State::layout().or_else(|_| F::State::layout_in(argument))?.optional();
-        let result = F::Out::layout().or_else(|_| F::Out::layout_in(argument))?;
+        let state = computed::<F, F::State>(argument)?.optional();
+        let result = computed::<F, F::Out>(argument)?;
         Ok([F::In::layout_in(argument)?, state, result])
     }
 
@@ -94,6 +96,14 @@ impl<F: Fold> Start for F {
             states: vec![],
             heap: Heap::default(),
         })
+    }
+}
+
+/// The layout of a `T` that the fold `F` computes from `argument`.
+fn computed<F: Fold, T: Encoder>(argument: &DataType) -> Result<Layout> {
+    match T::layout() {
+        Ok(usual) if !F::KEEPS_PRECISION => Ok(usual),
+        _ => layout_from::<T>(argument),
     }
 }
 

@@ -2,10 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Generics, Member, parse_quote};
+use syn::{Generics, parse_quote};
 
 use crate::input::{Input, Shape};
 use crate::record::Record;
+use crate::twin::twin;
 
 pub fn expand(input: &Input<'_>, generics: &Generics) -> TokenStream {
     let ident = input.ident;
@@ -42,35 +43,12 @@ fn columns(
     generics.params.insert(0, parse_quote!(__Kit: __encoders::Kit));
     let (parameters, arguments, bounds) = generics.split_for_impl();
 
-    let (mut declarations, mut values, mut part) = (Vec::new(), Vec::new(), 0usize);
-    for field in &record.fields {
-        let (member, visibility, stored) = (&field.member, field.visibility, field.stored_type());
-        let label = matches!(member, Member::Named(_)).then(|| quote!(#member:));
-        if field.options.skip {
-            // Later fields of a tuple struct keep their numbers.
-            declarations.extend(label.is_none().then(|| quote!(())));
-            values.extend(label.is_none().then(|| quote!(())));
-            continue;
-        }
-        declarations.push(quote!(#visibility #label __Kit::Column<#stored>));
-        values.push(match record.newtype_field() {
-            Some(_) => quote!(kit.column::<#stored>()),
-            None => quote!(#label kit.part(#part).column::<#stored>()),
-        });
-        part += 1;
-    }
-
-    let marker = quote!(::core::marker::PhantomData);
-    let marker_type = quote!(#marker<fn(__Kit) -> #owner>);
-    let is_tuple = record.fields.iter().any(|field| matches!(field.member, Member::Unnamed(_)));
-    let (body, value) = if is_tuple {
-        (quote!((#(#declarations,)* #marker_type) #bounds;), quote!((#(#values,)* #marker)))
-    } else {
-        (
-            quote!(#bounds { #(#declarations,)* __row: #marker_type }),
-            quote!({ #(#values,)* __row: #marker }),
-        )
-    };
+    let fields = record.stored().enumerate().map(|(part, field)| {
+        let stored = field.stored_type();
+        let part = record.newtype_field().is_none().then(|| quote!(.part(#part)));
+        (quote!(__Kit::Column<#stored>), quote!(kit #part.column::<#stored>()))
+    });
+    let (body, value) = twin(record, fields, &quote!(fn(__Kit) -> #owner), bounds);
     let definition = quote! {
         pub struct __Columns #parameters #body
 

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident};
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Ident, LitStr, Member, Result};
+use syn::{
+    Data, DataEnum, DeriveInput, Error, Fields, Generics, Ident, LitStr, Member, Result, Visibility,
+};
 
 use crate::attributes::{Attributes, Style};
 use crate::field::Field;
@@ -15,6 +17,7 @@ use crate::variants::Variant;
 /// A struct or an enum.
 pub struct Input<'a> {
     pub ident: &'a Ident,
+    pub visibility: &'a Visibility,
     pub generics: &'a Generics,
     pub shape: Shape<'a>,
 }
@@ -43,7 +46,7 @@ impl<'a> Input<'a> {
                 return Err(Error::new(ident.span(), "a union cannot be stored; use an enum"));
             }
         };
-        Ok(Self { ident, generics: &input.generics, shape })
+        Ok(Self { ident, visibility: &input.vis, generics: &input.generics, shape })
     }
 
     /// The fields of the struct, or of all the variants.

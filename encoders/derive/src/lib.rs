@@ -1,18 +1,22 @@
-//! The `Encoder` derive macro. Use it through the `firesteel` crate.
+//! The macros `Encoder` and `view!`. Use them through the `firesteel` crate.
 //!
-//! It only composes the encoders of the fields: `input` reads and checks the type, `field`,
-//! `record` and `variants` say how each shape is stored, and `output` writes the impls.
+//! The derive only composes the encoders of the fields: `input` reads and checks the type, `field`,
+//! `record` and `variants` say how each shape is stored, and `output` writes the impls. `closure`
+//! is the macro `view!`.
 
 mod attributes;
+mod closure;
 mod columns;
 mod field;
 mod input;
 mod output;
 mod record;
+mod twin;
 mod variants;
+mod view;
 
 use proc_macro::TokenStream;
-use syn::{DeriveInput, parse_macro_input};
+use syn::{DeriveInput, ExprClosure, parse_macro_input};
 
 /// Lets a struct or an enum be a row of a dataset, or part of one, and gives it typed columns.
 ///
@@ -30,4 +34,11 @@ pub fn derive_encoder(tokens: TokenStream) -> TokenStream {
     let tokens = parse_macro_input!(tokens as DeriveInput);
     let expanded = input::Input::parse(&tokens).map(|input| output::expand(&input));
     expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The macro finds the fields by reading the closure's text.
+#[proc_macro]
+pub fn view(tokens: TokenStream) -> TokenStream {
+    let closure = parse_macro_input!(tokens as ExprClosure);
+    closure::expand(&closure).unwrap_or_else(syn::Error::into_compile_error).into()
 }

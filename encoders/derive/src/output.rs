@@ -6,7 +6,7 @@ use syn::{Generics, parse_quote};
 
 use crate::field::Field;
 use crate::input::{Input, Shape};
-use crate::{columns, variants};
+use crate::{columns, variants, view};
 
 const MOST_INLINED_FIELDS: usize = 32;
 
@@ -76,7 +76,10 @@ fn encoder(input: &Input<'_>, generics: &Generics, codec: &Codec) -> TokenStream
         true => quote!(#[cfg_attr(not(debug_assertions), inline(always))]),
         false => quote!(#[inline]),
     };
+    let (view, view_items) = view::expand(input, generics, &inline);
     quote! {
+        #view
+
         #[automatically_derived]
         impl #parameters __encoders::Encode for #ident #arguments #bounds {
             type Owned = Self;
@@ -92,6 +95,7 @@ fn encoder(input: &Input<'_>, generics: &Generics, codec: &Codec) -> TokenStream
             type Ref = Self;
             type Builder = __Builder #arguments;
             type Reader = __Reader #arguments;
+            #view_items
 
             fn layout() -> __encoders::Result<__encoders::Layout> {
                 ::core::result::Result::Ok(#layout #lossy)

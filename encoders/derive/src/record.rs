@@ -8,7 +8,7 @@ use crate::field::Field;
 use crate::output::Codec;
 
 /// The most members that a tuple of builders or readers has.
-const FULL_TUPLE: usize = 12;
+pub const FULL_TUPLE: usize = 12;
 
 pub struct Record<'a> {
     pub fields: Vec<Field<'a>>,
@@ -66,7 +66,7 @@ impl<'a> Record<'a> {
     }
 
     /// Where the builder or reader of each field is in `all`. That of a skipped one means nothing.
-    fn places(&self, all: &TokenStream) -> Vec<TokenStream> {
+    pub fn places(&self, all: &TokenStream) -> Vec<TokenStream> {
         if self.newtype_field().is_some() {
             return vec![quote!(*#all); self.fields.len()];
         }

@@ -125,6 +125,17 @@ impl Layout {
         Self::record(members.into_iter().zip(1..).map(named).collect())
     }
 
+    /// The same layout. If it is a tuple, errors call its members as `schema` calls their columns.
+    pub(super) fn named_as(self, schema: &Schema) -> Self {
+        let is_plain = !self.is_serde && self.parts.iter().all(|part| !part.is_flattened);
+        if !(is_plain && self.is_spread() && self.parts.len() == schema.len() && self.is_tuple()) {
+            return self;
+        }
+        let named =
+            |(part, field): (&Member, &Field)| Member { name: field.name.clone(), ..part.clone() };
+        Self { parts: self.parts.iter().zip(schema.iter()).map(named).collect(), ..self }
+    }
+
     /// The layout of an `Option` of this.
     pub fn optional(self) -> Self {
         if self.nulls == Nulls::Never {

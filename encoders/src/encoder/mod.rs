@@ -33,6 +33,10 @@ pub trait Encoder:
     type Builder: Builder;
     /// A column, checked and ready to be read.
     type Reader: Reader;
+    /// A value that borrows from its column: `&str` for a string, a [`ListView`](crate::types::ListView)
+    /// for a `Vec`, and for a struct, a tuple or an `Option` the same of views. Other types stand for
+    /// themselves.
+    type View<'a>;
 
     /// How the values are stored. It fails for a type whose columns are known only at run time.
     fn layout() -> Result<Layout>;
@@ -53,6 +57,12 @@ pub trait Encoder:
 
     /// The value at `row`.
     fn read_row(reader: &Self::Reader, row: usize) -> Result<Self>;
+
+    /// The view of the value at `row`.
+    fn view(reader: &Self::Reader, row: usize) -> Result<Self::View<'_>>;
+
+    /// Adds the value that `view` shows to a column.
+    fn push_view(view: &Self::View<'_>, builder: &mut Self::Builder);
 
     /// Overwrites `value` with the one at `row`, keeping its allocations.
     #[inline]
@@ -87,6 +97,25 @@ pub trait Encoder:
         }
         Ok(())
     }
+}
+
+/// The items of [`Encoder`] for a type that is its own view.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! owned_view {
+    () => {
+        type View<'__a> = Self;
+
+        #[inline]
+        fn view(reader: &Self::Reader, row: usize) -> $crate::Result<Self> {
+            <Self as $crate::Encoder>::read_row(reader, row)
+        }
+
+        #[inline]
+        fn push_view(view: &Self, builder: &mut Self::Builder) {
+            $crate::Encode::push_to(view, builder);
+        }
+    };
 }
 
 /// A value that can be added to a column: an [`Encoder`], or a borrowed form of one, such as

@@ -50,7 +50,7 @@ impl<T: Encoder> BatchBuilder<T> {
     }
 
     /// Adds a row, in owned or borrowed form.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: &(impl Encode<Owned = T> + ?Sized)) {
         row.push_to(&mut self.builder);
         self.rows += 1;
@@ -91,7 +91,7 @@ pub struct BatchReader<T: Encoder> {
 impl<T: Encoder> BatchReader<T> {
     /// Gets ready for batches with the columns of `schema`.
     pub fn new(schema: &Schema) -> Result<Self> {
-        Ok(Self { layout: T::layout_for(schema)?, row: PhantomData })
+        Ok(Self { layout: T::layout_for(schema)?.named_as(schema), row: PhantomData })
     }
 
     /// Appends the rows to `rows`.

@@ -26,6 +26,12 @@ impl<B: Builder> CheckedBuilder<B> {
         }
     }
 
+    /// The builder of what is stored.
+    #[inline]
+    pub fn stored(&mut self) -> &mut B {
+        &mut self.values
+    }
+
     /// Stands in for a value that does not fit, and remembers why.
     #[cold]
     pub(super) fn fail(&mut self, error: BoxError) {
@@ -66,6 +72,12 @@ impl<R> CheckedReader<R> {
     pub fn load<T, A: Adapter<T, Stored: Encoder<Reader = R>>>(&self, row: usize) -> Result<T> {
         let stored = A::Stored::read_row(&self.values, row)?;
         A::load(stored).map_err(|error| self.refuse(&error).caused_by(error))
+    }
+
+    /// The reader of what is stored.
+    #[inline]
+    pub fn stored(&self) -> &R {
+        &self.values
     }
 
     pub(super) fn refuse(&self, problem: impl Display) -> Error {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use firesteel_core::Result;
 use smallvec::SmallVec;
 
-use super::CheckedReader;
 use super::entries::{EntriesBuilder, EntriesReader};
+use super::{CheckedReader, ListView};
 use crate::typed::without_fields;
 use crate::{BuilderOf, Encode, Encoder, Kit, Layout, Typed};
 
@@ -34,9 +34,21 @@ impl<T: Encoder> Encoder for Vec<T> {
     type Ref = Self;
     type Builder = EntriesBuilder<(T::Builder,)>;
     type Reader = EntriesReader<(T::Reader,)>;
+    type View<'a> = ListView<'a, T>;
 
     fn layout() -> Result<Layout> {
         Ok(Layout::list(T::layout()?))
+    }
+
+    #[inline]
+    fn view(reader: &Self::Reader, row: usize) -> Result<Self::View<'_>> {
+        ListView::new(&reader.members.0, reader.entries(row))
+    }
+
+    #[inline]
+    fn push_view(view: &Self::View<'_>, builder: &mut Self::Builder) {
+        let elements = &mut builder.row(view.len()).0;
+        view.iter().for_each(|element| T::push_view(&element, elements));
     }
 
     #[inline]
@@ -74,6 +86,7 @@ impl<T: Encoder, const N: usize> Encoder for [T; N] {
     type Ref = Self;
     type Builder = BuilderOf<Vec<T>>;
     type Reader = CheckedReader<EntriesReader<(T::Reader,)>>;
+    crate::owned_view!();
 
     fn layout() -> Result<Layout> {
         Vec::<T>::layout()
@@ -118,6 +131,7 @@ macro_rules! collection {
             type Ref = Self;
             type Builder = EntriesBuilder<($($T::Builder,)+), $sort>;
             type Reader = CheckedReader<EntriesReader<($($T::Reader,)+)>>;
+            crate::owned_view!();
 
             fn layout() -> Result<Layout> {
                 Ok(Layout::$layout($($T::layout()?),+))
@@ -180,9 +194,20 @@ macro_rules! pointer {
             type Ref = Self;
             type Builder = T::Builder;
             type Reader = T::Reader;
+            type View<'a> = T::View<'a>;
 
             fn layout() -> Result<Layout> {
                 T::layout()
+            }
+
+            #[inline]
+            fn view(reader: &T::Reader, row: usize) -> Result<Self::View<'_>> {
+                T::view(reader, row)
+            }
+
+            #[inline]
+            fn push_view(view: &Self::View<'_>, builder: &mut T::Builder) {
+                T::push_view(view, builder);
             }
 
             #[inline]

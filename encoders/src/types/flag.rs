@@ -65,12 +65,18 @@ impl Encode for bool {
     fn push_to(&self, builder: &mut FlagBuilder) {
         builder.push(*self);
     }
+
+    #[inline]
+    fn push_all_to(values: &[Self], builder: &mut FlagBuilder) {
+        builder.0.extend_from_slice(values);
+    }
 }
 
 impl Encoder for bool {
     type Ref = Self;
     type Builder = FlagBuilder;
     type Reader = BooleanBuffer;
+    crate::owned_view!();
 
     fn layout() -> Result<Layout> {
         Ok(Layout::of(DataType::Boolean))

@@ -7,6 +7,7 @@ mod decimal;
 mod entries;
 mod flag;
 mod inline;
+mod list_view;
 mod number;
 mod option;
 mod record;
@@ -25,6 +26,7 @@ pub use checked::{CheckedBuilder, CheckedReader};
 pub use decimal::{AsDecimal, AsRounded};
 #[doc(hidden)]
 pub use inline::{InlineBuilder, InlineReader};
+pub use list_view::{ListView, ListViewIter};
 #[doc(hidden)]
 pub use option::{OptionBuilder, OptionReader};
 #[doc(hidden)]

@@ -87,6 +87,7 @@ macro_rules! numbers {
             type Ref = Self;
             type Builder = NumberBuilder<Self>;
             type Reader = NumberReader<Self>;
+            crate::owned_view!();
 
             fn layout() -> Result<Layout> {
                 Ok(Layout::of(DataType::$data_type))
@@ -140,6 +141,7 @@ macro_rules! stored_as_number {
             type Ref = Self;
             type Builder = super::CheckedBuilder<super::number::NumberBuilder<$native>>;
             type Reader = super::CheckedReader<super::number::NumberReader<$native>>;
+            $crate::owned_view!();
 
             fn layout() -> $crate::Result<$crate::Layout> {
                 Ok($crate::Layout::of($data_type))

@@ -26,6 +26,7 @@ impl<T: Encoder> Encoder for Option<T> {
     type Ref = Self;
     type Builder = OptionBuilder<T::Builder>;
     type Reader = OptionReader<T::Reader>;
+    type View<'a> = Option<T::View<'a>>;
 
     fn layout() -> Result<Layout> {
         Ok(T::layout()?.optional())
@@ -51,6 +52,19 @@ impl<T: Encoder> Encoder for Option<T> {
     #[inline]
     fn read_row(reader: &Self::Reader, row: usize) -> Result<Self> {
         reader.at(row).map(|values| T::read_row(values, row)).transpose()
+    }
+
+    #[inline]
+    fn view(reader: &Self::Reader, row: usize) -> Result<Self::View<'_>> {
+        reader.at(row).map(|values| T::view(values, row)).transpose()
+    }
+
+    #[inline]
+    fn push_view(view: &Self::View<'_>, builder: &mut Self::Builder) {
+        match view {
+            Some(view) => T::push_view(view, builder.some()),
+            None => builder.push_blank(),
+        }
     }
 
     #[inline]

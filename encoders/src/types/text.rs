@@ -31,10 +31,28 @@ impl Encode for String {
     }
 }
 
+/// The items of [`Encoder`] for a type whose view is the `&str` that the reader's method `$text` gives.
+macro_rules! text_view {
+    ($text:ident) => {
+        type View<'a> = &'a str;
+
+        #[inline(always)]
+        fn view(reader: &Self::Reader, row: usize) -> Result<&str> {
+            Ok(reader.$text(row))
+        }
+
+        #[inline]
+        fn push_view(view: &&str, builder: &mut TextBuilder) {
+            builder.push(view);
+        }
+    };
+}
+
 impl Encoder for String {
     type Ref = str;
     type Builder = TextBuilder;
     type Reader = StringViewArray;
+    text_view!(value);
 
     fn layout() -> Result<Layout> {
         Ok(Layout::of(DataType::String))
@@ -81,6 +99,9 @@ without_fields!(String);
 /// Implements [`Encoder`] for a type that is stored as a string, given how to add and to read one.
 macro_rules! stored_as_text {
     ($rust:ty, $push:expr, $read:expr $(,)?) => {
+        stored_as_text!($rust, $push, $read; crate::owned_view!(););
+    };
+    ($rust:ty, $push:expr, $read:expr; $($view:tt)*) => {
         impl Encode for $rust {
             type Owned = Self;
 
@@ -95,6 +116,7 @@ macro_rules! stored_as_text {
             type Ref = Self;
             type Builder = TextBuilder;
             type Reader = TextReader;
+            $($view)*
 
             fn layout() -> Result<Layout> {
                 String::layout()
@@ -111,8 +133,14 @@ macro_rules! stored_as_text {
     };
 }
 
-stored_as_text!(Box<str>, |text, to| to.push(text), |from, row| Ok(from.text(row).into()));
-stored_as_text!(Arc<str>, |text, to| to.push(text), |from, row| Ok(from.text(row).into()));
+stored_as_text!(
+    Box<str>, |text, to| to.push(text), |from, row| Ok(from.text(row).into());
+    text_view!(text);
+);
+stored_as_text!(
+    Arc<str>, |text, to| to.push(text), |from, row| Ok(from.text(row).into());
+    text_view!(text);
+);
 stored_as_text!(char, |character, to| to.push(character.encode_utf8(&mut [0; 4])), |from, row| {
     from.parse(row, "one character")
 },);

@@ -32,7 +32,7 @@ macro_rules! tuple {
             impl<$($T: Encode),*> Encode for ($($T,)*) {
                 type Owned = ($($T::Owned,)*);
 
-                #[inline]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn push_to(&self, builder: &mut BuilderOf<Self>) {
                     let members = builder.row();
                     $(self.$at.push_to(&mut members.$at);)*
@@ -43,6 +43,7 @@ macro_rules! tuple {
                 type Ref = Self;
                 type Builder = RecordBuilder<($($T::Builder,)*)>;
                 type Reader = ($($T::Reader,)*);
+                type View<'a> = ($($T::View<'a>,)*);
 
                 fn layout() -> Result<Layout> {
                     Layout::tuple(vec![$($T::layout()?),*])
@@ -58,6 +59,17 @@ macro_rules! tuple {
                 #[inline]
                 fn read_row(reader: &Self::Reader, row: usize) -> Result<Self> {
                     Ok(($($T::read_row(&reader.$at, row)?,)*))
+                }
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn view(reader: &Self::Reader, row: usize) -> Result<Self::View<'_>> {
+                    Ok(($($T::view(&reader.$at, row)?,)*))
+                }
+
+                #[inline]
+                fn push_view(view: &Self::View<'_>, builder: &mut Self::Builder) {
+                    let members = builder.row();
+                    $($T::push_view(&view.$at, &mut members.$at);)*
                 }
 
                 #[inline]

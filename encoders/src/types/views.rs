@@ -1,9 +1,10 @@
 //! Strings to and from views, with no allocation, call or unpredictable branch for a short one.
 #![expect(unsafe_code)]
 
+use std::hint::select_unpredictable;
 use std::mem::take;
 
-use arrow::array::{ArrayRef, StringViewArray};
+use arrow::array::{ArrayRef, ByteView, StringViewArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::StringViewType;
 use firesteel_core::Result;
@@ -17,7 +18,7 @@ pub struct TextBuilder(ViewBuilder<'static, StringViewType>);
 
 impl TextBuilder {
     /// Adds a string.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, text: &str) {
         self.0.push(text);
     }
@@ -42,24 +43,45 @@ impl Builder for TextBuilder {
     }
 }
 
-/// Overwrites `text` with the string at `row`. A short one is copied with its padding, since a copy
-/// of a fixed length needs no call.
+/// The longest string that is copied with no call.
+const COPIED_BYTES: usize = 4 * INLINE_BYTES;
+
+/// Overwrites `text` with the string at `row`, in pieces of a fixed length. A short string is one
+/// piece with its padding, and the pieces of a longer one overlap so as to end with it.
 ///
 /// `text` is never passed to a call by reference, so that the compiler can keep the struct around
 /// it in registers.
 #[inline(always)]
 pub(super) fn copy_text(array: &StringViewArray, row: usize, text: &mut String) {
-    let view = array.views()[row];
-    let length = view as u32 as usize;
-    if length > INLINE_BYTES || text.capacity() < INLINE_BYTES {
+    let view = &array.views()[row];
+    let ByteView { length, buffer_index, offset, .. } = ByteView::from(*view);
+    let length = length as usize;
+    if length > COPIED_BYTES || text.capacity() < COPIED_BYTES || cfg!(target_endian = "big") {
         *text = overwritten(take(text), array, row);
         return;
     }
-    // SAFETY: there is room for the bytes, and the first `length` of them are the view's string,
-    // which is UTF-8.
+    let inline = std::ptr::from_ref(view).cast::<u8>().wrapping_add(size_of::<u32>());
+    let is_short = length <= INLINE_BYTES;
+    // SAFETY: `text` has room for `COPIED_BYTES`. Each piece lies within the view's own bytes if the
+    // string is short, and else within the string. Together they cover it, and it is UTF-8.
     unsafe {
         let bytes = text.as_mut_vec();
-        bytes.as_mut_ptr().copy_from_nonoverlapping(view.to_le_bytes()[4..].as_ptr(), INLINE_BYTES);
+        let to = bytes.as_mut_ptr();
+        if array.data_buffers().is_empty() {
+            to.copy_from_nonoverlapping(inline, INLINE_BYTES);
+        } else {
+            let buffer =
+                &array.data_buffers()[select_unpredictable(is_short, 0, buffer_index) as usize];
+            let from = select_unpredictable(
+                is_short,
+                inline,
+                buffer.as_ptr().wrapping_add(offset as usize),
+            );
+            let last = length.saturating_sub(INLINE_BYTES);
+            for at in [0, last.min(INLINE_BYTES), last.min(2 * INLINE_BYTES), last] {
+                to.add(at).copy_from_nonoverlapping(from.add(at), INLINE_BYTES);
+            }
+        }
         bytes.set_len(length);
     }
 }
@@ -67,7 +89,7 @@ pub(super) fn copy_text(array: &StringViewArray, row: usize, text: &mut String) 
 #[inline(never)]
 fn overwritten(mut text: String, array: &StringViewArray, row: usize) -> String {
     text.clear();
-    text.reserve(INLINE_BYTES);
+    text.reserve(COPIED_BYTES);
     text.push_str(array.value(row));
     text
 }
@@ -84,7 +106,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..Default::default() })]
 
         #[test]
-        fn makes_valid_views(texts in prop::collection::vec("[a-z]{0,14}|.{0,5}|x{0,2000}", 0..40)) {
+        fn makes_valid_views(texts in prop::collection::vec("[a-z]{0,14}|[a-z]{0,60}|.{0,5}|x{0,2000}", 0..40)) {
             let mut builder = TextBuilder::default();
             texts.iter().for_each(|text| builder.push(text));
             let array = builder.finish(None).unwrap();

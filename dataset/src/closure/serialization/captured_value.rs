@@ -6,14 +6,17 @@ use std::sync::Arc;
 
 use firesteel_core::serialization::array::Array;
 use firesteel_core::serialization::{Pack, Packable, Packed};
-use firesteel_core::{Error, Result};
-use firesteel_encoders::{Encoder, decode_column, encode_column};
+use firesteel_core::{DataType, Error, Result};
+use firesteel_encoders::{Encoder, decode_column};
 use serde::{Deserialize, Serialize};
+
+use crate::precision::encode_value;
 
 /// A value, encoded as a column of one row.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct CapturedValue {
     column: Array,
+    data_type: DataType,
     /// The column holds just their positions.
     handles: Handles,
 }
@@ -43,13 +46,13 @@ thread_local! {
 
 impl CapturedValue {
     pub fn of<V: Encoder>(value: &V) -> Result<Self> {
-        let (layout, value) = (V::layout()?, std::slice::from_ref(value));
-        let (column, handles) = with_handles(Vec::new(), || encode_column(value, &layout));
-        Ok(Self { column: Array(column?), handles })
+        let (encoded, handles) = with_handles(Vec::new(), || encode_value(value));
+        let (column, layout) = encoded?;
+        Ok(Self { column: Array(column), data_type: layout.data_type().clone(), handles })
     }
 
     pub fn open<V: Encoder>(&self) -> Result<V> {
-        let decode = || decode_column(&self.column.0, &V::layout()?, "value");
+        let decode = || decode_column(&self.column.0, &V::layout_in(&self.data_type)?, "value");
         let (values, _) = with_handles(self.handles.clone(), decode);
         values?.pop().ok_or_else(|| Error::internal("a value is lost"))
     }

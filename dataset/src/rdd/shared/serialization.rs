@@ -19,6 +19,7 @@ macro_rules! encode_as_handle {
             type Ref = Self;
             type Builder = <usize as Encoder>::Builder;
             type Reader = <usize as Encoder>::Reader;
+            firesteel_encoders::owned_view!();
 
             fn layout() -> Result<Layout> {
                 let is_lossy = T::layout().is_ok_and(|layout| layout.is_lossy());

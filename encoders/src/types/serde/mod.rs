@@ -55,6 +55,7 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Encoder for Serde<
     type Ref = Self;
     type Builder = SerdeBuilder<T>;
     type Reader = SerdeReader<T>;
+    crate::owned_view!();
 
     fn layout() -> Result<Layout> {
         // Serde does not tell which fields it skips.
