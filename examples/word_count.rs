@@ -57,12 +57,9 @@ fn main() -> Result<()> {
     }
 }
 
-/// Closures pass owned values along.
+/// A view of each line is split, and from there closures pass owned values along.
 fn with_rdd(lines: &Rdd<String>) -> Rdd<(String, i64)> {
-    lines
-        .flat_map(|line| words(&line).map(String::from).collect::<Vec<_>>())
-        .map(|word| (word, 1))
-        .reduce_by_key(|a, b| a + b)
+    lines.flat_map_view(view!(|line| words(line))).map(|word| (word, 1)).reduce_by_key(|a, b| a + b)
 }
 
 /// A closure borrows each line and emits borrowed words, so nothing is allocated for either.
@@ -93,5 +90,5 @@ fn with_sql(lines: &DataFrame) -> Result<DataFrame> {
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+    firesteel::tokens(line, |c| !c.is_ascii_alphanumeric())
 }

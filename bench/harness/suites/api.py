@@ -11,6 +11,7 @@ from ..bench import RELEASE, ROOT, Bench, output_of, process, timed
 from ..compare import Workload, compare
 from ..engines import Query, Table
 from ..report import milliseconds
+from .tpch import tables_folder
 
 TINY_QUERY = Query(
     "filter, group and sort",
@@ -36,8 +37,7 @@ def run(bench: Bench) -> None:
         title = "2M structs to and from Arrow, on one thread (ms)"
         _against("`serde_arrow`", title, _lines("encoding", bench.repeats))
     if bench.wants("closures"):
-        title = "Closures that filter, map and group 10M cached structs (ms)"
-        _against("rayon over a `Vec`", title, _lines("closures", bench.repeats))
+        _closures(bench)
     tiny = bench.input("tiny.parquet", _write_tiny)
     compare(
         bench, Workload("1,000 cached rows, planning included", [Table("x", tiny)], [TINY_QUERY])
@@ -59,6 +59,17 @@ def _interfaces(bench: Bench) -> None:
         for job, seconds in _lines("interfaces", count, bench.repeats).items()
     ]
     report.table("The same jobs through each interface (ms)", ["", *INTERFACES], rows)
+
+
+def _closures(bench: Bench) -> None:
+    inputs = ("narrow", tables_folder(bench) / "lineitem.parquet")
+    rows = [
+        [job, *map(milliseconds, (plain, views, typed, rayon)), f"{rayon / views:.2f}x"]
+        for source in inputs
+        for job, (plain, views, typed, rayon) in _lines("closures", bench.repeats, source).items()
+    ]
+    header = ["", "`&T`", "`view!`", "typed columns", "rayon over a `Vec`", "lead of `view!`"]
+    report.table("Closures that filter, map and group structs (ms)", header, rows)
 
 
 def _against(other: str, title: str, jobs: Mapping[str, Sequence[float]]) -> None:

@@ -36,7 +36,8 @@ def _word_count(bench: Bench, title: str, path: Path) -> None:
     for style in STYLES:
         assert output_of(WORD_COUNT, path, "--style", style) == expected, f"{style} is wrong"
     ours = {f"`{s}`": process(WORD_COUNT, path, "--style", s, "--top", 10) for s in STYLES}
-    by_hand = {f"rayon, {job}": process(BY_HAND, job, path, 10) for job in ("borrowed", "owned")}
+    jobs = ("borrowed", "owned", "tokens")
+    by_hand = {f"rayon, {job}": process(BY_HAND, job, path, 10) for job in jobs}
     spaced = "regexp_replace(line, '[^a-zA-Z0-9]+', ' ', 'g')"
     peers = _peers(
         path,

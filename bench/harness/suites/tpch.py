@@ -1,5 +1,7 @@
 """The 22 queries of TPC-H at scale 1, from Snappy Parquet and from memory."""
 
+from pathlib import Path
+
 from ..bench import RELEASE, Bench, output_of
 from ..compare import Workload, compare
 from ..engines import Query, Table
@@ -19,8 +21,12 @@ CATEGORIES = {
 }
 
 
+def tables_folder(bench: Bench) -> Path:
+    return bench.input("tpch", lambda path: output_of(RELEASE / "tpch", 1, "--write", path))
+
+
 def workloads(bench: Bench) -> list[Workload]:
-    folder = bench.input("tpch", lambda path: output_of(RELEASE / "tpch", 1, "--write", path))
+    folder = tables_folder(bench)
     queries = []
     for polars in QUERIES:
         sql = (folder / f"{polars.__name__}.sql").read_text()

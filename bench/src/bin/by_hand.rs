@@ -1,7 +1,7 @@
 //! The text jobs as one would write them with rayon and a hash map. They are the baselines, and
 //! the judges of Firesteel's answers.
 //!
-//! Usage: `by_hand borrowed|owned|addresses PATH TOP`
+//! Usage: `by_hand borrowed|owned|tokens|addresses PATH TOP`
 
 use std::hash::Hash;
 use std::io::{BufWriter, Write};
@@ -16,13 +16,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     match job.as_str() {
         "borrowed" => print(count(&text, words), top),
         "owned" => print(count(&text, |line| words(line).map(str::to_owned)), top),
+        "tokens" => print(count(&text, |line| firesteel::tokens(line, is_separator)), top),
         "addresses" => print(count(&text, |line| line.split(' ').take(1)), top),
         other => Err(format!("no job is called {other}").into()),
     }
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+    line.split(is_separator).filter(|word| !word.is_empty())
+}
+
+fn is_separator(character: char) -> bool {
+    !character.is_ascii_alphanumeric()
 }
 
 /// One map for each thread, merged at the end.
