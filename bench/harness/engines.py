@@ -1,5 +1,6 @@
 """Firesteel and its peers behind one interface, for the suites of queries."""
 
+import os
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
@@ -17,6 +18,9 @@ from .bench import RELEASE, timed
 from .report import US
 
 Frames = Mapping[str, pl.LazyFrame]
+
+# The peers share the harness's process, so a query that takes all the memory would end the run.
+QUERY_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 3
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,7 @@ class ClickHouse(Engine):
 
     def __init__(self) -> None:
         self.session = chdb.session.Session()
+        self.session.query(f"SET max_memory_usage = {QUERY_BYTES}")
 
     def load(self, table: Table) -> None:
         self.session.query(f"SET schema_inference_make_columns_nullable = {table.has_nulls:d}")
@@ -195,7 +200,9 @@ class DataFusion(Engine):
     def __init__(self, lowers_names: bool = True) -> None:
         config = datafusion.SessionConfig()
         config.set("datafusion.sql_parser.enable_ident_normalization", str(lowers_names).lower())
-        self.context = datafusion.SessionContext(config)
+        config.set("datafusion.sql_parser.default_null_ordering", "nulls_min")
+        runtime = datafusion.RuntimeEnvBuilder().with_greedy_memory_pool(QUERY_BYTES)
+        self.context = datafusion.SessionContext(config, runtime)
 
     def load(self, table: Table) -> None:
         if table.cached:
