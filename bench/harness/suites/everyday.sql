@@ -128,3 +128,109 @@ select sum(length(s)) from (select string_agg(distinct kind, ',' order by kind) 
 select kind, count(*), sum(amount) from json.`{logs}` group by kind
 -- peers
 select kind, count(*), sum(amount) from read_json('{logs}/*.gz') group by kind;
+-- unpivot
+select measure, sum(v) from (select stack(3, 'tax', l_tax, 'discount', l_discount, 'quantity', l_quantity) as (measure, v) from lineitem) t group by measure
+-- peers
+select measure, sum(v) from (select 'tax' measure, l_tax v from lineitem union all select 'discount', l_discount from lineitem union all select 'quantity', l_quantity from lineitem) t group by measure;
+-- last value by key
+select count(*), sum(a) from (select max_by(amount, id) a, min_by(kind, id) k from events group by user_id) t where k <> 'buy';
+-- any row of a key
+select count(*), count(c), count(d) from (select any_value(o_clerk) c, any_value(o_orderdate) d from orders group by o_custkey) t;
+-- forward fill
+select sum(f) from (select last_value(case when kind = 'add' then amount end) ignore nulls over (partition by user_id order by id) f from events) t
+-- peers
+select sum(f) from (select last_value(case when kind = 'add' then amount end ignore nulls) over (partition by user_id order by id) f from events) t;
+-- gaps and islands
+select count(*) from (select distinct user_id, kind, row_number() over (partition by user_id order by id) - row_number() over (partition by user_id, kind order by id) g from events) t;
+-- validity ranges
+select count(*), count(valid_to) from (select lead(o_orderdate) over (partition by o_custkey order by o_orderdate, o_orderkey) valid_to from orders) t;
+-- percentiles by day
+select cast(ts as date) d, percentile_cont(0.5) within group (order by amount) a, percentile_cont(0.99) within group (order by amount) b from events group by d;
+-- weighted average
+select l_shipmode, cast(sum(l_extendedprice * l_quantity) as double) / cast(sum(l_quantity) as double) from lineitem group by l_shipmode;
+-- z-scores
+select count(*) from (select (amount - avg(amount) over (partition by kind)) / stddev_samp(amount) over (partition by kind) z from events) t where z > 3;
+-- weekly revenue
+select year(o_orderdate) y, weekofyear(o_orderdate) w, sum(o_totalprice) from orders group by 1, 2;
+-- month over month
+select sum(r - before) from (select r, lag(r) over (partition by s order by m) before from (select l_suppkey s, date_trunc('month', l_shipdate) m, sum(l_extendedprice) r from lineitem group by 1, 2) a) t;
+-- rollup of customers
+select count(*), sum(t) from (select sum(o_totalprice) t from orders group by rollup (o_orderpriority, o_custkey, o_orderdate)) r;
+-- distincts by customer
+select count(*), sum(a), sum(b) from (select count(distinct o_clerk) a, count(distinct o_orderdate) b from orders group by o_custkey) t;
+-- distincts by order
+select count(*), sum(a), sum(b), sum(q) from (select count(distinct l_partkey) a, count(distinct l_shipdate) b, sum(l_quantity) q from lineitem group by l_orderkey) t;
+-- tags of one user
+select count(*), sum(size(tags)) from events where user_id = 1234
+-- peers
+select count(*), sum(length(tags)) from events where user_id = 1234;
+-- rows with a tag
+select count(*) from events where array_contains(tags, 'cart') or size(tags) > 4
+-- peers
+select count(*) from events where array_contains(tags, 'cart') or length(tags) > 4;
+-- row checksums
+select count(*) from orders where md5(concat_ws('|', o_orderkey, o_orderstatus, o_totalprice, o_orderdate, o_comment)) like '0%';
+-- padded codes
+select max(concat('C-', lpad(cast(l_partkey as string), 9, '0'), '-', upper(substring(l_shipmode, 1, 2)))) from lineitem;
+-- parse numbers
+select sum(cast(substring(c_phone, 4, 3) as int)), sum(cast(replace(substring(c_phone, 8), '-', '') as bigint)) from customer;
+-- text to dates
+select max(cast(cast(l_shipdate as string) as date)), count(distinct substring(cast(l_commitdate as string), 1, 7)) from lineitem;
+-- validate by a pattern
+select count(*) from events where regexp_like(path, '^(/[a-z]+){{2,3}}$')
+-- peers
+select count(*) from events where regexp_matches(path, '^(/[a-z]+){{2,3}}$');
+-- mask digits
+select max(regexp_replace(payload, '[0-9]+', '#')) from events
+-- peers
+select max(regexp_replace(payload, '[0-9]+', '#', 'g')) from events;
+-- collapse spaces
+select sum(length(regexp_replace(o_comment, ' +', ' '))) from orders
+-- peers
+select sum(length(regexp_replace(o_comment, ' +', ' ', 'g'))) from orders;
+-- parts of a path
+select split_part(path, '/', 2) p, count(*) from events group by p order by 2 desc, 1 limit 10;
+-- coalesce and nullif
+select sum(coalesce(nullif(l_discount, 0), nullif(l_tax, 0), 1)), sum(greatest(l_tax, l_discount)), count(nullif(l_returnflag, 'N')) from lineitem;
+-- currency conversion
+select sum(cast(l_extendedprice * (1 - l_discount) / 1.0825 as decimal(15, 2))) from lineitem;
+-- star join
+select n_name, p_brand, sum(l_extendedprice) from lineitem join part on p_partkey = l_partkey join supplier on s_suppkey = l_suppkey join nation on n_nationkey = s_nationkey group by 1, 2;
+-- new users
+select count(distinct user_id) from events e where ts >= timestamp '2025-02-20 00:00:00' and not exists (select 1 from events b where b.user_id = e.user_id and b.ts < timestamp '2025-02-20 00:00:00');
+-- retention
+select count(*) from (select distinct user_id u, cast(ts as date) d from events) a join (select distinct user_id u, cast(ts as date) d from events) b on a.u = b.u and b.d = a.d + 1;
+-- common keys
+select count(*) from (select l_partkey, l_suppkey from lineitem where l_shipmode = 'AIR' intersect select l_partkey, l_suppkey from lineitem where l_shipmode = 'RAIL') t;
+-- changed rows
+select count(*) from orders a join (select o_orderkey k, case when o_custkey % 50 = 0 then 'x' else o_comment end c, o_totalprice p from orders) b on k = a.o_orderkey where a.o_comment is distinct from c or a.o_totalprice is distinct from p;
+-- a week's window
+select max(s) from (select sum(o_totalprice) over (partition by o_clerk order by o_orderdate range between interval '6' day preceding and current row) s from orders) t;
+-- cumulative share
+select count(*) from (select cume_dist() over (order by t) c from (select sum(o_totalprice) t from orders group by o_custkey) a) b where c > 0.8;
+-- flags by key
+select count(*) from (select bool_or(kind = 'buy') b, bool_and(amount < 200) s, count(*) filter (where kind = 'error') e from events group by user_id) t where b and s and e = 0;
+-- paths of users
+select max(length(p)) from (select string_agg(kind, '>') within group (order by id) p from events group by user_id) t
+-- peers
+select max(length(p)) from (select string_agg(kind, '>' order by id) p from events group by user_id) t;
+-- hours of the week
+select hour(ts) h, count(*), avg(amount) from events where dayofmonth(ts) <= 7 group by h;
+-- one month
+select count(*), sum(l_extendedprice) from lineitem where year(l_shipdate) = 1995 and month(l_shipdate) = 3;
+-- longest texts
+select o_orderkey, length(o_comment) n from orders order by n desc, o_orderkey limit 100;
+-- rows as JSON
+select sum(length(to_json(named_struct('k', kind, 'p', path, 'u', user_id)))) from events
+-- peers
+select sum(length(to_json(struct_pack(k := kind, p := path, u := user_id)))) from events;
+-- near duplicates
+select count(*) from customer where levenshtein(c_address, reverse(c_address)) < 12;
+-- pivot
+select count(*), sum(air), sum(rail), sum(ship), sum(truck) from (select l_partkey, l_shipmode, l_quantity from lineitem) pivot (sum(l_quantity) for l_shipmode in ('AIR' air, 'RAIL' rail, 'SHIP' ship, 'TRUCK' truck))
+-- peers
+select count(*), sum(air), sum(rail), sum(ship), sum(truck) from (select sum(case when l_shipmode = 'AIR' then l_quantity end) air, sum(case when l_shipmode = 'RAIL' then l_quantity end) rail, sum(case when l_shipmode = 'SHIP' then l_quantity end) ship, sum(case when l_shipmode = 'TRUCK' then l_quantity end) truck from lineitem group by l_partkey) t;
+-- commonest value
+select l_shipmode, mode(l_quantity + l_linenumber * l_linenumber) from lineitem group by l_shipmode;
+-- commonest value by key
+select count(*), count(m) from (select mode(kind) m from events group by user_id) t;
