@@ -26,7 +26,9 @@ pub use digits::push_ascii;
 pub(crate) use digits::{eight_digits, four_pairs, push_last};
 pub use formatter::{Formatter, Style, to_string};
 pub use parse::{parse_boolean, parse_decimal, parse_float, parse_integer};
-pub use write::{decimal_string, write_decimal, write_float, write_hex, write_integer};
+pub use write::{
+    decimal_string, write_decimal, write_float, write_hex, write_integer, write_lower_hex,
+};
 
 /// A user's text in quotes, cut short if it would drown the message that shows it.
 pub fn quoted(text: &str) -> String {

@@ -72,11 +72,25 @@ pub fn decimal_string(digits: i128, scale: u8) -> String {
 
 /// Appends two upper-case hexadecimal digits for each byte.
 pub fn write_hex(out: &mut String, bytes: impl AsRef<[u8]>) {
-    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'A' - 10 };
-    let (words, rest) = bytes.as_ref().as_chunks::<4>();
+    write_nibbles(out, bytes.as_ref(), b'A');
+}
+
+/// As [`write_hex`], in lower case.
+pub fn write_lower_hex(out: &mut String, bytes: &[u8]) {
+    write_nibbles(out, bytes, b'a');
+}
+
+#[inline(always)]
+fn write_nibbles(out: &mut String, bytes: &[u8], ten: u8) {
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { ten - 10 };
+    let (words, rest) = bytes.as_chunks::<4>();
     for word in words {
-        let nibbles: [u8; 8] = std::array::from_fn(|at| word[at / 2] >> (4 - at % 2 * 4) & 15);
-        push_ascii(out, nibbles.map(digit), 8);
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        let spread = u64::from_le_bytes([word[0], 0, word[1], 0, word[2], 0, word[3], 0]);
+        let nibbles = (spread >> 4 | spread << 8) & (15 * ONES);
+        let letters = (nibbles + 6 * ONES) >> 4 & ONES;
+        let digits = nibbles + u64::from(b'0') * ONES + letters * u64::from(ten - 10 - b'0');
+        push_ascii(out, digits.to_le_bytes(), 8);
     }
     rest.iter().for_each(|byte| push_ascii(out, [digit(byte >> 4), digit(byte & 15)], 2));
 }

@@ -5,13 +5,14 @@ use std::ops::Range;
 use arrow::array::{Array, AsArray};
 use arrow::datatypes::IntervalMonthDayNano;
 use firesteel_core::DataType::{self, *};
-use firesteel_core::rows::{Input, Reader};
+use firesteel_core::rows::{Input, Reader, Rows};
 use firesteel_core::{Column, Result};
 use firesteel_text::number::{storage_type, with_integer};
-use firesteel_text::write_hex;
+use firesteel_text::write_lower_hex;
 use num_traits::AsPrimitive;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
+use super::md5_lanes::{self, LANES};
 use crate::lists::validity;
 use crate::{Bound, Call, Family, Function};
 
@@ -37,15 +38,17 @@ fn define() -> Vec<Function> {
         })
         .summary("The CRC-32 checksum.")
         .example("crc32('a')", "3904355907"),
-        Function::scalar("md5(bytes)", bind_digest::<md5::Md5>)
+        Function::scalar("md5(bytes)", |call| call.takes([Binary]).infallible().returns(String, md5s))
             .summary("The MD5 digest, in hexadecimal.")
             .example("md5('a')", "0cc175b9c0f1b6a831c399e269772661"),
-        Function::scalar("sha1(bytes)", bind_digest::<sha1::Sha1>)
+        Function::scalar("sha1(bytes)", |call| {
+            call.takes([Binary]).infallible().returns(String, |rows| rows.append(write_digest::<sha1::Sha1>))
+        })
             .alias("sha")
             .summary("The SHA-1 digest, in hexadecimal.")
             .example("left(sha1('a'), 8)", "86f7e437"),
         Function::scalar("sha2(bytes, bits)", |call| {
-            call.takes([Binary, Int32]).infallible().returns(String, |rows| rows.write(write_sha2))
+            call.takes([Binary, Int32]).infallible().returns(String, |rows| rows.append(write_sha2))
         })
         .summary("The SHA-2 digest of 224, 256 (or 0), 384 or 512 bits, in hexadecimal. Any other number gives null.")
         .example("left(sha2('a', 256), 8)", "ca978112"),
@@ -139,8 +142,13 @@ fn each<'a, T: Input<'a, Values: 'a>>(
     Box::new(move |seed, row| if is_valid(row) { fold(seed, T::at(&values, row)) } else { seed })
 }
 
-fn bind_digest<D: Digest + 'static>(call: &Call<'_>) -> Result<Bound> {
-    call.takes([Binary]).infallible().returns(String, |rows| rows.write(write_digest::<D>))
+fn md5s(rows: Rows<'_>) -> Result<Column> {
+    let (values, mut digests) = (rows.reader::<&[u8]>(0), Vec::with_capacity(rows.count + LANES));
+    for first in (0..rows.count).step_by(LANES) {
+        let value = |lane| if first + lane < rows.count { values.get(first + lane) } else { &[] };
+        digests.extend(md5_lanes::digests(std::array::from_fn(value)));
+    }
+    rows.append_each(|row, out| write_lower_hex(out, &digests[row]))
 }
 
 fn write_sha2((bytes, bits): (&[u8], i32), out: &mut std::string::String) -> Option<()> {
@@ -155,6 +163,5 @@ fn write_sha2((bytes, bits): (&[u8], i32), out: &mut std::string::String) -> Opt
 }
 
 fn write_digest<D: Digest>(bytes: &[u8], out: &mut std::string::String) {
-    write_hex(out, D::digest(bytes));
-    out.make_ascii_lowercase();
+    write_lower_hex(out, &D::digest(bytes));
 }

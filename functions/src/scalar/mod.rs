@@ -11,6 +11,7 @@ pub(crate) mod hash;
 mod json;
 mod lambda;
 mod math;
+mod md5_lanes;
 mod predicate;
 mod random;
 mod string;

@@ -73,7 +73,9 @@ impl Engines {
     /// Whether the other engines would get `$` wrong in `text`.
     #[inline]
     pub fn must_backtrack(&self, text: &str) -> bool {
-        self.has_text_end && text.ends_with(LINE_BREAKS)
+        // Printable ASCII, which most texts end with, needs no decoding.
+        let may_break = || !matches!(text.as_bytes().last(), Some(b' '..=b'~'));
+        self.has_text_end && may_break() && text.ends_with(LINE_BREAKS)
     }
 }
 

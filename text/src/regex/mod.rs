@@ -6,6 +6,7 @@
 
 mod empty_loops;
 mod engines;
+mod lockstep;
 mod replacement;
 mod stepper;
 mod steps;
@@ -16,12 +17,14 @@ mod translate;
 use std::ops::Range;
 use std::sync::Arc;
 
+use firesteel_core::rows::Reader;
 use firesteel_core::views::Padded;
-use firesteel_core::{Error, ErrorKind, Result};
+use firesteel_core::{Column, Error, ErrorKind, Result};
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, meta};
 
 use self::engines::Engines;
+use self::lockstep::{FirstMatches, NOWHERE};
 pub use self::replacement::Replacement;
 use self::stepper::Stepper;
 pub use self::translate::translate;
@@ -36,8 +39,25 @@ pub struct Searcher {
     regex: Regex,
     cache: Option<meta::Cache>,
     stepper: Stepper,
+    firsts: FirstMatches,
     /// Where each wanted group of the last match starts and ends.
     slots: Vec<Option<NonMaxUsize>>,
+}
+
+/// A text to search.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// The text.
+    pub text: Padded<'a>,
+    /// Its row in the column that the searcher has [looked ahead](Searcher::look_ahead) in.
+    pub row: usize,
+}
+
+impl<'a, T: Into<Padded<'a>>> From<T> for Subject<'a> {
+    /// A text that is in no row.
+    fn from(text: T) -> Self {
+        Self { text: text.into(), row: usize::MAX }
+    }
 }
 
 impl Regex {
@@ -61,7 +81,8 @@ impl Regex {
     pub fn searcher(&self) -> Searcher {
         let idle = self.0.idle_caches.lock().ok().and_then(|mut caches| caches.pop());
         let cache = idle.or_else(|| self.0.automaton.as_ref().map(meta::Regex::create_cache));
-        Searcher { regex: self.clone(), cache, stepper: Stepper::new(), slots: vec![None; 2] }
+        let (stepper, firsts, slots) = (Stepper::new(), FirstMatches::default(), vec![None; 2]);
+        Searcher { regex: self.clone(), cache, stepper, firsts, slots }
     }
 }
 
@@ -81,9 +102,58 @@ impl Searcher {
         }
     }
 
+    /// Looks for the first match in each of a flat column of strings, which is quicker in bulk.
+    pub fn look_ahead(&mut self, texts: &Column) {
+        if let Some(steps) = self.regex.0.steps.as_ref().filter(|steps| !steps.has_loop) {
+            self.firsts =
+                FirstMatches::of(steps, self.regex.groups(), &Reader::new(texts), texts.rows());
+        }
+    }
+
+    /// Where the groups of the first match in `row` start and end, or that it has no match, if
+    /// looking ahead has settled that. The row's string is `text`.
+    #[inline(always)]
+    fn known(&self, row: usize, text: &str) -> Option<Option<&[u32]>> {
+        self.firsts.get(row).filter(|_| !self.regex.0.must_backtrack(text))
+    }
+
     /// Whether the pattern matches anywhere in `text`.
+    #[inline(always)]
+    pub fn is_match(&mut self, text: Subject<'_>) -> Result<bool> {
+        match self.known(text.row, &text.text) {
+            Some(places) => Ok(places.is_some()),
+            None => self.has_match(text.text),
+        }
+    }
+
+    /// What group `index` of the first match covers, if there is a match. It is empty if the group
+    /// took no part, or if there is no such group.
+    #[inline(always)]
+    pub fn first_group(&mut self, text: Subject<'_>, index: usize) -> Result<Option<Range<usize>>> {
+        let Some(places) = self.known(text.row, &text.text) else {
+            self.capture_up_to(index);
+            return Ok(self.find(text.text, 0)?.map(|_| self.group(index).unwrap_or_default()));
+        };
+        Ok(places.map(|places| match places.as_chunks().0.get(index) {
+            Some(&[start, end]) if start != NOWHERE => start as usize..end as usize,
+            _ => 0..0,
+        }))
+    }
+
+    /// The first match, whose groups it then has.
+    #[inline(always)]
+    fn first(&mut self, Subject { text, row }: Subject<'_>) -> Result<Option<Range<usize>>> {
+        let known = self.firsts.get(row).filter(|_| !self.regex.0.must_backtrack(&text));
+        let Some(known) = known else { return self.find(text, 0) };
+        let Some(places) = known else { return Ok(None) };
+        for (slot, &place) in self.slots.iter_mut().zip(places) {
+            *slot = NonMaxUsize::new(if place == NOWHERE { usize::MAX } else { place as usize });
+        }
+        Ok(Some(places[0] as usize..places[1] as usize))
+    }
+
     #[inline]
-    pub fn is_match(&mut self, text: Padded<'_>) -> Result<bool> {
+    fn has_match(&mut self, text: Padded<'_>) -> Result<bool> {
         let Engines { automaton, steps, .. } = &*self.regex.0;
         if !self.regex.0.must_backtrack(&text) {
             let stepped = steps.as_ref().and_then(|it| self.stepper.search(it, text, 0, &mut []));
@@ -98,9 +168,17 @@ impl Searcher {
     }
 
     /// The first match that starts at or after byte `from`.
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, text: Padded<'_>, from: usize) -> Result<Option<Range<usize>>> {
-        let Self { regex, cache, stepper, slots } = self;
+        match &self.regex.0.steps {
+            Some(steps) if from >= steps.past_last_start(text) => Ok(None),
+            _ => self.search(text, from),
+        }
+    }
+
+    #[inline]
+    fn search(&mut self, text: Padded<'_>, from: usize) -> Result<Option<Range<usize>>> {
+        let Self { regex, cache, stepper, slots, .. } = self;
         if regex.0.must_backtrack(&text) {
             return self.backtrack(&text, from);
         }
@@ -135,19 +213,21 @@ impl Searcher {
     }
 
     /// Visits the matches in turn. As in Java, an empty one may directly follow another match.
+    #[inline]
     pub fn for_each(
         &mut self,
-        text: Padded<'_>,
+        subject: Subject<'_>,
         mut visit: impl FnMut(&Self, Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        let mut from = 0;
-        while let Some(found) = self.find(text, from)? {
+        let (text, mut next) = (subject.text, self.first(subject)?);
+        while let Some(found) = next {
             visit(self, found.clone())?;
-            from = found.end;
+            let mut from = found.end;
             if found.is_empty() {
                 let Some(next) = text[from..].chars().next() else { break };
                 from += next.len_utf8();
             }
+            next = self.find(text, from)?;
         }
         Ok(())
     }

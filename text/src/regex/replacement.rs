@@ -1,13 +1,15 @@
 //! Java's templates for what replaces a match.
 
-use firesteel_core::views::Padded;
 use firesteel_core::{Error, Result};
 
-use super::{Regex, Searcher};
+use super::{Regex, Searcher, Subject};
 use crate::quoted;
 
 /// Text in which `$1` and `${name}` stand for groups, and a backslash quotes the next character.
-pub struct Replacement(Vec<Piece>);
+pub struct Replacement {
+    pieces: Vec<Piece>,
+    last_group: usize,
+}
 
 enum Piece {
     Text(String),
@@ -54,17 +56,25 @@ impl Replacement {
         }
         pieces.push(Piece::Text(rest.to_owned()));
         pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
-        Some(Self(pieces))
+        let group = |piece: &Piece| if let Piece::Group(index) = piece { *index } else { 0 };
+        Some(Self { last_group: pieces.iter().map(group).max().unwrap_or(0), pieces })
     }
 
     /// Appends `text`, with every match replaced.
-    pub fn apply(&self, searcher: &mut Searcher, text: Padded<'_>, out: &mut String) -> Result<()> {
-        let group = |piece: &Piece| if let Piece::Group(index) = piece { *index } else { 0 };
-        searcher.capture_up_to(self.0.iter().map(group).max().unwrap_or(0));
-        let mut copied = 0;
-        searcher.for_each(text, |searcher, found| {
-            text.slice(copied..found.start).append_to(out);
-            for piece in &self.0 {
+    #[inline]
+    pub fn apply(
+        &self,
+        searcher: &mut Searcher,
+        subject: Subject<'_>,
+        out: &mut String,
+    ) -> Result<()> {
+        searcher.capture_up_to(self.last_group);
+        let (text, mut copied) = (subject.text, 0);
+        searcher.for_each(subject, |searcher, found| {
+            if copied < found.start {
+                text.slice(copied..found.start).append_to(out);
+            }
+            for piece in &self.pieces {
                 match piece {
                     Piece::Text(literal) => out.push_str(literal),
                     Piece::Group(index) => {
@@ -75,7 +85,9 @@ impl Replacement {
             copied = found.end;
             Ok(())
         })?;
-        text.slice(copied..text.len()).append_to(out);
+        if copied < text.len() {
+            text.slice(copied..text.len()).append_to(out);
+        }
         Ok(())
     }
 }

@@ -84,14 +84,10 @@ impl Stepper {
         mut block: usize,
         slots: &mut [Slot],
     ) -> Option<usize> {
-        let past = (text.len() + 1).saturating_sub(steps.least_bytes);
-        let past = if steps.is_anchored { past.min(1) } else { past };
+        let past = steps.past_last_start(text);
         self.leading_end = 0;
         while block < past {
-            let mut starts = edges(simd, text, block) & low_bits(past - block);
-            for (distance, class) in steps.opening.iter().enumerate() {
-                starts &= class.mask(simd, text.block(simd, block + distance));
-            }
+            let mut starts = steps.starts(simd, text, block, past);
             while starts != 0 {
                 let start = block + starts.trailing_zeros() as usize;
                 if let Some(end) = self.attempt(simd, steps, text, start, slots) {
@@ -201,10 +197,40 @@ impl Stepper {
     }
 }
 
+impl Steps {
+    /// The place from which on no match can start.
+    #[inline(always)]
+    pub(super) fn past_last_start(&self, text: Padded<'_>) -> usize {
+        let past = (text.len() + 1).saturating_sub(self.least_bytes);
+        if self.is_anchored { past.min(1) } else { past }
+    }
+
+    /// The places in a block, and before `past`, that have the opening bytes of a match.
+    #[inline(always)]
+    pub(super) fn starts<S: Simd>(
+        &self,
+        simd: S,
+        text: Padded<'_>,
+        block: usize,
+        past: usize,
+    ) -> u64 {
+        let mut starts = edges(simd, text, block) & low_bits(past - block);
+        for (distance, class) in self.opening.iter().enumerate() {
+            starts &= class.mask(simd, text.block(simd, block + distance));
+        }
+        starts
+    }
+}
+
 impl ClassRun {
     /// Where a run from `start` may first end, and where it must. The first is later if it fails.
     #[inline(always)]
-    fn extent<S: Simd>(&self, simd: S, text: Padded<'_>, start: usize) -> (usize, usize) {
+    pub(super) fn extent<S: Simd>(
+        &self,
+        simd: S,
+        text: Padded<'_>,
+        start: usize,
+    ) -> (usize, usize) {
         let (limit, mut end) = (text.len().min(start.saturating_add(self.most)), start);
         loop {
             let members = self.ascii.mask(simd, text.block(simd, end)) & low_bits(limit - end);
@@ -235,7 +261,7 @@ impl ClassRun {
 /// The last place from `low` to before `high`, or else the first, that has one of `stops` or ends
 /// the text.
 #[inline(always)]
-fn stop<S: Simd>(
+pub(super) fn stop<S: Simd>(
     simd: S,
     text: Padded<'_>,
     stops: &ByteClass,
@@ -264,11 +290,14 @@ fn edges<S: Simd>(simd: S, text: Padded<'_>, block: usize) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use arrow::array::StringViewArray;
+    use firesteel_core::Column;
+    use firesteel_core::rows::Reader;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use regex_automata::{Input, meta};
 
     use super::*;
+    use crate::regex::lockstep::{FirstMatches, NOWHERE};
 
     fn patterns() -> impl Strategy<Value = String> {
         let atoms =
@@ -285,15 +314,30 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(600) })]
+        #![proptest_config(ProptestConfig::with_cases(900))]
 
         #[test]
         fn finds_the_groups_that_an_automaton_finds(
-            pattern in patterns(),
-            texts in prop::collection::vec(("[abé€ ]{0,12}|[ab]{50,80}[bé ]{0,60}", 0..3usize), 4),
+            pattern in prop_oneof![patterns(), patterns().prop_map(|it| format!("^(?:{it})$"))],
+            texts in prop::collection::vec(("[ab]{0,4}|[abé€ ]{0,12}|[ab]{50,80}[bé ]{0,60}", 0..3usize), 4),
         ) {
             let Some(steps) = Steps::new(&regex_syntax::parse(&pattern).unwrap()) else { return Ok(()) };
             let automaton = meta::Regex::new(&pattern).unwrap();
+            let column = Column::flat(StringViewArray::from_iter_values(texts.iter().map(|it| &it.0)));
+            let (mut levels, groups) = (vec![], automaton.group_info().all_group_len());
+            if !steps.has_loop {
+                firesteel_core::simd::at_each_level(|| {
+                    levels.push(FirstMatches::of(&steps, groups, &Reader::new(&column), texts.len()));
+                });
+            }
+            for (row, (text, _)) in texts.iter().enumerate() {
+                let mut slots = vec![None; 2 * groups];
+                let is_match = automaton.search_slots(&Input::new(text), &mut slots).is_some();
+                let places = Vec::from_iter(slots.iter().map(|it| it.map_or(NOWHERE, |at| at.get() as u32)));
+                for found in levels.iter().filter_map(|firsts| firsts.get(row)) {
+                    prop_assert_eq!(found, is_match.then_some(&places[..]), "{}", text);
+                }
+            }
             for (text, from) in &texts {
                 let from = text.floor_char_boundary(*from);
                 let mut expected = vec![None; automaton.group_info().slot_len()];

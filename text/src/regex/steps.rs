@@ -16,6 +16,10 @@ pub(super) struct Steps {
     pub opening: Vec<ByteClass>,
     pub least_bytes: usize,
     pub is_anchored: bool,
+    /// Whether some step jumps back.
+    pub has_loop: bool,
+    /// Whether a match starts at the start, and the next byte settles each choice on its way.
+    pub is_one_pass: bool,
     /// The unbounded run that the pattern starts with. If a match fails, so do all that start in it.
     pub leading_run: Option<usize>,
 }
@@ -67,16 +71,36 @@ impl Steps {
         let opening =
             (0..least_bytes.min(OPENING_BYTES)).map(|at| Bytes::ahead(&list, 0, at).class());
         let first = list.iter().position(|step| !matches!(step, MatchStep::Save(_)));
+        let is_anchored = pattern.properties().look_set_prefix().contains(hir::Look::Start);
+        let is_settled = |(at, step): (usize, &MatchStep)| match step {
+            MatchStep::Repeat(run) => run.stops.is_none(),
+            MatchStep::Fork(_, other) => {
+                let [first, second] = [at + 1, *other].map(|it| Bytes::ahead(&list, it, 0));
+                first_to_read(&list[at + 1..]).is_some() && !first.overlaps(second)
+            }
+            _ => true,
+        };
         Some(Self {
+            is_one_pass: is_anchored && list.iter().enumerate().all(is_settled),
             opening: opening.collect(),
             least_bytes,
-            is_anchored: pattern.properties().look_set_prefix().contains(hir::Look::Start),
+            has_loop: (0..)
+                .zip(&list)
+                .any(|(at, it)| matches!(it, MatchStep::Jump(to) if *to <= at)),
+            is_anchored,
             leading_run: first.filter(
                 |at| matches!(&list[*at], MatchStep::Repeat(run) if run.most == usize::MAX),
             ),
             list,
         })
     }
+}
+
+/// The step that `list` starts with, but for notes of places, if that takes at least one byte.
+pub(super) fn first_to_read(list: &[MatchStep]) -> Option<&MatchStep> {
+    let first = list.iter().find(|step| !matches!(step, MatchStep::Save(_)))?;
+    matches!(first, MatchStep::Literal(_) | MatchStep::Repeat(ClassRun { least: 1.., .. }))
+        .then_some(first)
 }
 
 fn compile(pattern: &Hir, list: &mut Vec<MatchStep>) -> Option<()> {

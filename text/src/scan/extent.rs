@@ -63,7 +63,7 @@ impl<'a> Extent<'a> {
     /// first argument of `rows`.
     pub fn in_case(&self, is_upper: bool, rows: Rows<'_>) -> Result<Column> {
         let (first, offset) = (if is_upper { b'a' } else { b'A' }, self.offset);
-        let mut long = vec![0; self.long.len()];
+        let mut long = Vec::with_capacity(self.long.len());
         dispatch!(level(), _ => flip_bytes(&self.long, first, &mut long));
         let columns = [Column::flat(self.strings.clone())];
         let views = Rows::new(&columns, self.strings.views().len(), &VIEW_SIZED).dense(
@@ -106,10 +106,8 @@ fn union(bytes: &[u8]) -> u8 {
 }
 
 #[inline(always)]
-fn flip_bytes(bytes: &[u8], first: u8, out: &mut [u8]) {
-    for (out, byte) in out.iter_mut().zip(bytes) {
-        *out = byte ^ (u8::from(byte.wrapping_sub(first) < 26) << 5);
-    }
+fn flip_bytes(bytes: &[u8], first: u8, out: &mut Vec<u8>) {
+    out.extend(bytes.iter().map(move |byte| byte ^ (u8::from(byte.wrapping_sub(first) < 26) << 5)));
 }
 
 /// The bit that changes the case, for each byte of `word` that is among 26 from `first` on.

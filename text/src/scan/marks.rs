@@ -33,6 +33,12 @@ impl Marks {
         Some(Self { bits, width: piece.len() })
     }
 
+    /// How many places are marked, some perhaps between the strings.
+    pub fn count(&self) -> usize {
+        let words = self.bits.iter().map(|word| u64::from_le_bytes(*word));
+        dispatch!(level(), _ => words.map(|word| word.count_ones() as usize).sum())
+    }
+
     /// Where the piece first stands within `span`, which may start one past its end.
     #[inline(always)]
     pub fn find(&self, Range { start: mut from, end }: Range<usize>) -> Option<usize> {

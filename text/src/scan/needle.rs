@@ -63,12 +63,10 @@ impl<T: AsRef<str>> Needle<T> {
         };
         let (mut at, mut misses) = (from, 0);
         loop {
-            let mut found = text.block(simd, at).simd_eq(self.probes[0]).to_bitmask();
-            if last > 0 {
-                found &= text.block(simd, at + last / 2).simd_eq(self.probes[1]).to_bitmask()
-                    & text.block(simd, at + last).simd_eq(self.probes[2]).to_bitmask();
-            }
-            found &= text.within(at + last);
+            let found = text.block(simd, at).simd_eq(self.probes[0])
+                & text.block(simd, at + last / 2).simd_eq(self.probes[1])
+                & text.block(simd, at + last).simd_eq(self.probes[2]);
+            let mut found = found.to_bitmask() & text.within(at + last);
             if last >= self.probes.len() {
                 while found != 0 && !self.is_at(text, at + found.trailing_zeros() as usize) {
                     (found, misses) = (found & (found - 1), misses + 1);
@@ -122,13 +120,10 @@ impl<'a> Input<'a> for Needle<&'a str> {
 mod tests {
     use fearless_simd::dispatch;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
         #[test]
         fn finds_what_std_finds(
             whole in "[ab]{0,150}|a{0,250}[ab]{0,20}",

@@ -45,7 +45,7 @@ fn str_to_map(rows: Rows<'_>) -> Result<Column> {
             let mut start = 0;
             between
                 .get(outer)?
-                .for_each(text, |_, gap| push(replace(&mut start, gap.end)..gap.start))?;
+                .for_each(text.into(), |_, gap| push(replace(&mut start, gap.end)..gap.start))?;
             push(start..text.len())?;
             Ok((keys.count() - before) as u32)
         })?;

@@ -175,12 +175,11 @@ fn concatenated(rows: Rows<'_>) -> Option<(String, Vec<u32>)> {
 mod tests {
     use arrow::array::{AsArray, StringViewArray};
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(48) })]
+        #![proptest_config(ProptestConfig::with_cases(48))]
 
         #[test]
         fn converts_as_std_does(texts in prop::collection::vec("[ aZéÿЖжЯяΩ€ⅷＡ𐐀]{0,80}|[Ѐ-џ]{0,70}|[aΣßİıſ ]{0,9}|.{0,9}", 0..9)) {

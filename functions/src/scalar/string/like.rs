@@ -233,7 +233,6 @@ impl Segment {
 mod tests {
     use arrow::array::StringViewArray;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -249,7 +248,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(1000) })]
+        #![proptest_config(ProptestConfig::with_cases(1000))]
 
         #[test]
         fn matches_as_backtracking_does(text in "[aé€]{0,6}", pattern in "(%|[%_aé€]){0,6}") {

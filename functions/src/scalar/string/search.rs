@@ -4,7 +4,7 @@ use fearless_simd::{Simd, dispatch};
 use firesteel_core::DataType::{Boolean, Int32, String};
 use firesteel_core::rows::{Halves, Rows};
 use firesteel_core::simd::level;
-use firesteel_core::views::Padded;
+use firesteel_core::views::{Padded, low_bits};
 use firesteel_core::{Column, Result};
 use firesteel_text::scan::{Extent, Needle, rows_with_pieces};
 
@@ -71,8 +71,9 @@ pub(super) fn define() -> Vec<Function> {
         .example("find_in_set('b', 'a,b,c')", "2"),
         Function::scalar("levenshtein(a, b[, most])", |call| {
             call.takes([String, String]).optional(Int32, i32::MAX).infallible().returns(Int32, |rows| {
+                let mut places = [0; 256];
                 rows.map(|(a, b, most): (&str, &str, i32)| {
-                    let edits = strsim::levenshtein(a, b) as i32;
+                    let edits = edit_distance(a, b, &mut places) as i32;
                     if edits <= most { edits } else { -1 }
                 })
             })
@@ -154,10 +155,43 @@ fn locate<S: Simd>(simd: S, (text, part): Search<'_>, start: i32) -> i32 {
     i32::from(found.is_some()) * (start + before)
 }
 
+/// Short ASCII takes Myers's algorithm, which keeps a column of the table of distances as the bits
+/// of its rises and falls. `places` is all zeros, before and after.
+fn edit_distance(a: &str, b: &str, places: &mut [u64; 256]) -> usize {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    if !(1..=64).contains(&short.len()) || !a.is_ascii() || !b.is_ascii() {
+        return strsim::levenshtein(a, b);
+    }
+    short.bytes().enumerate().for_each(|(at, byte)| places[usize::from(byte)] |= 1 << at);
+    let (mut rises, mut falls) = (u64::MAX, 0);
+    for equal in long.bytes().map(|byte| places[usize::from(byte)]) {
+        let kept = ((equal & rises).wrapping_add(rises) ^ rises) | equal | falls;
+        let (more, less) = ((falls | !(kept | rises)) << 1 | 1, (rises & kept) << 1);
+        (rises, falls) = (less | !(kept | more), more & kept);
+    }
+    short.bytes().for_each(|byte| places[usize::from(byte)] = 0);
+    let count = |bits: u64| (bits & low_bits(short.len())).count_ones() as usize;
+    long.len() + count(rises) - count(falls)
+}
+
 fn passes_luhn(digits: &str) -> bool {
     let sum = digits.chars().rev().enumerate().try_fold(0u64, |sum, (place, digit)| {
         let weighted = digit.to_digit(10)? << (place % 2);
         Some(sum + u64::from(weighted / 10 + weighted % 10))
     });
     !digits.is_empty() && sum.is_some_and(|sum| sum.is_multiple_of(10))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #[test]
+        fn edits_are_those_of_the_whole_table(a in "[abc]{0,70}|[aé]{0,9}", b in "[abc]{0,70}") {
+            let mut places = [0; 256];
+            prop_assert_eq!(super::edit_distance(&a, &b, &mut places), strsim::levenshtein(&a, &b));
+            prop_assert_eq!(places, [0; 256]);
+        }
+    }
 }

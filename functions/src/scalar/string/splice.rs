@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use fearless_simd::dispatch;
 use firesteel_core::Column;
-use firesteel_core::rows::Rows;
+use firesteel_core::rows::{Rows, nulls_of};
 use firesteel_core::simd::{BLOCK_BYTES, level};
 use firesteel_core::views::Text;
 use firesteel_text::scan::{Extent, Joined, Marks};
+
+use crate::blend::{Part, blend};
 
 /// Each row's strings, one after another.
 pub(super) fn concat(rows: Rows<'_>) -> Option<Column> {
@@ -16,7 +19,7 @@ pub(super) fn concat(rows: Rows<'_>) -> Option<Column> {
     let parts: Vec<_> = parts.iter().map(|part| (part.bytes(), part.spans())).collect();
     let mut built = Spliced::new(total, rows.count)?;
     dispatch!(level(), _ => built.concat(&parts));
-    built.finish(rows)
+    built.finish(rows.nulls())
 }
 
 /// Each string with a constant in the place of another.
@@ -24,13 +27,33 @@ pub(super) fn replace(rows: Rows<'_>) -> Option<Column> {
     let (old, new) = (rows.reader::<&str>(1).constant()?, rows.reader::<&str>(2).constant()?);
     let joined = Joined::of(&rows.columns[0])?;
     let marks = Marks::of(joined.bytes(), old)?;
-    let total = joined.total();
-    (total.checked_mul(new.len().div_ceil(old.len()))? <= Extent::MOST_BYTES).then_some(())?;
-    let padded = [new.as_bytes(), &[0; BLOCK_BYTES]].concat();
-    let mut built = Spliced::new(total + total / 4, rows.count)?;
-    dispatch!(level(), _ => built.replace(&joined, &marks, old.len(), &padded, new.len()));
-    built.finish(rows)
+    let splice = |spans: &[[u32; 2]], nulls| {
+        let total: usize = spans.iter().map(|[start, end]| (end - start) as usize).sum();
+        (total.checked_mul(new.len().div_ceil(old.len()))? <= Extent::MOST_BYTES).then_some(())?;
+        let padded = [new.as_bytes(), &[0; BLOCK_BYTES]].concat();
+        let mut built = Spliced::new(total + total / 4, spans.len())?;
+        dispatch!(level(), _ => built.replace(joined.bytes(), spans, &marks, old.len(), (&padded, new.len())));
+        built.finish(nulls)
+    };
+    if marks.count() * ROWS_PER_MARK > rows.count || rows.nulls() != nulls_of(&rows.columns[0]) {
+        return splice(joined.spans(), rows.nulls());
+    }
+    // The many strings that do not change are not copied.
+    let (spans, nulls) = (joined.spans(), rows.nulls());
+    let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+    let changes = BooleanBuffer::collect_bool(rows.count, |row| {
+        marks.find(spans[row][0] as usize..spans[row][1] as usize).is_some() && is_valid(row)
+    });
+    let mut parts = vec![Part::new(!&changes, rows.columns[0].clone()).ok()?];
+    let changed = Vec::from_iter(changes.set_indices().map(|row| spans[row]));
+    if !changed.is_empty() {
+        parts.push(Part::new(changes, splice(&changed, None)?).ok()?);
+    }
+    blend(&parts, rows.count, rows.returns).ok()
 }
+
+/// With at least this many rows for each place to replace, those that have none are kept as they are.
+const ROWS_PER_MARK: usize = 4;
 
 struct Spliced {
     /// At least a block longer than what has been written.
@@ -60,14 +83,14 @@ impl Spliced {
     #[inline(always)]
     fn replace(
         &mut self,
-        joined: &Joined,
+        bytes: &[u8],
+        spans: &[[u32; 2]],
         marks: &Marks,
         old_width: usize,
-        new: &[u8],
-        new_width: usize,
+        (new, new_width): (&[u8], usize),
     ) {
-        let (bytes, text, mut at) = (joined.bytes(), &mut self.text, 0);
-        for (row_end, &[start, end]) in self.ends.iter_mut().zip(joined.spans()) {
+        let (text, mut at) = (&mut self.text, 0);
+        for (row_end, &[start, end]) in self.ends.iter_mut().zip(spans) {
             let (mut start, end) = (start as usize, end as usize);
             loop {
                 let needed = at + (end - start) + new_width + BLOCK_BYTES;
@@ -83,14 +106,14 @@ impl Spliced {
         }
     }
 
-    fn finish(mut self, rows: Rows<'_>) -> Option<Column> {
+    fn finish(mut self, nulls: Option<NullBuffer>) -> Option<Column> {
         self.text.truncate(self.ends.last().map_or(0, |end| *end as usize));
         let mut start = 0;
         let ranges = self
             .ends
             .iter()
             .map(move |&end| std::mem::replace(&mut start, end as usize)..end as usize);
-        Some(Column::flat(Text::new(self.text.into()).ok()?.cut(ranges, rows.nulls())))
+        Some(Column::flat(Text::new(self.text.into()).ok()?.cut(ranges, nulls)))
     }
 }
 

@@ -57,7 +57,7 @@ fn cut(
     mut emit: impl FnMut(Padded<'_>),
 ) -> Result<()> {
     let (mut start, mut pieces) = (0, 1);
-    searcher.for_each(text, |_, found| {
+    searcher.for_each(text.into(), |_, found| {
         // An empty match makes no piece at the start. For the empty pattern, nor does it at the end.
         let is_at_edge = found.end == 0 || is_empty_pattern && found.start == text.len();
         if !is_at_edge && limit.is_none_or(|limit| pieces < limit) {

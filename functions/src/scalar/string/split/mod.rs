@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray, UInt32Array};
 use arrow::buffer::OffsetBuffer;
-use firesteel_core::rows::Rows;
+use firesteel_core::rows::{Input, Rows};
+use firesteel_core::simd::BLOCK_BYTES;
+use firesteel_core::views::Padded;
 use firesteel_core::{Column, DataType, Error, ErrorKind, Flow, Result, Schema, Value, list_array};
 
 use self::class::ClassSplitter;
@@ -63,6 +65,27 @@ pub(super) fn class_matches(
 ) -> Option<impl Fn(Rows<'_>) -> Result<Column> + use<>> {
     let splitter = ClassSplitter::of_matches(pattern, group)?;
     Some(move |rows: Rows<'_>| arrays(&splitter, rows))
+}
+
+/// A kernel for `regexp_replace` by a plain text, if the pattern is a class or a run of one.
+pub(super) fn class_replacement(
+    pattern: &str,
+    new: &str,
+) -> Option<impl Fn(Rows<'_>) -> Result<Column> + use<>> {
+    let splitter = ClassSplitter::new(pattern, true).filter(|_| !new.contains(['$', '\\']))?;
+    let (length, padded) = (new.len(), new.to_owned() + &" ".repeat(BLOCK_BYTES));
+    Some(move |rows: Rows<'_>| {
+        let Pieces { values, counts } = splitter.split(rows)?;
+        let (starts, new) = (OffsetBuffer::<i64>::from_lengths(counts()), Padded::from(&*padded));
+        let (pieces, new) = (Padded::values(&values), new.slice(0..length));
+        rows.append_each(|row, out| {
+            Padded::at(&pieces, starts[row] as usize).append_to(out);
+            for piece in starts[row] as usize + 1..starts[row + 1] as usize {
+                new.append_to(out);
+                Padded::at(&pieces, piece).append_to(out);
+            }
+        })
+    })
 }
 
 fn arrays(splitter: &dyn Splitter, rows: Rows<'_>) -> Result<Column> {
@@ -139,12 +162,11 @@ fn chunk_sizes(strings: &StringViewArray, bytes: usize) -> impl Iterator<Item = 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(96) })]
+        #![proptest_config(ProptestConfig::with_cases(96))]
 
         #[test]
         fn a_class_splits_as_its_regex_does(
