@@ -83,9 +83,12 @@ fn choose<T: Lane>(
     word: u64,
     adjust: &impl Fn(T) -> T,
 ) {
+    // If the compiler saw that it keeps some slots, it would use AVX2's slow masked stores.
+    let (old, mut new) = (std::hint::black_box(&*slots), [T::default(); BLOCK]);
     for lane in 0..BLOCK {
-        slots[lane] = T::select(word >> lane & 1 == 1, adjust(values[lane]), slots[lane]);
+        new[lane] = T::select(word >> lane & 1 == 1, adjust(values[lane]), old[lane]);
     }
+    *slots = new;
 }
 
 /// One column from `parts`. A row is null unless a part has it, and the last such one counts.
@@ -120,8 +123,17 @@ fn blend_lanes<T: Lane>(
     nulls: Option<NullBuffer>,
     data_type: &DataType,
 ) -> ArrayRef {
-    let mut blocks = vec![[T::Stored::default(); BLOCK]; rows.div_ceil(BLOCK)];
-    parts.iter().for_each(|part| part.overlay(&mut blocks, |value: T| value));
+    let mut blocks = Vec::with_capacity(rows.div_ceil(BLOCK));
+    // The first part may simply be copied, as its other rows are overwritten or null.
+    let first = parts.first().filter(|part| part.column.rows() == rows);
+    match first.map(|part| T::Stored::open(std::slice::from_ref(&part.column))) {
+        Some(source) => {
+            blocks.extend((0..rows.div_ceil(BLOCK)).map(|at| *T::Stored::block(&source, at)))
+        }
+        None => blocks.resize(rows.div_ceil(BLOCK), [T::Stored::default(); BLOCK]),
+    }
+    let others = &parts[usize::from(first.is_some())..];
+    others.iter().for_each(|part| part.overlay(&mut blocks, |value: T| value));
     let mut values = blocks.into_flattened();
     values.truncate(rows);
     native_array(values, nulls, data_type)
@@ -157,12 +169,11 @@ fn blend_any(parts: &[Part], rows: usize, data_type: &DataType) -> Result<ArrayR
 mod tests {
     use firesteel_core::Value;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(16) })]
+        #![proptest_config(ProptestConfig::with_cases(16))]
 
         #[test]
         fn every_type_blends_as_any_does(rows in prop::collection::vec((0..4u8, 0..30i32), 1..150)) {

@@ -18,6 +18,7 @@ mod lists;
 mod literal;
 mod memo;
 pub mod order;
+mod quotients;
 mod registry;
 mod scalar;
 mod settings;

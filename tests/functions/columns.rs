@@ -116,6 +116,14 @@ fn short_and_long_decimals_compute_alike() {
     check("cast(a as decimal(38, 0)) + b < a", |row| row.a.and(row.b).map(|b| b < 0));
     check("round(a * 0.5)", |row| Some(halved(row.a?.into())));
     check("round(a * 0.5 * 1000000001)", |row| Some(halved(i128::from(row.a?) * 1_000_000_001)));
+    let divided = |a: i128, b: i128| (b != 0).then(|| halved(2 * a / b));
+    check(
+        "cast(replace(string(decimal(a) / nullif(b, 0) + 10000000000), '.', '') as decimal(38))",
+        |row| Some(divided(i128::from(row.a?) * 10i128.pow(11), row.b?.into())? + 10i128.pow(21)),
+    );
+    check("round(cast(a as decimal(15, 2)) / nullif(b, 0))", |row| {
+        divided(row.a?.into(), row.b?.into())
+    });
     check("try_cast(a * 0.5d as decimal(9, 0))", |row| {
         Some(halved(row.a?.into())).filter(|n| *n < 1_000_000_000)
     });
@@ -148,6 +156,26 @@ fn parts_of_strings_are_found_in_place() {
     check("regexp_extract(s, 'c([^ ]*)', 1)", |row| {
         Some(row.s?.split_once('c').map_or("", |(_, rest)| rest).split(' ').next()?.to_owned())
     });
+    check("regexp_replace(s, '^a(?:bc)?(.*)b$', '<$1>')", |row| {
+        let s = row.s?;
+        let inner = s.strip_prefix('a').and_then(|rest| rest.strip_suffix('b'));
+        Some(inner.map_or(s.clone(), |it| format!("<{}>", it.strip_prefix("bc").unwrap_or(it))))
+    });
+    check("replace(s, 'né', '')", |row| Some(row.s?.replace("né", "")));
+    check("replace(s, 'zz', '')", |row| row.s);
+    check("replace(s, 'zz', cast(null as string))", |_| None::<String>);
+    check("regexp_replace(s, '[^c ]+', '')", |row| {
+        Some(row.s?.replace(|it| it != 'c' && it != ' ', ""))
+    });
+    check("regexp_replace(s, '[a-c]+', '#')", |row| {
+        let mut marked: Vec<_> = row.s?.replace(['a', 'b', 'c'], "#").chars().collect();
+        marked.dedup_by(|a, b| (*a, *b) == ('#', '#'));
+        Some(String::from_iter(marked))
+    });
+    check("regexp_replace(s, '[aé]', '--')", |row| Some(row.s?.replace(['a', 'é'], "--")));
+    check("regexp_count(s || chr(10), '[ab]$')", |row| {
+        Some(u8::from(row.s?.ends_with(['a', 'b'])))
+    });
 }
 
 #[test]
@@ -163,6 +191,16 @@ fn the_elements_of_all_arrays_are_tested_at_once() {
         let above = [row.a, row.b, Some(5)].into_iter().filter(|n| *n > Some(4)).count();
         row.a.is_none_or(|a| a >= 0).then_some(above)
     });
+}
+
+#[test]
+fn stacked_rows_keep_their_order_across_batches() {
+    let session = Session::builder().batch_rows(7).build().unwrap();
+    let stacked = "select id, stack(3, 'a', id, 'b', 5L, 'c') from range(40)";
+    let rows = session.sql(stacked).text_rows(TextStyle::Cast).unwrap();
+    let expected = (0..40)
+        .flat_map(|id| [format!("{id} a {id}"), format!("{id} b 5"), format!("{id} c null")]);
+    assert_eq!(Vec::from_iter(rows.map(|row| row.unwrap().join(" "))), Vec::from_iter(expected));
 }
 
 #[test]

@@ -11,8 +11,8 @@ use firesteel_text::number::{Integer, with_float, with_integer};
 use num_traits::AsPrimitive;
 
 use super::{failure, is_lossless};
-use crate::Bound;
 use crate::halves::{self, widen};
+use crate::{Bound, quotients};
 
 const WHOLE: DataType = Decimal { precision: 20, scale: 0 };
 
@@ -97,8 +97,10 @@ fn convert_small(rows: Rows<'_>, from: &DataType) -> Option<Column> {
             rows.attempt(|n: Halves| (doubles::to_double(n[0]) / unit, halves::is_beyond(n)))
         }
         (&Decimal { scale: places, .. }, &Decimal { precision, scale }) if scale < places => {
-            let (unit, most) = (unit(places - scale)?, most(precision));
-            rows.attempt(|n| fitted(halves::shorten(n, unit), most))
+            let (dropped, most) = (places - scale, most(precision));
+            unit(dropped)
+                .and_then(|unit| rows.attempt(|n| fitted(halves::shorten(n, unit), most)))
+                .or_else(|| quotients::shorten(rows, dropped, precision))
         }
         (&Decimal { precision: digits, scale: places }, &Decimal { precision, scale }) => {
             if let (true, Column::Flat(same)) =

@@ -1,10 +1,11 @@
 //! Arguments laid out in rows.
 
-use arrow::array::{ArrayRef, UInt32Array};
-use firesteel_core::rows::Reader;
+use std::ops::Range;
+
+use arrow::array::{Array, ArrayRef, new_null_array};
+use arrow::compute::concat;
 use firesteel_core::{Column, DataType, Field, Flow, Result, Value};
 
-use crate::lists::Picks;
 use crate::{Bound, Call, Generated, GeneratorKernel};
 
 pub(super) fn bind(call: &Call<'_>) -> Result<Bound> {
@@ -44,27 +45,57 @@ impl GeneratorKernel for Stack {
         piece_rows: usize,
         emit: &mut super::Emit<'_>,
     ) -> Result<Flow> {
-        let total = rows * self.height;
+        let cells = |column: usize| arguments[1 + column..].iter().step_by(self.width);
+        let columns = (0..self.width).map(|column| Stacked::of(cells(column), self.height));
+        let (columns, total) = (columns.collect::<Result<Vec<_>>>()?, rows * self.height);
         for start in (0..total).step_by(piece_rows) {
-            let places =
-                (start..total.min(start + piece_rows)).map(|n| (n / self.height, n % self.height));
-            let column = |column: usize| -> Result<_> {
-                let cells = arguments[1 + column..].iter().step_by(self.width);
-                let sources: Vec<&ArrayRef> = cells.clone().map(Column::values).collect();
-                let readers: Vec<Reader<'_, usize>> = cells.map(Reader::new).collect();
-                let mut picks = Picks::default();
-                for (row, level) in places.clone() {
-                    picks.push_or_null(level, readers.get(level).map(|reader| reader.get(row)));
-                }
-                picks.fetch(&sources).map(Column::Flat)
-            };
-            let columns = (0..self.width).map(column).collect::<Result<_>>()?;
+            let places = start..total.min(start + piece_rows);
+            let columns = columns.iter().map(|column| column.rows(places.clone()));
             let parents =
-                || UInt32Array::from_iter_values(places.clone().map(|(row, _)| row as u32));
-            if emit(Generated { columns, parents: &parents })? == Flow::Enough {
+                || Vec::from_iter(places.clone().map(|at| (at / self.height) as u32)).into();
+            let piece = Generated { columns: columns.collect::<Result<_>>()?, parents: &parents };
+            if emit(piece)? == Flow::Enough {
                 return Ok(Flow::Enough);
             }
         }
         Ok(Flow::More)
+    }
+}
+
+/// The arguments that make one column.
+struct Stacked {
+    /// Their values one after another, and a null if some level has no argument.
+    values: ArrayRef,
+    /// For each level, where its values start, and how far apart those of neighbouring rows are.
+    levels: Vec<(u32, u32)>,
+}
+
+impl Stacked {
+    fn of<'a>(cells: impl Iterator<Item = &'a Column>, height: usize) -> Result<Self> {
+        let (mut arrays, mut levels, mut end) = (Vec::<&dyn Array>::new(), vec![], 0);
+        for cell in cells {
+            arrays.push(cell.values());
+            levels.push((end, u32::from(matches!(cell, Column::Flat(_)))));
+            end += cell.values().len() as u32;
+        }
+        let null = new_null_array(arrays[0].data_type(), usize::from(levels.len() < height));
+        arrays.push(&null);
+        levels.resize(height, (end, 0));
+        Ok(Self { values: concat(&arrays)?, levels })
+    }
+
+    /// The rows at these places of the result. Constants, such as labels, stay in a dictionary.
+    fn rows(&self, places: Range<usize>) -> Result<Column> {
+        let (height, mut codes) = (self.levels.len(), vec![0; places.len()]);
+        for (at, place) in places.take(height).enumerate() {
+            let (start, step) = self.levels[place % height];
+            let mut next = start + step * (place / height) as u32;
+            for row in codes[at..].chunks_mut(height) {
+                (row[0], next) = (next, next + step);
+            }
+        }
+        let column = Column::Dictionary { codes: codes.into(), values: self.values.clone() };
+        let is_constant = self.levels.iter().all(|(_, step)| *step == 0);
+        if is_constant { Ok(column) } else { column.flatten().map(Column::Flat) }
     }
 }

@@ -8,7 +8,7 @@ use firesteel_text as text;
 
 use super::Operator::{self, *};
 use crate::coercion::decimal_digits;
-use crate::{Bound, halves};
+use crate::{Bound, halves, quotients};
 
 /// A precision and a scale.
 type Digits = (u8, u8);
@@ -77,8 +77,11 @@ impl Exact {
         Self { operator, scales: (s1, s2), factors, excess, narrow_factors, precision }
     }
 
-    /// The whole column, if nothing is scaled or rounded and the values are small.
+    /// The whole column, if the values are small and only a quotient is scaled or rounded.
     fn quickly(&self, rows: Rows<'_>) -> Option<Column> {
+        if self.operator == Divide {
+            return quotients::divide(rows, self.narrow_factors?[0], self.precision);
+        }
         if [self.factors.0, self.factors.1, self.excess] != [i256::ONE; 3] {
             return None;
         }

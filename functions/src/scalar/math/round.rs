@@ -10,7 +10,7 @@ use firesteel_text::number::{with_float, with_integer};
 use num_traits::AsPrimitive;
 
 use crate::coercion::{decimal_type, signed_type};
-use crate::{Bound, Call, Function, halves};
+use crate::{Bound, Call, Function, halves, quotients};
 
 /// Doubles reach no further than this many places to either side of the point.
 const MOST_PLACES: i64 = 400;
@@ -162,7 +162,8 @@ fn bind_as(call: &Call<'_>, operand: DataType, rounding: Rounding) -> Result<Bou
                         (halves::widen(digits), is_unfit)
                     })
                 });
-                match small {
+                let long = || quotients::shorten(rows, scale - kept, decimal::MAX_PRECISION);
+                match small.or_else(|| is_usual.then(long)?) {
                     Some(rounded) => Ok(rounded),
                     None if is_usual => {
                         let unit = decimal::power_of_ten(scale - kept);
@@ -207,12 +208,11 @@ fn overflow(data_type: &DataType) -> Error {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(2000) })]
+        #![proptest_config(ProptestConfig::with_cases(2000))]
 
         #[test]
         fn arithmetic_rounds_as_formatting_does(digits: i64, shift in 0..63, scale in 0..18, places in 0..8) {

@@ -151,7 +151,7 @@ fn equal(rows: Rows<'_>, data_type: &DataType) -> BooleanBuffer {
 fn less(rows: Rows<'_>, data_type: &DataType) -> BooleanBuffer {
     match storage_type(data_type) {
         Float32 | Float64 => with_float!(data_type, T => {
-            rows.bits(|(a, b): (T, T)| (a < b) | (b.is_nan() & !a.is_nan()))
+            rows.bits(|(a, b): (T, T)| (!a.ge(&b)) & !a.is_nan())
         }),
         Decimal { precision: ..=18, .. } => rows.bits(|([a, _], [b, _]): (Halves, Halves)| a < b),
         Decimal { .. } => rows.bits(|([a_low, a], [b_low, b]): (Halves, Halves)| {
