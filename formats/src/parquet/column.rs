@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use firesteel_core::{Batch, Column, Result};
 use firesteel_functions::Settings;
+use parquet::basic::Encoding;
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::flat::{FlatDecoder, ListDecoder, StructDecoder};
@@ -31,6 +33,14 @@ impl RowGroup<'_> {
 
     pub(super) fn chunk(&self, leaf: usize) -> &ColumnChunkMetaData {
         self.footer.metadata.row_group(self.index).column(leaf)
+    }
+
+    /// Whether the footer says that all values of a flat column are in its dictionary.
+    pub(super) fn has_only_codes(&self, column: usize) -> bool {
+        let leaf = self.footer.columns.flat_leaf(column);
+        leaf.and_then(|leaf| self.chunk(leaf).page_encoding_stats_mask()).is_some_and(|used| {
+            used.is_only(Encoding::RLE_DICTIONARY) || used.is_only(Encoding::PLAIN_DICTIONARY)
+        })
     }
 
     pub(super) fn pages(&self, leaf: usize) -> Result<Pages> {
@@ -88,6 +98,11 @@ pub(super) trait Decoder {
 
     /// Decodes the next `rows` rows, or only those at the rising positions `picks` among them.
     fn take(&mut self, rows: usize, picks: Option<&[u32]>) -> Result<Column>;
+
+    /// The values that the codes of a flat column stand for, once it has met a page of codes.
+    fn dictionary(&self) -> Option<ArrayRef> {
+        None
+    }
 }
 
 impl dyn Decoder {

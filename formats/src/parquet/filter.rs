@@ -1,13 +1,15 @@
 //! Late materialization: filters run in stages, and a column is decoded only for the rows that
 //! passed the earlier ones.
 
+use std::ops::Bound::Included;
+
 use arrow::array::{Array, UInt32Array};
 use arrow::buffer::BooleanBuffer;
 use fearless_simd::dispatch;
 use firesteel_core::simd::{BLOCK_BYTES, level};
 use firesteel_core::{Batch, Column, Result};
 use firesteel_plan::Expr;
-use firesteel_plan::table::{Candidates, Stage, StagedFilter};
+use firesteel_plan::table::{Candidates, Intervals, Stage, StagedFilter};
 use firesteel_text::scan::Positions;
 
 use super::flat::gather;
@@ -63,6 +65,17 @@ impl Filter {
     /// are wanted.
     pub(super) fn first_place(&self, places: &[usize]) -> Option<usize> {
         self.stages.first().map_or(places, |stage| &stage.places).first().copied()
+    }
+
+    /// The place of the column that is tested first and its condition, if that lists some values.
+    pub(super) fn first_lookup(&self) -> Option<(usize, &Expr)> {
+        let Stage { conditions, places, .. } = self.stages.first()?;
+        let lists_values = |condition: &&Expr| {
+            Intervals::of(condition).is_some_and(|found| {
+                found.intervals.iter().all(|it| matches!(it, (Included(a), Included(b)) if a == b))
+            })
+        };
+        Some((*places.first()?, conditions.iter().find(lists_values)?))
     }
 
     /// How many batches' rows to test at once, so that those which pass fill about one batch.

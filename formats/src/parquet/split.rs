@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use firesteel_core::{Batch, Column, Flow, Result};
 use firesteel_plan::table::Zone;
-use firesteel_plan::{Attribute, Expr};
+use firesteel_plan::{Attribute, Expr, Predicate};
 
 use super::column::{Decoder, RowGroup};
 use super::filter::{Filter, Passed};
@@ -55,7 +55,11 @@ impl<'a> Columns<'a> {
     ) -> Result<Flow> {
         threshold.into_iter().try_for_each(|it| filter.set_threshold(it))?;
         let (costs, batch_rows) = (self.bytes_per_row(), self.scan.batch_rows());
-        for mut range in decoding(self.group.file.file(), || self.rows_that_may_match(threshold))? {
+        let ranges = decoding(self.group.file.file(), || self.rows_that_may_match(threshold))?;
+        if ranges.is_empty() || self.is_ruled_out_by_dictionary(filter, ranges[0].start)? {
+            return Ok(Flow::More);
+        }
+        for mut range in ranges {
             while !range.is_empty() {
                 // Pages often end at the same rows, and a batch that spans two must be copied.
                 let at_once = self.rows_at_once(filter.first_place(places), range.start)?;
@@ -125,6 +129,22 @@ impl<'a> Columns<'a> {
         Ok(left)
     }
 
+    /// Whether the first filter looks for values of which its column's dictionary has none. That
+    /// column is about to be read from row `start` on.
+    fn is_ruled_out_by_dictionary(&mut self, filter: &Filter, start: usize) -> Result<bool> {
+        let Some((place, condition)) = filter.first_lookup() else { return Ok(false) };
+        let origin = &self.origins[place];
+        let is_fit = |at: &usize| !origin.is_converted() && self.group.has_only_codes(*at);
+        let Some(position) = origin.position.filter(is_fit) else { return Ok(false) };
+        let values = self.decode(place, start, |it| it.seek(start).map(|_| it.dictionary()))?;
+        let Some(values) = values.flatten().filter(|it| !it.is_empty()) else { return Ok(false) };
+        let rows = values.len();
+        let values = self.converted(&self.origins[place], position, Column::Flat(values))?;
+        let input = [self.scan.request.columns[place].output.clone()];
+        let mut predicate = Predicate::new(std::slice::from_ref(condition), &input)?;
+        Ok(predicate.select(&Batch::new(vec![values], rows))?.count_set_bits() == 0)
+    }
+
     /// For each column, how many bytes of pages a row takes on average.
     fn bytes_per_row(&self) -> Vec<f32> {
         let bytes = |position: usize| {
@@ -142,13 +162,18 @@ impl<'a> Columns<'a> {
     }
 
     fn read(&mut self, place: usize, rows: &Range<usize>, picks: Option<&[u32]>) -> Result<Column> {
-        let settings = &self.scan.context.settings;
         let column =
             self.decode(place, rows.start, |decoder| decoder.read(rows.start, rows.len(), picks))?;
         let origin = &self.origins[place];
-        let Some((column, position)) = column.zip(origin.position) else {
-            return origin.stand_in(self.in_file(rows), picks);
-        };
+        match column.zip(origin.position) {
+            Some((column, position)) => self.converted(origin, position, column),
+            None => origin.stand_in(self.in_file(rows), picks),
+        }
+    }
+
+    /// What was decoded of the file's column at `position`, in the scan's type.
+    fn converted(&self, origin: &Origin<'_>, position: usize, column: Column) -> Result<Column> {
+        let settings = &self.scan.context.settings;
         decoding(self.group.file.file(), || {
             let adjusted = self.group.adjust(position, column, settings);
             origin.convert(adjusted.map_err(|error| origin.name_in(error))?, settings)

@@ -24,11 +24,7 @@ use crate::File;
 use crate::columnar::Pool;
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: prop::test_runner::RngSeed::Fixed(1),
-        cases: 48,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(48))]
 
     #[test]
     fn any_range_and_choice_of_rows_matches_the_crate(

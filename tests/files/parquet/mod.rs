@@ -1,5 +1,6 @@
 //! What a Parquet scan skips, and that skipping changes no result.
 
+mod dictionaries;
 mod floats;
 mod foreign;
 mod nested;

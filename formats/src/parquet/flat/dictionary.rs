@@ -18,7 +18,7 @@ const FEW_VALUES: usize = 64;
 /// Strings keep their codes. Numbers are looked up, as kernels run faster on them than on codes,
 /// unless they are few and about to be tested.
 pub(super) struct Dictionary {
-    values: ArrayRef,
+    pub values: ArrayRef,
     /// The width and the bytes of numbers.
     fixed: Option<(usize, Buffer)>,
 }

@@ -1,11 +1,14 @@
 //! Decodes lists of flat elements: Dremel's record assembly, for one level of repetition.
 
-use arrow::array::{ArrayRef, BooleanBufferBuilder, UInt32Array};
-use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
+use arrow::array::{ArrayRef, BooleanBufferBuilder};
+use arrow::buffer::{BooleanBuffer, OffsetBuffer};
 use arrow::compute::concat;
 use arrow::datatypes::DataType as Arrow;
+use fearless_simd::dispatch;
 use firesteel_core::rows::bits;
+use firesteel_core::simd::level;
 use firesteel_core::{BATCH_ROWS, Column, Result, list_array};
+use firesteel_text::scan::Positions;
 use parquet::column::page::{Page, PageReader};
 
 use super::{FlatDecoder, Runs};
@@ -85,25 +88,36 @@ impl ListDecoder {
             (BooleanBufferBuilder::new(0), BooleanBufferBuilder::new(0));
         self.first = self.end();
         self.starts.clear();
+        let mut firsts = Positions::with_capacity(BATCH_ROWS);
         for done in (0..count).step_by(BATCH_ROWS) {
             let count = BATCH_ROWS.min(count - done);
             let (repetitions, levels) = (repetitions.take(count)?, levels.take(count)?);
-            let (mut starts, mut rows, mut seen) = (vec![0; count], 0, elements.len() as i32);
-            for (&repetition, &level) in repetitions.iter().zip(&levels) {
-                starts[rows] = seen;
-                rows += usize::from(repetition == 0);
-                seen += i32::from(level > empty);
+            let [absent, null_lists, not_values] = dispatch!(level(), simd => {
+                firsts.find(simd, &repetitions, |repetition| repetition == 0);
+                let below = |bound| levels.iter().map(move |&level| u32::from(level < bound));
+                [below(empty + 1).sum::<u32>(), below(empty).sum(), below(greatest).sum()]
+            });
+            // Only the first entry of a row can stand for no element.
+            let (before, mut gaps) = (elements.len() as i32, 0);
+            match absent == 0 {
+                true => self.starts.extend(firsts.iter().map(|&at| before + at as i32)),
+                false => self.starts.extend(firsts.iter().map(|&at| {
+                    let start = before + at as i32 - gaps;
+                    gaps += i32::from(levels[at as usize] <= empty);
+                    start
+                })),
             }
-            self.starts.extend(&starts[..rows]);
-            let entries = || repetitions.iter().zip(&levels);
-            match levels.iter().min() {
-                Some(&least) if least < empty => {
-                    entries().filter(|it| *it.0 == 0).for_each(|it| lists.append(*it.1 >= empty))
-                }
-                _ => lists.append_n(rows, true),
+            if gaps as u32 != absent {
+                return Err(corrupt("an empty list has a second entry"));
             }
-            match levels.iter().filter(|&&level| empty < level && level < greatest).count() {
-                0 => elements.append_n(seen as usize - elements.len(), true),
+            match null_lists == 0 {
+                true => lists.append_n(firsts.len(), true),
+                false => lists.append_buffer(&BooleanBuffer::collect_bool(firsts.len(), |row| {
+                    levels[firsts[row] as usize] >= empty
+                })),
+            }
+            match not_values - absent {
+                0 => elements.append_n(count - gaps as usize, true),
                 _ => levels
                     .iter()
                     .filter(|&&it| it > empty)
@@ -119,12 +133,13 @@ impl ListDecoder {
         self.elements.load_values(page, values, elements.len(), Some(elements))
     }
 
-    fn elements(&mut self, start: i32, end: i32) -> Result<ArrayRef> {
-        if start == end {
+    /// The page's elements from `start` to `end`, or just the `picks` among them.
+    fn elements(&mut self, start: i32, end: i32, picks: Option<&[u32]>) -> Result<ArrayRef> {
+        if start == end || picks.is_some_and(<[u32]>::is_empty) {
             return self.elements.nulls(0);
         }
         self.elements.seek(start as usize)?;
-        bits::flatten(&self.elements.take((end - start) as usize, None)?)
+        bits::flatten(&self.elements.take((end - start) as usize, picks)?)
     }
 }
 
@@ -141,20 +156,33 @@ impl Decoder for ListDecoder {
     fn take(&mut self, rows: usize, picks: Option<&[u32]>) -> Result<Column> {
         let at = self.next - self.first;
         let (start, end) = (self.starts[at], self.starts[at + rows]);
-        let mut offsets = Vec::from_iter(self.starts[at..=at + rows].iter().map(|it| it - start));
-        let nulls =
-            Some(NullBuffer::new(self.validity.slice(at, rows))).filter(|it| it.null_count() > 0);
-        let mut pieces = vec![self.elements(start, end)?];
+        let (starts, valid) = (&self.starts[at..=at + rows], self.validity.slice(at, rows));
+        let (mut offsets, positions, valid) = match picks {
+            None => (Vec::from_iter(starts.iter().map(|it| it - start)), None, valid),
+            Some(picks) => {
+                let (mut offsets, mut positions) = (vec![0], vec![]);
+                for row in picks.iter().map(|&row| row as usize) {
+                    positions
+                        .extend((starts[row] - start) as u32..(starts[row + 1] - start) as u32);
+                    offsets.push(positions.len() as i32);
+                }
+                let is_valid = |at: usize| valid.value(picks[at] as usize);
+                (offsets, Some(positions), BooleanBuffer::collect_bool(picks.len(), is_valid))
+            }
+        };
+        let mut elements = self.elements(start, end, positions.as_deref())?;
         self.next += rows;
-        while self.next == self.end() && self.turn_page()? {
-            pieces.push(self.elements(0, self.starts[0])?);
+        if self.next == self.end()
+            && picks.is_none_or(|picks| picks.last() == Some(&(rows as u32 - 1)))
+        {
+            let mut pieces = vec![elements];
+            while self.next == self.end() && self.turn_page()? {
+                pieces.push(self.elements(0, self.starts[0], None)?);
+            }
+            elements = concat(&Vec::from_iter(pieces.iter().map(AsRef::as_ref)))?;
+            offsets[valid.len()] = elements.len() as i32;
         }
-        let elements = concat(&Vec::from_iter(pieces.iter().map(AsRef::as_ref)))?;
-        offsets[rows] = elements.len() as i32;
-        let lists = Column::flat(list_array(OffsetBuffer::new(offsets.into()), elements, nulls)?);
-        picks.map_or_else(
-            || Ok(lists.clone()),
-            |picks| lists.take(&UInt32Array::from(picks.to_vec())),
-        )
+        let offsets = OffsetBuffer::new(offsets.into());
+        Ok(Column::flat(list_array(offsets, elements, bits::nulls_unless(valid))?))
     }
 }

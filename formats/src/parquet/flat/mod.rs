@@ -239,6 +239,10 @@ impl Decoder for FlatDecoder {
             BooleanBuffer::collect_bool(picks.len(), |at| nulls.is_valid(picks[at] as usize));
         self.decode(Wanted { values, positions: Some(&positions), nulls: Some(valid.into()) })
     }
+
+    fn dictionary(&self) -> Option<ArrayRef> {
+        self.dictionary.as_ref().map(|dictionary| dictionary.values.clone())
+    }
 }
 
 /// For each row, how many before it have values. A null row gets the position of some value.
