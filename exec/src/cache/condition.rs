@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use firesteel_core::{DataType, Result, Value};
 use firesteel_plan::Expr;
-use firesteel_plan::table::{Interval, Intervals, KeyBitmap, Stage};
+use firesteel_plan::table::{Interval, Intervals, KeyBitmap, Stage, StagedFilter};
 
 use super::block::Packed;
 use super::code_test::{CodeTest, CodeTests};
@@ -22,6 +22,8 @@ pub(super) struct Condition {
     of_numbers: Option<Test>,
     /// The stage as a test of the codes of the last dictionary seen.
     of_codes: Option<Arc<CodeTest>>,
+    /// If it is an `OR` of mostly comparisons, the filter of each branch, once that is needed.
+    pub branches: Option<Vec<StagedFilter<Condition>>>,
 }
 
 /// The numbers that pass, of a narrow column. Null never does.
@@ -45,6 +47,7 @@ impl Condition {
             is_comparison: Intervals::of(&stage.conditions[0]).is_some(),
             of_numbers: keys.map(Test::Among).or_else(|| ranges_of(&stage.conditions)),
             of_codes: None,
+            branches: branches_of(stage).map(|_| vec![]),
         }
     }
 
@@ -78,6 +81,15 @@ impl Condition {
         self.of_codes.take_if(|it| !Arc::ptr_eq(values, &it.values));
         self.of_codes.get_or_insert_with(|| shared.of(stage, values)).meet(stage, rows)
     }
+}
+
+/// The branches of a stage that is a short `OR`, at least half of whose parts are comparisons.
+pub(super) fn branches_of(stage: &Stage) -> Option<&[Expr]> {
+    let ([only], true) = (&stage.conditions[..], stage.is_harmless) else { return None };
+    let branches = only.as_call("or").filter(|branches| branches.len() <= MAX_RANGES)?;
+    let parts = Vec::from_iter(branches.iter().flat_map(Expr::conjuncts));
+    let comparisons = parts.iter().filter_map(Intervals::of).count();
+    (2 * comparisons >= parts.len()).then_some(branches)
 }
 
 /// The column of a stage that may run on any values of it.

@@ -94,7 +94,8 @@ impl Narrow {
             _ => 8,
         };
         // Values that get no narrower stay as they are, so that reading them needs no copy.
-        let base = if width == meaning.width() && least >= 0 { 0 } else { least };
+        // Offsets of a whole word wrap around, and so reach negative numbers too.
+        let base = if width == meaning.width() && (least >= 0 || width == 8) { 0 } else { least };
         let offsets = match width {
             1 => Offsets::U8(offsets_from(base, &numbers)),
             2 => Offsets::U16(offsets_from(base, &numbers)),
@@ -148,7 +149,7 @@ impl Narrow {
         self.drop_nulls(mask);
         if !clipped.contains(&self.range) {
             with_offsets!(self, offsets => {
-                let lane = |from: i64, to: i64| Lane::truncate(to.abs_diff(from));
+                let lane = |from: i64, to: i64| Lane::truncate(to.wrapping_sub(from) as u64);
                 let spans = clipped.iter().map(|&(start, end)| (lane(self.base, start), lane(start, end)));
                 masks::keep_within(offsets, &spans.collect::<Vec<_>>(), mask);
             });

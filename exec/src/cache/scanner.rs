@@ -52,8 +52,7 @@ impl<'a> Scanner<'a> {
         output: &mut dyn Output,
     ) -> Result<Flow> {
         check_cancelled()?;
-        let &Opened { spec: BlockScan { ref positions, .. }, ref code_tests, batch_rows, .. } =
-            self.scan;
+        let &Opened { spec: BlockScan { ref positions, .. }, batch_rows, .. } = self.scan;
         let loaded;
         let (block, columns): (_, Vec<_>) = match chunk.as_block() {
             Some(block) => (block, positions.iter().map(|&at| &block.columns[at]).collect()),
@@ -64,11 +63,11 @@ impl<'a> Scanner<'a> {
         };
         let mask = match rows {
             Sought::Passing { threshold } => {
-                let filter = self.filter()?;
+                let (scan, filter) = (self.scan, self.filter()?);
                 if let Some(threshold) = threshold {
                     filter.set_threshold(threshold, |stage| Condition::new(stage, None))?;
                 }
-                let mut selection = Selection::all(&block.layout, &columns, code_tests, batch_rows);
+                let mut selection = Selection::all(&block.layout, &columns, scan);
                 filter.run(&mut selection)?;
                 selection.mask
             }
