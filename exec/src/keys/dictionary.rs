@@ -42,6 +42,18 @@ impl DistinctDictionary {
         lock(&DECLARED).iter().find(is_it).cloned()
     }
 
+    /// The memory that the hashes of `values` may come to take. It is reserved with the values.
+    pub fn digest_bytes(values: &ArrayRef) -> usize {
+        Self::find(values).map_or(0, |_| size_of::<u32>() * values.len())
+    }
+
+    /// Frees the hashes of `values`, which are about to be dropped.
+    pub fn forget(values: &ArrayRef) {
+        if let Some(own) = Self::find(values) {
+            lock(&DECLARED).retain(|known| !Arc::ptr_eq(known, &own));
+        }
+    }
+
     /// The hashes of the values, which `compute` gives. Those of the first seed are remembered.
     pub fn digests(
         &self,

@@ -7,6 +7,7 @@ use super::budget::Count;
 use super::spill::{Spilled, Spiller};
 use super::{Budget, Reservation, batch_bytes, compact};
 use crate::Runtime;
+use crate::keys::DistinctDictionary;
 use crate::observe::{Meter, spill_began};
 
 /// One worker's store of batches: in memory while the budget allows, and then on disk.
@@ -121,12 +122,22 @@ impl SpillBuffer {
             self.dictionaries.resize(self.dictionaries.len().max(at + 1), None);
             let last = &mut self.dictionaries[at];
             if !last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.values, values)) {
-                let _room = self.budget.try_reserve(self.count, array_bytes(values))?;
+                let bytes = array_bytes(values) + DistinctDictionary::digest_bytes(values);
+                let _room = self.budget.try_reserve(self.count, bytes)?;
                 *last = Some(Arc::new(Dictionary { values: values.clone(), _room }));
             }
             counted.extend(last.clone());
         }
         Some(Room { _rows: room, _dictionaries: counted })
+    }
+}
+
+impl Drop for Dictionary {
+    /// If this is the last use of a cached table's values, their hashes go with them.
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.values) == 1 {
+            DistinctDictionary::forget(&self.values);
+        }
     }
 }
 
