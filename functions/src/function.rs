@@ -154,6 +154,11 @@ impl Function {
         Self { packer: Some(Box::new(pack)), ..self }
     }
 
+    /// Whether only the engine may call it, so that a query cannot name it.
+    pub fn is_internal(&self) -> bool {
+        self.summary.is_empty() && !self.is_users
+    }
+
     /// Applies the type rule.
     ///
     /// The caller casts the arguments to [`Bound::arguments`] and, if that changed any, binds again.

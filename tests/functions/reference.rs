@@ -47,6 +47,19 @@ fn no_name_is_defined_twice() {
 }
 
 #[test]
+fn a_query_cannot_name_an_internal_function() {
+    let all = builtins().iter().flat_map(|(_, functions)| functions);
+    let names: Vec<_> = all.filter(|it| it.is_internal()).map(|it| &*it.name).collect();
+    assert!(names.contains(&"may_hold"));
+    for name in names {
+        for sql in [format!("SELECT {name}(true)"), format!("DESCRIBE FUNCTION {name}")] {
+            let error = firesteel::Session::new().sql(&sql).count().unwrap_err().to_string();
+            assert!(error.contains(&format!("there is no function `{name}`")), "{error}");
+        }
+    }
+}
+
+#[test]
 fn the_page_is_up_to_date() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/functions.md");
     if std::env::var_os("FIRESTEEL_REGENERATE").is_some() {
@@ -60,7 +73,7 @@ fn the_page_is_up_to_date() {
 fn families() -> impl Iterator<Item = (&'static str, Vec<&'static Function>)> {
     builtins().iter().map(|(title, functions)| {
         let functions = functions.iter().map(|function| &**function);
-        (*title, functions.filter(|function| !function.summary.is_empty()).collect())
+        (*title, functions.filter(|function| !function.is_internal()).collect())
     })
 }
 

@@ -32,9 +32,7 @@ fn generated_functions_are_up_to_date() {
 
 fn source() -> String {
     let is_wanted = |function: &&Function| {
-        is_word(&function.name)
-            && !function.summary.is_empty()
-            && !BY_HAND.contains(&&*function.name)
+        is_word(&function.name) && !function.is_internal() && !BY_HAND.contains(&&*function.name)
     };
     let all = builtins().iter().flat_map(|(_, family)| family).map(|function| &**function);
     let mut functions: Vec<_> = all.filter(is_wanted).collect();

@@ -24,8 +24,8 @@ impl Session {
     }
 
     pub(super) fn describe_function(&self, name: &str) -> Result<DataFrame> {
-        let function =
-            self.catalog().function(name).or_else(|| builtin(&name.to_lowercase()).cloned());
+        let public = || builtin(&name.to_lowercase()).filter(|it| !it.is_internal()).cloned();
+        let function = self.catalog().function(name).or_else(public);
         let special = SPECIAL_FORMS.into_iter().find(|form| same_name(name_in(form.0), name));
         let (usage, summary) =
             (function.as_ref().map(|it| (&*it.usage, it.summary)))
@@ -68,7 +68,7 @@ impl Session {
         if *listing != Listing::UserFunctions {
             names.extend(SPECIAL_FORMS.map(|(usage, _)| name_in(usage).to_owned()));
             let all = builtins().iter().flat_map(|(_, functions)| functions);
-            for function in all.filter(|function| !function.summary.is_empty()) {
+            for function in all.filter(|function| !function.is_internal()) {
                 names.extend(
                     function.aliases.iter().chain([&&*function.name]).map(|name| name.to_string()),
                 );

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use firesteel_core::{DataType, Origin, Value};
-use firesteel_functions::{Function, Settings};
+use firesteel_functions::{Function, Settings, builtin};
 
 use super::{Name, Relation, drop_nested};
 
@@ -143,9 +143,11 @@ impl Expression {
         Self { kind: Arc::new(kind), origin }
     }
 
-    /// A plain call of the function or operator `name`.
+    /// A plain call of the function or operator `name`, which may be an internal one.
     pub fn call(name: &str, arguments: Vec<Expression>, origin: Origin) -> Self {
-        let call = FunctionCall::new(Callee::Named(name.into()), arguments);
+        let internal = builtin(name).filter(|function| function.is_internal()).cloned();
+        let callee = internal.map_or_else(|| Callee::Named(name.into()), Callee::Given);
+        let call = FunctionCall::new(callee, arguments);
         Self::new(ExpressionKind::Call(call), origin)
     }
 }

@@ -52,7 +52,8 @@ impl<'a> Resolver<'a> {
             Callee::Given(function) => Some(function.clone()),
             Callee::Named(name) => {
                 let name = name.to_lowercase();
-                self.analyzer.context.function(&name).or_else(|| builtin(&name).cloned())
+                let public = || builtin(&name).filter(|function| !function.is_internal()).cloned();
+                self.analyzer.context.function(&name).or_else(public)
             }
         }
     }
@@ -238,7 +239,7 @@ pub(super) fn refuse_aggregate_clauses(call: &FunctionCall) -> Result<()> {
 
 pub(super) fn unknown_function(name: &str) -> Error {
     let documented =
-        builtins().iter().flat_map(|(_, functions)| functions).filter(|f| !f.summary.is_empty());
+        builtins().iter().flat_map(|(_, functions)| functions).filter(|f| !f.is_internal());
     let known =
         documented.flat_map(|function| function.aliases.iter().copied().chain([&*function.name]));
     let known = known.filter(|name| name.starts_with(char::is_alphabetic));
