@@ -150,6 +150,11 @@ impl DataType {
         matches!(self, Self::Array(_) | Self::Map(..) | Self::Struct(_))
     }
 
+    /// Whether values may have any size, as strings, binary values and nested ones do.
+    pub fn is_variable_width(&self) -> bool {
+        self.is_nested() || matches!(self, Self::String | Self::Binary)
+    }
+
     /// Whether `test` holds for this type or any type inside it.
     pub fn contains(&self, test: &dyn Fn(&Self) -> bool) -> bool {
         test(self)

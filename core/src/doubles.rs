@@ -45,12 +45,11 @@ pub fn divide(dividend: i64, divisor: i64) -> (i64, i64) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(2000) })]
+        #![proptest_config(ProptestConfig::with_cases(2000))]
 
         #[test]
         fn divides_as_integers_do(a in -REACH..REACH, b in 1..REACH, shifts in [0..50u32, 0..50u32], off in -1..=1i64) {

@@ -95,12 +95,11 @@ pub fn integer_view(number: i64) -> ([u64; 2], bool) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use crate::{decimal_string, write_integer};
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(1000) })]
+        #![proptest_config(ProptestConfig::with_cases(1000))]
 
         #[test]
         fn numbers_are_formatted_as_by_std(bits: i128, shift in 50..128, scale in 1..12u8) {

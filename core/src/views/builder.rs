@@ -188,12 +188,11 @@ fn offset_in(whole: &[u8], part: &[u8]) -> Option<usize> {
 mod tests {
     use arrow::array::StringViewArray;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(64) })]
+        #![proptest_config(ProptestConfig::with_cases(64))]
 
         #[test]
         fn builds_what_arrow_builds(cuts in prop::collection::vec(("[a-zé€]{0,20}", 0..8usize), 0..20)) {

@@ -59,13 +59,10 @@ fn nth_bit(word: u64, skipped: usize) -> usize {
 mod tests {
     use fearless_simd::dispatch;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
         #[test]
         fn counts_as_decoding_does(text in "a{0,70}[aé€𝄞]{0,70}", end in 0..300usize, count in 0..100usize) {
             let text = Padded::from(text.as_str()).slice(0..text.floor_char_boundary(end));

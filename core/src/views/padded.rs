@@ -146,12 +146,11 @@ impl<'a> Input<'a> for Padded<'a> {
 mod tests {
     use arrow::array::StringViewArray;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(64) })]
+        #![proptest_config(ProptestConfig::with_cases(64))]
 
         #[test]
         fn does_what_a_str_does(texts in prop::collection::vec("[@-}]{0,14}|[aZé€𝄞]{0,70}", 1..9), cut in 0..90usize) {

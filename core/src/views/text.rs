@@ -103,11 +103,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(1),
-            cases: 64,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(64))]
 
         #[test]
         fn cuts_are_valid_and_equal_to_slices(pieces in prop::collection::vec("[a-cé✓]{0,15}", 0..9)) {

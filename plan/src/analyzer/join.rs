@@ -161,11 +161,8 @@ fn as_of(comparison: &Expr, sides: [&Rows; 2], kind: &JoinKind) -> Result<JoinKi
     if comparison.is_volatile() || comparison.subqueries().next().is_some() {
         return Err(refusal("cannot hold a random value or a subquery"));
     }
-    let side_of = |operand: &Expr| {
-        let used = operand.columns();
-        let covers = |side: &&Rows| used.iter().all(|column| side.attributes().contains(column));
-        sides.iter().position(covers).filter(|_| !used.is_empty())
-    };
+    let sides = sides.map(Rows::attributes);
+    let side_of = |operand: &Expr| operand.side_among([&sides[0], &sides[1]]);
     let (operands, comparison) = match Comparison::of(comparison) {
         Some((a, it, b)) if (side_of(a), side_of(b)) == (Some(0), Some(1)) => ([a, b], it),
         Some((a, it, b)) if (side_of(a), side_of(b)) == (Some(1), Some(0)) => {

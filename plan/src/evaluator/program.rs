@@ -82,10 +82,7 @@ impl Program {
     /// The pace at which to compute `results`.
     pub fn pace(&self, results: &[NodeId]) -> Pace {
         let varies = self.nodes.iter().any(|node| match &node.operation {
-            Operation::Call(call, _) => {
-                call.returns.is_nested()
-                    || matches!(call.returns, DataType::String | DataType::Binary)
-            }
+            Operation::Call(call, _) => call.returns.is_variable_width(),
             _ => false,
         });
         let is_repeatable = self.nodes.iter().all(|node| match &node.operation {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
-use firesteel_core::{DataType, Result};
+use firesteel_core::Result;
 use recursive::recursive;
 use smallvec::{SmallVec, smallvec};
 
@@ -21,12 +21,8 @@ pub(crate) const MAX_LINK_NODES: usize = 32;
 impl CallExpr {
     /// Roughly how much work a row is, apart from the arguments.
     pub(crate) fn cost(&self) -> usize {
-        let is_dear = |data_type: &DataType| match data_type {
-            DataType::String | DataType::Binary => true,
-            other => other.is_nested(),
-        };
-        let has_dear = is_dear(&self.returns)
-            || self.arguments.iter().any(|argument| is_dear(argument.data_type()));
+        let has_dear = self.returns.is_variable_width()
+            || self.arguments.iter().any(|argument| argument.data_type().is_variable_width());
         // Padding mostly gives its argument back, and must not keep a filter from its scan.
         let is_cheap = self.is("get_field")
             || self.is(PAD_CHARS)

@@ -25,6 +25,15 @@ pub struct Join {
 /// The function that tests a condition ahead of its turn: it is true where the condition fails.
 pub const MAY_HOLD: &str = "may_hold";
 
+impl Expr {
+    /// Which of a join's two inputs, with these columns, it is computed from, if it uses just one.
+    pub fn side_among(&self, sides: [&[Attribute]; 2]) -> Option<usize> {
+        let columns = self.columns();
+        let covers = |side: &&[Attribute]| columns.iter().all(|column| side.contains(column));
+        sides.iter().position(covers).filter(|_| !columns.is_empty() && !self.is_volatile())
+    }
+}
+
 /// Which rows a join gives.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum JoinKind {

@@ -122,7 +122,6 @@ mod tests {
     use firesteel_core::DataType;
     use firesteel_core::rows::Rows;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::scan::Marks;
@@ -133,7 +132,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(96) })]
+        #![proptest_config(ProptestConfig::with_cases(96))]
 
         #[test]
         fn whole_columns_give_what_each_row_does(

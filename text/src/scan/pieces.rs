@@ -64,13 +64,10 @@ mod tests {
     use arrow::array::{StringViewArray, UInt32Array};
     use firesteel_core::Column;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
         #[test]
         fn finds_what_a_search_of_each_row_does(
             texts in prop::collection::vec("[abc]{0,20}", 8),

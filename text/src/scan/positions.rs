@@ -143,11 +143,7 @@ mod tests {
     use crate::scan::ByteClass;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(1),
-            cases: 64,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(64))]
 
         #[test]
         fn every_instruction_set_finds_the_members(bytes: Vec<u8>, ascii: u128, others: bool) {

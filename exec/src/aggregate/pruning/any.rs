@@ -2,8 +2,11 @@
 
 use std::sync::OnceLock;
 
+use fearless_simd::dispatch;
+use firesteel_core::simd::level;
 use firesteel_core::{Batch, Flow, Result};
 use firesteel_plan::Expr;
+use firesteel_text::scan::Positions;
 
 use super::KeyHasher;
 use crate::aggregate::Aggregation;
@@ -145,15 +148,9 @@ impl<'a> Choice<'a> {
 
     /// Which of `hashes` are chosen.
     fn rows(&self, hashes: &[u32]) -> Vec<u32> {
-        const STRIDE: usize = 16;
-        let (has_low_bits, mut rows) = (&*self.has_low_bits, vec![]);
-        for (start, chunk) in (0..).step_by(STRIDE).zip(hashes.chunks(STRIDE)) {
-            if chunk.iter().fold(false, |any, &hash| any | has_low_bits[usize::from(hash as u16)]) {
-                let chosen =
-                    (start..).zip(chunk).filter(|it| self.sorted.binary_search(it.1).is_ok());
-                rows.extend(chosen.map(|(row, _)| row));
-            }
-        }
-        rows
+        let (has_low_bits, mut likely) = (&*self.has_low_bits, Positions::default());
+        dispatch!(level(), simd => likely.find(simd, hashes, |it| has_low_bits[usize::from(it as u16)]));
+        let is_chosen = |row: &u32| self.sorted.binary_search(&hashes[*row as usize]).is_ok();
+        likely.iter().copied().filter(is_chosen).collect()
     }
 }

@@ -86,9 +86,7 @@ impl PlannedJoin {
 impl Sides<'_> {
     /// The input that `expr` is computed from, if it uses just one.
     pub fn of(self, expr: &Expr) -> Option<usize> {
-        let columns = expr.columns();
-        let covers = |side: &&[Attribute]| columns.iter().all(|column| side.contains(column));
-        self.0.iter().position(covers).filter(|_| !columns.is_empty() && !expr.is_volatile())
+        expr.side_among(self.0)
     }
 
     /// The operand of the left input, that of the right, and whether that is the other way round.

@@ -83,8 +83,6 @@ fn independent_nodes_overlap() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-
     #[test]
     fn each_node_runs_all_its_tasks_once_and_after_its_dependencies(
         threads in 1..6usize,

@@ -5,7 +5,6 @@ use firesteel_core::views::Text;
 use firesteel_core::{DataType, Schema};
 use jiff::tz::TimeZone;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::cells::FormatOptions;
@@ -48,7 +47,7 @@ fn line() -> impl Strategy<Value = [String; 4]> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(16) })]
+    #![proptest_config(ProptestConfig::with_cases(16))]
 
     #[test]
     fn runs_give_the_same_rows_types_and_faults(

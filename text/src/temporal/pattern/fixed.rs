@@ -129,14 +129,11 @@ mod tests {
     use arrow::array::{AsArray, Int64Array};
     use firesteel_core::TimeUnit::Micros;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::temporal::{Pattern, Zone};
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
         #[test]
         fn writes_and_reads_as_the_items_do(
             pattern in prop::sample::select(vec!["dd/MM/yyyy HH:mm:ss", "yyyyMMdd", "HH'h'mm.SSS", "yyyy年MM ss.SSSSSS"]),
