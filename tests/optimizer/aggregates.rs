@@ -54,6 +54,43 @@ fn reusing_rows_changes_no_result() {
 }
 
 #[test]
+fn modes_from_counts_break_ties_as_others_do() {
+    let values = ["b", "string(b * c)", "(b - 1) * 0D", "b / 2.0", "if(a = 1, null, b > c)"];
+    for (value, keys) in
+        values.into_iter().flat_map(|it| ["", "group by a, c"].map(|keys| (it, keys)))
+    {
+        let calls =
+            format!("mode({value}), mode() within group (order by {value} desc), avg(c), count(*)");
+        for rows in ["w", "cached", "w where a + b > 99"] {
+            assert!(check(&format!("select {calls} from {rows} {keys}"), "mode_by_count"));
+        }
+    }
+    let spread = "select mode(id * id % 37), mode() within group (order by id * id % 37 desc) \
+                  from range(0, 3000, 1, 7) group by id % 11";
+    assert!(check(spread, "mode_by_count"));
+}
+
+#[test]
+fn a_pivot_of_few_values_has_the_cells_of_one_of_many() {
+    let (session, unused) =
+        (session(true), Vec::from_iter((10..30).map(|n| n.to_string())).join(", "));
+    for (calls, cells) in [
+        ("sum(c)", "`1`, `2`, `9`"),
+        ("count(c)", "`1`, `2`, `9`"),
+        ("6 / count(*) as x, avg(c) filter (where c > 1) as y", "`1_x`, `2_y`, `9_x`, `9_y`"),
+        ("count(*) as x, sort_array(collect_list(c)) as y", "`1_x`, `2_y`, `9_x`, `9_y`"),
+    ] {
+        for rows in ["u", "w", "(select b, c from w where a = 7)"] {
+            let [few, many] = [String::new(), format!(", {unused}")].map(|more| {
+                let pivot = format!("{rows} pivot ({calls} for b in (1, 2, 9{more}))");
+                sorted_rows(&session, &format!("select {cells} from {pivot}")).unwrap()
+            });
+            assert_eq!(few, many, "{calls} of {rows}");
+        }
+    }
+}
+
+#[test]
 fn distinct_aggregates_match_each_one_alone() {
     let calls = [
         "count(distinct b)",

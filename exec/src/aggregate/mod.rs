@@ -27,6 +27,8 @@ pub(crate) struct Aggregation<'a> {
     pub calls: &'a [AggregateCall],
     pub pruning: Option<&'a GroupPruning>,
     pub input: &'a [Attribute],
+    /// The projections that make the input, if it repeats each row for several grouping sets.
+    pub sets: &'a [Vec<Expr>],
 }
 
 impl Aggregation<'_> {

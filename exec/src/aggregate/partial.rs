@@ -1,4 +1,5 @@
-use firesteel_core::{Batch, Flow, Result};
+use firesteel_core::{Batch, Column, Flow, Result, Value};
+use firesteel_plan::Expr;
 
 use super::pre_aggregator::PreAggregator;
 use super::{Aggregation, pruning};
@@ -10,11 +11,38 @@ pub(crate) struct PartialAggregate<'a> {
     aggregation: Aggregation<'a>,
     states: &'a dyn Sink,
     runtime: &'a Runtime,
+    /// A column of the input that is a key, and the constant that it is in each grouping set.
+    tags: Option<(usize, Vec<&'a Value>)>,
 }
+
+/// More grouping sets than this share tables.
+const MOST_TABLES: usize = 8;
 
 impl<'a> PartialAggregate<'a> {
     pub fn new(aggregation: Aggregation<'a>, states: &'a dyn Sink, runtime: &'a Runtime) -> Self {
-        Self { aggregation, states, runtime }
+        let Aggregation { keys, input, sets, .. } = aggregation;
+        let tags_in = |key: &Expr| {
+            let at = input.iter().position(|column| Some(column) == key.as_column())?;
+            let tags: Vec<_> =
+                sets.iter().map(|set| set[at].as_literal()).collect::<Option<_>>()?;
+            (tags.len() > 1 && tags[0] != tags[1]).then_some((at, tags))
+        };
+        Self { aggregation, states, runtime, tags: keys.iter().rev().find_map(tags_in) }
+    }
+
+    /// How many tables a worker has. Each grouping set gets its own, or else one with nearly unique
+    /// keys would make the others bypass theirs.
+    fn tables(&self) -> usize {
+        let tags = self.tags.as_ref().filter(|_| !self.is_ordered());
+        tags.map_or(1, |(_, tags)| tags.len().min(MOST_TABLES))
+    }
+
+    /// The number of the grouping set that all of `batch` is of, or else zero.
+    fn set_of(&self, batch: &Batch) -> usize {
+        let Some((at, tags)) = &self.tags else { return 0 };
+        let Column::Constant { value, .. } = &batch.columns()[*at] else { return 0 };
+        let tag = Value::read(value, &self.aggregation.input[*at].data_type, 0);
+        tags.iter().position(|own| **own == tag).unwrap_or(0)
     }
 
     /// Folds all the rows of `source`.
@@ -36,7 +64,7 @@ impl Sink for PartialAggregate<'_> {
         Box::new(PartialWriter {
             sink: self,
             states: self.states.writer(),
-            pre_aggregator: None,
+            pre_aggregators: (0..self.tables()).map(|_| None).collect(),
             partition: 0,
         })
     }
@@ -45,7 +73,7 @@ impl Sink for PartialAggregate<'_> {
 struct PartialWriter<'a> {
     sink: &'a PartialAggregate<'a>,
     states: Box<dyn Writer + 'a>,
-    pre_aggregator: Option<PreAggregator>,
+    pre_aggregators: Vec<Option<PreAggregator>>,
     partition: usize,
 }
 
@@ -58,42 +86,37 @@ impl PartialWriter<'_> {
         Ok(())
     }
 
-    fn write_in_slices(
-        &mut self,
-        partition: usize,
-        batch: &Batch,
-        mut rows: usize,
-    ) -> Result<Flow> {
+    fn fold(&mut self, table: usize, batch: &Batch) -> Result<()> {
+        let (PartialAggregate { aggregation, runtime, .. }, tables) =
+            (self.sink, self.pre_aggregators.len());
         let mut slices = batch.slices();
-        while let Some(slice) = slices.next(rows) {
-            let _: Flow = self.write(partition, slice.into_owned())?;
-            rows = self.pre_aggregator.as_ref().map_or(rows, PreAggregator::rows_at_once);
+        loop {
+            let pre_aggregator = match &mut self.pre_aggregators[table] {
+                Some(pre_aggregator) => pre_aggregator,
+                none => none.insert(PreAggregator::new(*aggregation, tables, runtime)?),
+            };
+            let Some(slice) = slices.next(pre_aggregator.rows_at_once()) else { return Ok(()) };
+            match pre_aggregator.fold(&slice)? {
+                Some(states) => self.pass_on(states)?,
+                None => self.fold(table, &slice)?,
+            }
         }
-        Ok(Flow::More)
     }
 
     fn flush(&mut self) -> Result<()> {
-        let states = self.pre_aggregator.as_mut().map_or(Ok(vec![]), PreAggregator::flush)?;
-        self.pass_on(states)
+        for table in 0..self.pre_aggregators.len() {
+            let states =
+                self.pre_aggregators[table].as_mut().map_or(Ok(vec![]), PreAggregator::flush)?;
+            self.pass_on(states)?;
+        }
+        Ok(())
     }
 }
 
 impl Writer for PartialWriter<'_> {
     fn write(&mut self, partition: usize, batch: Batch) -> Result<Flow> {
         self.partition = partition;
-        let PartialAggregate { aggregation, runtime, .. } = self.sink;
-        let pre_aggregator = match &mut self.pre_aggregator {
-            Some(pre_aggregator) => pre_aggregator,
-            None => self.pre_aggregator.insert(PreAggregator::new(*aggregation, runtime)?),
-        };
-        let rows = pre_aggregator.rows_at_once();
-        if rows < batch.rows() {
-            return self.write_in_slices(partition, &batch, rows);
-        }
-        let Some(states) = pre_aggregator.fold(&batch)? else {
-            return self.write(partition, batch);
-        };
-        self.pass_on(states)?;
+        self.fold(self.sink.set_of(&batch) % self.pre_aggregators.len(), &batch)?;
         Ok(Flow::More)
     }
 

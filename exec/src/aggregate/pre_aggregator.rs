@@ -60,7 +60,8 @@ const LIST_BYTES: usize = 4 << 20;
 const LIST_ROWS: usize = 64;
 
 impl PreAggregator {
-    pub fn new(aggregation: Aggregation<'_>, runtime: &Runtime) -> Result<Self> {
+    /// One of so many `tables` that a worker has.
+    pub fn new(aggregation: Aggregation<'_>, tables: usize, runtime: &Runtime) -> Result<Self> {
         let states = States::new(aggregation)?;
         Ok(Self {
             table: GroupTable::new(&aggregation.key_types()),
@@ -77,7 +78,7 @@ impl PreAggregator {
             rows_to_skip: 0,
             room: runtime.budget().reservation(),
             // A table needs several times its size as it grows.
-            most_bytes: runtime.budget().worker_share() / 4,
+            most_bytes: runtime.budget().worker_share() / 4 / tables,
         })
     }
 

@@ -63,8 +63,9 @@ pub(super) fn step<'a>(
     runtime: &Runtime,
 ) -> Result<Opened<'a>> {
     if let Step::PartialAggregate { keys, calls, pruning } = &plan.step {
-        let aggregation =
-            Aggregation { keys, calls, pruning: pruning.as_ref(), input: &plan.input().output };
+        let (pruning, input) = (pruning.as_ref(), &plan.input().output);
+        let sets = if let Step::Project(sets) = &plan.input().step { &sets[..] } else { &[] };
+        let aggregation = Aggregation { keys, calls, pruning, input, sets };
         let input = inputs.remove(0).into_pipeline(runtime)?;
         return Ok(Opened::PartialAggregate { plan, aggregation, input });
     }

@@ -99,6 +99,25 @@ impl KeyColumn {
         }
     }
 
+    /// As [`of`](Self::of), but decimals that fit a word become one, and so may index an array.
+    pub fn narrowed(column: &Column) -> Result<Self> {
+        let mut key = Self::of(column)?;
+        if let KeyValues::I128(digits) = &key.values
+            && Self::narrowed_width(column.values().data_type()) == Some(size_of::<i64>())
+        {
+            key.values = KeyValues::I64(digits.iter().copied().map(truncate).collect());
+        }
+        Ok(key)
+    }
+
+    /// The [`width`](Self::width) of a [`narrowed`](Self::narrowed) value.
+    pub fn narrowed_width(data_type: &Arrow) -> Option<usize> {
+        match data_type {
+            Arrow::Decimal128(..=18, _) => Some(size_of::<i64>()),
+            other => Self::width(other),
+        }
+    }
+
     pub fn rows(&self) -> usize {
         with_numbers!(&self.values, numbers => numbers.len(), bytes => bytes.len())
     }

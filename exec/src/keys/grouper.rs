@@ -63,7 +63,8 @@ impl Grouper {
 
 impl ByValue {
     fn new(types: &[DataType]) -> Self {
-        let widths: Vec<_> = types.iter().map(|key| KeyColumn::width(&key.to_arrow())).collect();
+        let widths: Vec<_> =
+            types.iter().map(|key| KeyColumn::narrowed_width(&key.to_arrow())).collect();
         let strings = widths.iter().map(|width| width.is_none().then(StringIds::new)).collect();
         let mut steps = vec![];
         if !matches!(widths[..], [] | [None]) {
@@ -117,7 +118,7 @@ impl ByValue {
                         Vec::from_iter((index > 0).then(|| KeyColumn::from(ids.to_vec())));
                     for (column, strings) in columns.by_ref().take(*count) {
                         packed.push(match strings {
-                            None => KeyColumn::of(column)?,
+                            None => KeyColumn::narrowed(column)?,
                             Some(strings) => {
                                 let mut numbers = vec![0; ids.len()];
                                 strings.number(column, &mut numbers)?;

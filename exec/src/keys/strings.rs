@@ -24,6 +24,9 @@ pub(super) struct StringIds {
     long_rows: Positions,
 }
 
+/// A dictionary of so few values is quicker to compare with the last than to number again.
+const FEW_VALUES: usize = 32;
+
 /// A short key's tag is its length, which leaves these free.
 const LONG_TAG: u64 = 13;
 const NULL_TAG: u64 = 14;
@@ -79,7 +82,9 @@ impl StringIds {
     /// A large dictionary earns its cache only once a second batch shows that it is shared.
     fn cache_for(&mut self, values: &ArrayRef, rows: usize) -> Result<Option<IdCache>> {
         let last = self.dictionary.replace(values.clone());
-        let is_same = last.is_some_and(|last| Arc::ptr_eq(&last, values));
+        let is_same = last.is_some_and(|last| {
+            Arc::ptr_eq(&last, values) || values.len() <= FEW_VALUES && *last == **values
+        });
         match self.by_code.take() {
             Some(cache) if is_same => Ok(Some(cache)),
             _ if values.len() > IdCache::MAX_CODES => Ok(None),

@@ -1,14 +1,14 @@
 //! `min` and `max` of values that have no fixed width, compared by normalized key prefixes.
 
-use std::sync::Arc;
+use std::cmp::Ordering;
 
-use arrow::array::{Array, ArrayRef, BinaryViewArray};
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::NullBuffer;
 use firesteel_core::rows::byte_views;
 use firesteel_core::views::INLINE_BYTES;
 use firesteel_core::{Column, DataType, Result};
 
-use super::codec::Codec;
+use super::codec::{Codec, as_strings};
 use super::slots::Slots;
 use crate::{Accumulator, Groups};
 
@@ -51,7 +51,8 @@ impl<const MAX: bool> BestBytes<MAX> {
             let wins = if prefix != *held {
                 (prefix > *held) == MAX
             } else {
-                let beats = |best: &[u8]| if MAX { value(row) > best } else { value(row) < best };
+                let wanted = if MAX { Ordering::Greater } else { Ordering::Less };
+                let beats = |best: &[u8]| compare_past_prefix(value(row), best) == wanted;
                 prefix as u8 == CUT && self.best.get(group).is_none_or(beats)
             };
             if wins {
@@ -79,6 +80,16 @@ fn prefix(value: &[u8]) -> u128 {
     let mut head = [0; size_of::<u128>()];
     head[..value.len()].copy_from_slice(value);
     u128::from_be_bytes(head) | (value.len() as u128 + 1)
+}
+
+/// Orders values whose prefixes are equal and cut. The next word mostly settles that, without a call.
+#[inline(always)]
+fn compare_past_prefix(a: &[u8], b: &[u8]) -> Ordering {
+    let [a, b] = [a, b].map(|value| &value[size_of::<u128>() - 1..]);
+    match (a.first_chunk(), b.first_chunk()) {
+        (Some(x), Some(y)) if x != y => u64::from_be_bytes(*x).cmp(&u64::from_be_bytes(*y)),
+        _ => a.cmp(b),
+    }
 }
 
 impl<const MAX: bool> Accumulator for BestBytes<MAX> {
@@ -110,12 +121,11 @@ impl<const MAX: bool> Accumulator for BestBytes<MAX> {
     }
 
     fn finish(self: Box<Self>, groups: usize) -> Result<ArrayRef> {
-        let best = self.best.all(groups);
-        Ok(match &self.codec {
-            Some(codec) => codec.decode(best)?,
-            None if self.is_string => Arc::new(best.collect::<BinaryViewArray>().to_string_view()?),
-            None => Arc::new(best.collect::<BinaryViewArray>()),
-        })
+        let Some(codec) = &self.codec else {
+            let best = self.best.to_array(groups)?;
+            return if self.is_string { as_strings(&best) } else { Ok(best) };
+        };
+        codec.decode(self.best.all(groups))
     }
 
     fn bytes(&self) -> usize {

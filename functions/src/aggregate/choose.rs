@@ -1,8 +1,9 @@
 //! Aggregates that give the value of one of a group's rows.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, Int64Array, UInt32Array};
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array, UInt32Array};
 use arrow::compute::{SortOptions, take};
 use firesteel_core::rows::{natives, nulls_of};
 use firesteel_core::{Column, DataType, Result, Value};
@@ -37,7 +38,15 @@ pub(super) fn functions() -> Vec<Function> {
                 "The value in a row with the greatest key, or an array from the `count` greatest.",
             )
             .example("max_by(x, k) FROM VALUES ('oak', 30), ('elm', 20) AS t(x, k)", "oak"),
+        Function::aggregate("mode_by_count(value, count, descending)", by_count),
     ]
+}
+
+/// `mode` of values that are distinct and not null, each with the count of its rows.
+fn by_count(call: &Call<'_>) -> Result<Bound> {
+    call.expect_count(3..=3)?;
+    let ties = Some(if flag(call, 2)? { Ordering::Greater } else { Ordering::Less });
+    bind(call, Rule::LeastWord { flip: -1, least: vec![], ties }, false)
 }
 
 fn by_place(call: &Call<'_>, rule: Rule) -> Result<Bound> {
@@ -52,7 +61,7 @@ fn by_key(call: &Call<'_>, descending: bool) -> Result<Bound> {
         (call.orderable(call.data_type(1).clone())?, SortOptions::new(descending, !descending));
     if call.arguments.len() == 2 {
         let rule = match words::can_order(&key) {
-            true => Rule::LeastWord { flip: -i64::from(descending), least: vec![] },
+            true => Rule::LeastWord { flip: -i64::from(descending), least: vec![], ties: None },
             false => Rule::LeastKey(Codec::ordered([(&key, options)])?),
         };
         return bind(call, rule, false);
@@ -92,6 +101,8 @@ enum Rule {
     LeastWord {
         flip: i64,
         least: Vec<i64>,
+        /// If given, a tie goes to the value that compares so with the other.
+        ties: Option<Ordering>,
     },
 }
 
@@ -145,11 +156,14 @@ impl Chosen {
                 };
                 rows.filter(wins).collect()
             }
-            (Rule::LeastWord { least, .. }, Keys::Words(words, flip)) => {
+            (Rule::LeastWord { least, ties, .. }, Keys::Words(words, flip)) => {
                 least.resize(groups.count, i64::MAX);
                 let word = |row: &u32| words[*row as usize] ^ flip;
                 let leads = |row: &u32| {
                     let least = &mut least[group(row) as usize];
+                    if ties.is_some() && word(row) < *least {
+                        self.values.vacate(group(row));
+                    }
                     *least = word(row).min(*least);
                     *least == word(row)
                 };
@@ -158,6 +172,16 @@ impl Chosen {
                 winners
             }
             _ => unreachable!("keys have the form of their rule"),
+        }
+    }
+
+    /// Gives a group the value of one of its winners.
+    #[inline]
+    fn keep(&mut self, group: u32, value: &[u8]) {
+        let loses = matches!(self.rule, Rule::LeastWord { ties: Some(wanted), .. }
+            if self.values.get(group).is_some_and(|held| value.cmp(held) != wanted));
+        if !loses {
+            self.values.set(group, value);
         }
     }
 }
@@ -186,7 +210,7 @@ impl Accumulator for Chosen {
         let winners = UInt32Array::from(winners);
         let values = self.codec.encode(&[arguments[0].take(&winners)?.flatten()?])?;
         for (row, value) in winners.values().iter().zip(&values) {
-            self.values.set(groups.ids[*row as usize], value.data());
+            self.keep(groups.ids[*row as usize], value.data());
         }
         Ok(())
     }
@@ -200,19 +224,19 @@ impl Accumulator for Chosen {
             None => self.winners(groups, counts, Keys::Words(natives(&keys), 0)),
         };
         for row in winners {
-            self.values.set(groups.ids[row as usize], values.value(row as usize));
+            self.keep(groups.ids[row as usize], values.value(row as usize));
         }
         Ok(())
     }
 
     fn into_states(self: Box<Self>, groups: usize) -> Result<Vec<ArrayRef>> {
-        let state = |slots: &Slots| Arc::new(slots.all(groups).collect::<BinaryViewArray>()) as _;
+        let values = self.values.to_array(groups)?;
         Ok(match self.rule {
-            Rule::First | Rule::Last(_) => vec![state(&self.values)],
-            Rule::LeastKey(_) => vec![state(&self.values), state(&self.keys)],
+            Rule::First | Rule::Last(_) => vec![values],
+            Rule::LeastKey(_) => vec![values, self.keys.to_array(groups)?],
             Rule::LeastWord { mut least, .. } => {
                 least.resize(groups, i64::MAX);
-                vec![state(&self.values), Arc::new(Int64Array::from(least))]
+                vec![values, Arc::new(Int64Array::from(least))]
             }
         })
     }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BinaryViewArray, new_null_array};
+use arrow::array::{ArrayRef, AsArray, new_null_array};
 use arrow::compute::SortOptions;
+use arrow::datatypes::BinaryViewType;
 use arrow::row::{RowConverter, Rows, SortField};
+use firesteel_core::views::ViewBuilder;
 use firesteel_core::{Column, DataType, Result};
 
 use super::samples::by_group;
@@ -49,6 +51,11 @@ impl Codec {
     }
 }
 
+/// The strings that an array has as binary values.
+pub(super) fn as_strings(bytes: &ArrayRef) -> Result<ArrayRef> {
+    Ok(Arc::new(bytes.as_binary_view().clone().to_string_view()?))
+}
+
 /// Byte strings end to end, each of which belongs to a group.
 #[derive(Clone, Default)]
 pub(super) struct Entries {
@@ -85,8 +92,9 @@ impl Entries {
 
     /// The entries in `order` as a state: an array of binaries for each group.
     pub fn state(&self, shape: Shape, order: &[u32]) -> Result<ArrayRef> {
-        let entries = BinaryViewArray::from_iter_values(order.iter().map(|entry| self.get(*entry)));
-        shape.arrays(Arc::new(entries))?.flatten()
+        let mut entries = ViewBuilder::<BinaryViewType>::new(order.len(), &[]);
+        order.iter().for_each(|entry| entries.push(self.get(*entry)));
+        shape.arrays(entries.finish(None)?)?.flatten()
     }
 
     pub fn size(&self) -> usize {

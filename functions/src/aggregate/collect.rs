@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BinaryViewBuilder};
+use arrow::array::{ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 use arrow::compute::SortOptions;
+use arrow::datatypes::BinaryViewType;
 use firesteel_core::rows::{byte_views, native_array};
+use firesteel_core::views::ViewBuilder;
 use firesteel_core::{Column, DataType, Result, Value};
 use firesteel_text::number::storage_type;
 
-use super::codec::{Codec, Entries, for_each_entry};
+use super::codec::{Codec, Entries, as_strings, for_each_entry};
 use super::fold::Prototype;
 use super::{flag, samples, strings, words};
 use crate::lists::{Shape, validity};
@@ -84,19 +86,17 @@ fn listagg(call: &Call<'_>) -> Result<Bound> {
     let order_by = (2..arguments.len()).step_by(3).map(key).collect::<Result<_>>()?;
     bind(arguments, Keep { order_by, ..Keep::default() }, text, move |shape, values| {
         let (pieces, mut joined) = (byte_views(&values), Vec::new());
-        let mut results = BinaryViewBuilder::new();
+        let mut results = ViewBuilder::<BinaryViewType>::default();
         for range in shape.ranges() {
             joined.clear();
             for at in range.clone() {
                 joined.extend_from_slice(if at > range.start { &delimiter } else { &[] });
                 joined.extend_from_slice(pieces.value(at));
             }
-            results.append_option((!range.is_empty()).then_some(&joined));
+            results.push(&joined);
         }
-        Ok(match values.as_string_view_opt() {
-            Some(_) => Arc::new(results.finish().to_string_view()?),
-            None => Arc::new(results.finish()),
-        })
+        let results = results.finish(shape.null_if_empty().nulls)?;
+        if values.as_string_view_opt().is_some() { as_strings(&results) } else { Ok(results) }
     })
 }
 

@@ -25,25 +25,105 @@ struct Measures {
     results: Vec<Named<Expr>>,
 }
 
+/// Up to this many filtered aggregates cost less than grouping by the pivot column too.
+const FEW_CELLS: usize = 16;
+
+impl Measures {
+    /// Whether a cell with no rows is null. Otherwise Spark gives it what the aggregates make of no
+    /// rows, such as an empty array.
+    fn are_plain(&self) -> bool {
+        let is_plain = |own: &DataType| own.is_numeric() || *own == DataType::Boolean;
+        self.results.iter().all(|result| is_plain(result.value.data_type()))
+    }
+
+    /// Whether `result` is just an aggregate that makes null of no rows.
+    fn is_null_without_rows(&self, result: &Expr) -> Result<bool> {
+        let own = self.aggregates.iter().find(|call| Some(&call.output) == result.as_column());
+        own.map_or(Ok(false), |own| Ok(own.value.call.of_no_rows()?.is_null()))
+    }
+
+    /// The name of the column of a `result` for the value with this `label`.
+    fn name(&self, label: &Name, result: &Attribute) -> Name {
+        match self.results.len() {
+            1 => label.clone(),
+            _ => format!("{label}_{}", result.name).into(),
+        }
+    }
+}
+
+/// The columns that `keys` become.
+fn results_of(keys: &[Named<Expr>]) -> Vec<Named<Expr>> {
+    keys.iter().map(|key| Named::from(&key.output)).collect()
+}
+
 impl Analyzer<'_> {
-    /// Aggregates by the keys and the pivot column, and then spreads each group's few rows out.
-    /// So the cost for each input row does not grow with the number of values.
     pub(super) fn pivot(self, rows: Rows, pivot: &Pivot) -> Result<Rows> {
-        let Measures { aggregates, results } = self.measures(&rows.scope, pivot)?;
-        let (keys, column) = self.pivot_keys(&rows, pivot, &aggregates)?;
+        let measures = self.measures(&rows.scope, pivot)?;
+        let (keys, column) = self.pivot_keys(&rows, pivot, &measures.aggregates)?;
         let values = try_map(&pivot.values, |value| {
             self.pivot_value(value, &column.output).map_err(|error| error.at(&value.origin))
         })?;
-        let kept: Vec<_> = keys.iter().map(|key| Named::from(&key.output)).collect();
+        let calls = || measures.aggregates.iter().map(|call| &call.value);
+        if values.len() * calls().len() <= FEW_CELLS && !calls().any(|call| call.distinct) {
+            let input = rows.extend(vec![column]).plan;
+            return self.filter_for_cells(input, keys, &values, &measures);
+        }
+        self.spread_groups(rows, pivot, [keys, vec![column]].concat(), values, measures)
+    }
+
+    /// One aggregate, with a filtered call for each cell.
+    fn filter_for_cells(
+        self,
+        input: Arc<Plan>,
+        keys: Vec<Named<Expr>>,
+        values: &[(Name, Expr)],
+        measures: &Measures,
+    ) -> Result<Rows> {
+        let (mut columns, mut aggregates) = (results_of(&keys), vec![]);
+        for (label, filter) in values {
+            let mut add = |call: &AggregateCall| {
+                let filter = Expr::and([filter.clone()].into_iter().chain(call.filter.clone()));
+                let output = Attribute::new("cell", call.call.returns.clone());
+                aggregates.push(Named {
+                    value: AggregateCall { filter, ..call.clone() },
+                    output: output.clone(),
+                });
+                Expr::from(&output)
+            };
+            let cells = measures.aggregates.iter().map(|call| (call.output.id, add(&call.value)));
+            let cells: Substitution = cells.collect();
+            let count = CallExpr::operator("count", vec![])?.into();
+            let count = add(&AggregateCall { call: count, distinct: false, filter: None });
+            let has_rows = Expr::operator(">", [count, Expr::literal(0i64, DataType::Int64)])?;
+            for result in &measures.results {
+                let mut value = result.value.substitute(&cells)?;
+                if measures.are_plain() && !measures.is_null_without_rows(&result.value)? {
+                    value = self.call("case", vec![has_rows.clone(), value])?;
+                }
+                columns.push(Named::new(measures.name(label, &result.output), value));
+            }
+        }
+        let cells = Rows::new(Plan::Aggregate(Aggregate { input, keys, aggregates }));
+        Ok(cells.project(columns.into_iter().map(|it| (it.value, it.output.into()))))
+    }
+
+    /// Aggregates by the `keys`, of which the pivot column is the last, and then spreads each group's
+    /// few rows out. So the cost for each input row does not grow with the number of values.
+    fn spread_groups(
+        self,
+        rows: Rows,
+        pivot: &Pivot,
+        keys: Vec<Named<Expr>>,
+        values: Vec<(Name, Expr)>,
+        measures: Measures,
+    ) -> Result<Rows> {
+        let (aggregates, results) = (measures.aggregates.clone(), measures.results.clone());
+        let kept = results_of(&keys[..keys.len() - 1]);
         let mut spread: Vec<_> = aggregates.iter().map(|call| call.output.clone()).collect();
-        let keys = [keys, vec![column]].concat();
         let mut cells =
             Rows::new(Plan::Aggregate(Aggregate { input: rows.plan, keys, aggregates }));
 
-        // A cell with no rows is null if all results are of these types. Otherwise Spark gives it
-        // what the aggregates make of no rows, such as an empty array.
-        let is_plain = |own: &DataType| own.is_numeric() || *own == DataType::Boolean;
-        let (results, fills) = if results.iter().all(|result| is_plain(result.value.data_type())) {
+        let (results, fills) = if measures.are_plain() {
             spread = results.iter().map(|result| result.output.clone()).collect();
             cells = cells.extend(results);
             (spread.iter().map(Named::from).collect(), None)
@@ -56,7 +136,8 @@ impl Analyzer<'_> {
         for (label, filter) in values {
             let mut picked = Substitution::default();
             for (index, column) in spread.iter().enumerate() {
-                let pick = self.pick(column, &filter)?;
+                let value = AggregateCall::of_only_row(column, filter.clone())?;
+                let pick = Named { value, output: Attribute::from(&column.to_field()) };
                 let cell = Expr::from(&pick.output);
                 picked.insert(
                     column.id,
@@ -68,11 +149,7 @@ impl Analyzer<'_> {
                 aggregates.push(pick);
             }
             for Named { value, output } in &results {
-                let name = match results.len() {
-                    1 => label.clone(),
-                    _ => format!("{label}_{}", output.name).into(),
-                };
-                columns.push(Named::new(name, value.substitute(&picked)?));
+                columns.push(Named::new(measures.name(&label, output), value.substitute(&picked)?));
             }
         }
         let mut plan = Plan::Aggregate(Aggregate { input: cells.plan, keys: kept, aggregates });
@@ -129,15 +206,6 @@ impl Analyzer<'_> {
             }
         };
         Ok((keys, Named::new("pivot", column)))
-    }
-
-    /// The aggregate that takes `column` from the row of a group where `filter` holds.
-    fn pick(self, column: &Attribute, filter: &Expr) -> Result<Named<AggregateCall>> {
-        let settings = self.context.settings();
-        let first = CallExpr::builtin("first", vec![column.into()], settings, &Origin::Unknown)?;
-        let value =
-            AggregateCall { call: first.into(), distinct: false, filter: Some(filter.clone()) };
-        Ok(Named { value, output: Attribute::from(&column.to_field()) })
     }
 
     /// One row, with what each of the pivot's aggregates makes of no rows.

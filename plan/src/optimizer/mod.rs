@@ -150,6 +150,7 @@ const SIMPLIFY_AGGREGATES: Batch = Batch {
         aggregates::scan_for_each_distinct,
         aggregates::group_by_conditions,
         aggregates::share_shifted_sums,
+        aggregates::count_values_for_mode,
     ],
 };
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use firesteel_core::{Error, Result, Value};
+use firesteel_core::{DataType, Error, Result, Value};
 use firesteel_functions::Kernel;
 
 use crate::{
@@ -79,6 +79,28 @@ pub(super) fn aggregate_call(name: &str, argument: Expr) -> Result<Named<Aggrega
     Ok(Named { value: AggregateCall { call, distinct: false, filter: None }, output })
 }
 
+impl CallExpr {
+    /// What this aggregate gives for no rows.
+    pub(crate) fn of_no_rows(&self) -> Result<Value> {
+        let Kernel::Aggregate(kernel) = &self.kernel else {
+            return Err(Error::internal(format_args!("`{self}` is not an aggregate")));
+        };
+        Ok(Value::read(&kernel.accumulator().finish(1)?, &self.returns, 0))
+    }
+}
+
+impl AggregateCall {
+    /// Takes `column` from the one row of a group that meets `filter`, if there is such a row.
+    pub(crate) fn of_only_row(column: &Attribute, filter: Expr) -> Result<Self> {
+        // Unlike `first`, `max` needs no order of the rows and keeps numbers as they are.
+        let has_order = column.data_type.to_arrow().is_primitive()
+            && column.data_type != DataType::CalendarInterval;
+        let call =
+            CallExpr::operator(if has_order { "max" } else { "first" }, vec![column.into()])?;
+        Ok(Self { call: call.into(), distinct: false, filter: Some(filter) })
+    }
+}
+
 /// A grouping key of `value`. A column keeps its id.
 pub(super) fn key(value: &Expr) -> Named<Expr> {
     value.as_column().map_or_else(|| Named::new("key", value.clone()), Named::from)
@@ -108,10 +130,7 @@ pub(super) fn in_two_phases<'a>(
 
 /// The value of `result` where `has_rows`, and elsewhere what `aggregate` gives for no rows.
 pub(super) fn or_empty(aggregate: &CallExpr, result: Expr, has_rows: &Expr) -> Result<Expr> {
-    let Kernel::Aggregate(kernel) = &aggregate.kernel else {
-        return Err(Error::internal(format_args!("`{aggregate}` is not an aggregate")));
-    };
-    match Value::read(&kernel.accumulator().finish(1)?, &aggregate.returns, 0) {
+    match aggregate.of_no_rows()? {
         Value::Null => Ok(result),
         empty => {
             let empty = Expr::literal(empty, aggregate.returns.clone());

@@ -16,3 +16,6 @@ select sum(if(id > id % 7 + 0, id, 0)) as p, sum(if(id > id % 7 + 1, id, 0)) as 
 -- share_shifted_sums
 select sum(a + 1) as p, sum(a + 2) as q, sum(a + 3) as r, sum(a + 4) as s, sum(a - 1) as u from t
 select sum(a + 1D) as p, sum(a + 2D) as q, sum(a + 3D) as r, sum(a + 4D) as s, sum(a - 1D) as u from t
+-- count_values_for_mode
+select a, mode(b) as m, mode() within group (order by b desc) as n, sum(c) as s from t group by a
+select a, mode(b) as m, mode(c) as n from t group by a

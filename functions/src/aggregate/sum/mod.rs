@@ -7,7 +7,7 @@ mod shared;
 mod total;
 
 use arrow::datatypes::i256;
-use firesteel_core::{DataType, Result};
+use firesteel_core::{DataType, Result, decimal};
 
 use self::exact::ExactSums;
 use self::float::FloatSums;
@@ -104,6 +104,9 @@ fn kernel<S: Sums>(sums: S, goal: Goal, input: &DataType, returns: DataType) -> 
 
 /// `total / count` with `extra_digits` more digits, and halves rounded away from zero.
 fn rounded_mean(total: i128, count: i64, extra_digits: u8) -> Option<i128> {
+    if let Some(scaled) = decimal::multiply(total, decimal::power_of_ten(extra_digits)) {
+        return Some(decimal::divide(scaled, count.into()));
+    }
     let scaled = i256::from_i128(total) * i256::from_i128(10i128.pow(extra_digits.into()));
     let half = i256::from_i128(i128::from(count / 2) * total.signum());
     ((scaled + half) / i256::from(count)).to_i128()

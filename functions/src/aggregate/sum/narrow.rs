@@ -77,6 +77,11 @@ pub(super) fn sum_of_each_group<T: Exact>(groups: Groups<'_>, values: &[T]) -> [
 
 /// Sums values of up to 64 bits. Their 32-bit halves cannot overflow, so the loop vectorizes.
 pub(super) fn sum_by_halves<T: Exact>(values: &[T]) -> i128 {
+    if size_of::<T>() <= size_of::<u16>() {
+        // So many fit a lane of 32 bits, of which a vector has twice as many.
+        let sum = |chunk: &[T]| dispatch!(level(), _ => chunk.iter().map(|&value| value.into() as i32).sum::<i32>());
+        return values.chunks(1 << 15).map(|chunk| i128::from(sum(chunk))).sum();
+    }
     let (high, low) = dispatch!(level(), _ => values.iter().fold((0i64, 0i64), |(high, low), &value| {
         let value: i128 = value.into();
         (high + (value >> 32) as i64, low + i64::from(value as u32))

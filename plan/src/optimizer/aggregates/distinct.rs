@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use firesteel_core::{DataType, Result};
+use firesteel_core::Result;
 use firesteel_functions::Combine;
 
 use super::overlay::Overlay;
-use super::{groups_exactly, is_decomposable, staged_keys};
+use super::{groups_exactly, has_small_state, staged_keys};
 use crate::optimizer::conditions::Columns;
 use crate::optimizer::{Rewrite, steps};
 use crate::{Aggregate, AggregateCall, Attribute, Expand, Expr, Named, Plan};
@@ -63,13 +63,8 @@ impl<'a> ArgumentSets<'a> {
     /// Whether one grouping serves all calls: the plain ones keep a state for each distinct value,
     /// which must be small.
     pub fn need_no_copies(&self) -> bool {
-        let is_small =
-            |it: &DataType| !it.is_nested() && !matches!(it, DataType::String | DataType::Binary);
         matches!(self.distinct[..], [ArgumentSet { filter: None, .. }])
-            && self
-                .plain
-                .iter()
-                .all(|it| is_decomposable(&it.value) && is_small(&it.output.data_type))
+            && self.plain.iter().all(|call| has_small_state(call))
     }
 }
 
@@ -133,8 +128,8 @@ fn group_copies(aggregate: &Aggregate, sets: &ArgumentSets<'_>) -> Result<Arc<Pl
     for &Named { value: call, output } in &sets.plain {
         let filter = Expr::and([is_plain_copy.clone()].into_iter().chain(call.filter.clone()));
         let partial = Attribute::from(&output.to_field());
-        let mut handed_on = steps::aggregate_call("first", Expr::from(&partial))?;
-        handed_on.value.filter = Some(is_plain_copy.clone());
+        let value = AggregateCall::of_only_row(&partial, is_plain_copy.clone())?;
+        let handed_on = Named { value, output: Attribute::from(&output.to_field()) };
         let mut value = Expr::from(&handed_on.output);
         if keys.is_empty() {
             value = steps::or_empty(&call.call, value, &Expr::from(&has_rows.output))?;

@@ -60,8 +60,7 @@ fn side_by_side(
     for (part, calls) in parts.iter().enumerate() {
         placed.push(overlay.place(calls.iter().map(|call| &call.output.data_type)));
         for (call, column) in calls.iter().zip(&placed[part]) {
-            let first = steps::aggregate_call("first", column.into())?.value;
-            let value = AggregateCall { filter: Some(overlay.holds(part)?), ..first };
+            let value = AggregateCall::of_only_row(column, overlay.holds(part)?)?;
             picks.push(Named { value, output: call.output.clone() });
         }
     }
