@@ -10,7 +10,7 @@ use firesteel_plan::table::{Catalog, CatalogEntry};
 use firesteel_plan::unresolved::{CATALOG, DATABASE, GLOBAL_DATABASE, Name};
 use firesteel_sql::{TableName, parse_query};
 
-use crate::transactional::{TableFormat, TableFormats};
+use crate::transactional::{TableFormat, TableFormats, TransactionalCatalog};
 use crate::{Cache, Entry, Warehouse, invalidate, lock};
 
 /// A session's names. They match in any letter case.
@@ -26,6 +26,8 @@ struct Names {
     relations: BTreeMap<Name, Entry>,
     functions: BTreeMap<String, Arc<Function>>,
     catalogs: BTreeMap<String, Arc<dyn Catalog>>,
+    /// Those of the catalogs that commands can change.
+    transactional_catalogs: BTreeMap<String, Arc<dyn TransactionalCatalog>>,
     formats: Vec<CustomFormat>,
     /// The columns that views had when they were created, unless a name has changed since.
     view_columns: BTreeMap<Name, Schema>,
@@ -180,7 +182,32 @@ impl SessionCatalog {
 
     /// Adds a catalog, in place of any of the same name.
     pub fn insert_catalog(&self, name: &str, catalog: Arc<dyn Catalog>) {
+        self.remove_catalog(name);
         self.names().catalogs.insert(name.to_lowercase(), catalog);
+    }
+
+    /// The same for one that commands can change.
+    pub fn insert_transactional_catalog(&self, name: &str, catalog: Arc<dyn TransactionalCatalog>) {
+        let mut names = self.names();
+        names.catalogs.insert(name.to_lowercase(), catalog.clone());
+        names.transactional_catalogs.insert(name.to_lowercase(), catalog);
+    }
+
+    /// Forgets the catalog called `name`.
+    pub fn remove_catalog(&self, name: &str) {
+        let mut names = self.names();
+        names.catalogs.remove(&name.to_lowercase());
+        names.transactional_catalogs.remove(&name.to_lowercase());
+    }
+
+    /// The transactional catalog that a `full_name` is in, if any, and the rest of the name.
+    pub(crate) fn transactional_catalog<'n>(
+        &self,
+        full_name: &'n [Name],
+    ) -> Option<(Arc<dyn TransactionalCatalog>, Vec<&'n str>)> {
+        let (first, rest) = full_name.split_first()?;
+        let catalog = self.names().transactional_catalogs.get(&first.to_lowercase()).cloned()?;
+        Some((catalog, rest.iter().map(|part| &**part).collect()))
     }
 
     pub(crate) fn catalog(&self, name: &str) -> Option<Arc<dyn Catalog>> {
@@ -194,6 +221,10 @@ impl SessionCatalog {
     /// What a registered catalog has under `name`.
     pub fn get_from_catalogs(&self, name: &[Name]) -> Result<Option<Entry>> {
         let name = self.full_name(name);
+        if let Some((catalog, rest)) = self.transactional_catalog(&name) {
+            let entry = |table| Entry::of_transactional(name.join(".").into(), None, table);
+            return Ok(catalog.table(&rest)?.map(entry));
+        }
         let [first, rest @ ..] = &name[..] else { return Ok(None) };
         let Some(catalog) = self.catalog(first) else { return Ok(None) };
         let name: Name = name.join(".").into();

@@ -63,6 +63,11 @@ pub fn parse_column_type(text: &str) -> Result<(DataType, Vec<TextType>)> {
     Parser::whole(text, &Parameters::default(), |parser| parser.column_type())
 }
 
+/// Parses an item of `PARTITIONED BY` such as `days(ts)`.
+pub fn parse_partition_transform(text: &str) -> Result<PartitionTransform> {
+    Parser::whole(text, &Parameters::default(), |parser| parser.partition_transform())
+}
+
 /// Parses a default, a constraint or the rule of a generated column.
 pub fn parse_stored_expression(text: &str) -> Result<SqlExpression> {
     Parser::whole(text, &Parameters::default(), |parser| parser.stored(Parser::expression))

@@ -30,7 +30,12 @@ impl Commands<'_> {
         if let Some(model) = table.like.take() {
             self.copy_definition(&self.entry(&model)?, &mut table)?;
         }
-        self.create(table, rows).map(drop)
+        let Storage { format, path, .. } = &table.storage;
+        let target = || self.registered_target(&table.name, format.as_deref(), path.as_deref());
+        match (!table.is_temporary).then(target).transpose()?.flatten() {
+            Some(target) => self.create_registered(&target, table, rows),
+            None => self.create(table, rows).map(drop),
+        }
     }
 
     /// Says whether it made the table.

@@ -16,15 +16,26 @@ impl Commands<'_> {
         {
             return Err(Error::analysis(format_args!("the name `{}` is reserved", name[0])));
         }
-        let (name, location) =
-            (self.database_name(&name)?, location.as_deref().map(absolute).transpose()?);
+        let location = location.as_deref().map(absolute).transpose()?;
+        let taken = || match if_exists {
+            IfExists::Keep => Ok(()),
+            _ => Err(Error::analysis(format_args!(
+                "database `{}` exists already; add IF NOT EXISTS",
+                name.join(".")
+            ))),
+        };
+        let full_name = self.catalog.full_database_name(&name);
+        if let Some((catalog, rest)) = self.catalog.transactional_catalog(&full_name) {
+            let notes = [("comment", comment), ("location", location)].into_iter();
+            let notes = notes.filter_map(|(key, value)| Some((key.to_owned(), value?)));
+            let is_new = catalog.create_database(&rest, &notes.chain(properties).collect())?;
+            return if is_new { Ok(()) } else { taken() };
+        }
+        let name = self.database_name(&name)?;
         let new = Database { name: name.to_string(), comment, location, properties };
         self.catalog.warehouse.change(|state| match state.database(&name) {
             Err(_) => Ok((vec![Change::PutDatabase(new.clone())], ())),
-            Ok(_) if if_exists == IfExists::Keep => Ok((vec![], ())),
-            Ok(_) => Err(Error::analysis(format_args!(
-                "database `{name}` exists already; add IF NOT EXISTS"
-            ))),
+            Ok(_) => taken().map(|()| (vec![], ())),
         })
     }
 

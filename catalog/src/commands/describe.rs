@@ -77,7 +77,8 @@ impl Commands<'_> {
             rows.push(heading("# Partition Information"));
             let column =
                 |name: &Name| definition.columns.iter().find(|it| same_name(&it.field.name, name));
-            rows.extend(definition.partition_by.iter().filter_map(column).map(column_row));
+            let row = |name: &Name| column(name).map_or_else(|| heading(name), column_row);
+            rows.extend(definition.partition_by.iter().map(row));
         }
         let (record, declared) =
             (entry.record.as_deref(), entry.table.as_ref().and_then(|it| it.declared.as_ref()));
@@ -137,7 +138,11 @@ impl Commands<'_> {
 
     /// `SHOW DATABASES`.
     pub fn show_databases(&self) -> Result<Relation> {
-        let mut names = match self.catalog.catalog(&self.catalog.namespace()[0]) {
+        let namespace = self.catalog.namespace();
+        let mut names = match self.catalog.catalog(&namespace[0]) {
+            _ if let Some((catalog, _)) = self.catalog.transactional_catalog(&namespace) => {
+                catalog.databases()?
+            }
             None => self.catalog.database_names()?,
             Some(catalog) => {
                 let names = catalog.names();
@@ -163,7 +168,10 @@ impl Commands<'_> {
         // Each has a namespace, a name, and whether it is temporary.
         let mut found = Vec::new();
         let full_name = self.catalog.full_database_name(database);
-        if let Some(catalog) = self.catalog.catalog(&full_name[0]) {
+        if let Some((catalog, database)) = self.catalog.transactional_catalog(&full_name) {
+            let names = if only_views { Vec::new() } else { catalog.tables(&database)? };
+            found.extend(names.into_iter().map(|name| (database.join("."), name, false)));
+        } else if let Some(catalog) = self.catalog.catalog(&full_name[0]) {
             let (names, wanted) = (catalog.names(), full_name[1..].join("."));
             let parts = names.iter().map(|name| name.rsplit_once('.').unwrap_or(("", name)));
             let parts = parts.filter(|(own, _)| !only_views && same_name(own, &wanted));
@@ -224,6 +232,11 @@ fn statement_of(entry: &Entry, definition: TableDefinition) -> Result<String> {
 fn partitions(name: &[Name], definition: &TableDefinition) -> Result<Relation> {
     if definition.partition_by.is_empty() {
         return Err(Error::analysis(format_args!("`{}` has no partitions", name.join("."))));
+    }
+    let schema = definition.schema();
+    if let Some(transform) = definition.partition_by.iter().find(|it| schema.position(it).is_none())
+    {
+        return Err(Error::unsupported(format_args!("SHOW PARTITIONS by {transform}")));
     }
     let step = |kind| Relation::new(kind, Origin::Unknown);
     let columns = Vec::from_iter(definition.partition_by.iter().map(|name| quoted_name(name)));

@@ -7,6 +7,7 @@ mod database;
 mod describe;
 mod insert;
 mod lookup;
+mod registered;
 mod save;
 mod slot;
 mod table;

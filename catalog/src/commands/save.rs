@@ -33,6 +33,11 @@ impl Commands<'_> {
     pub fn save_as_table(&self, name: &[Name], mut save: Save) -> Result<()> {
         let Destination { mode, format, .. } = &mut save.destination;
         let (mode, path) = (*mode, format.options.text(&["path"]));
+        if let Some(target) =
+            self.registered_target(name, format.name.as_deref(), path.as_deref())?
+        {
+            return self.save_transactional(&target, save);
+        }
         let changes = matches!(mode, SaveMode::Append | SaveMode::Overwrite);
         let existing =
             self.find_anywhere(name)?.filter(|_| changes || self.as_path(name).is_some());

@@ -2,6 +2,7 @@
 //! versions, and run the commands that change them.
 
 mod assignment;
+mod catalog;
 mod conform;
 mod formats;
 
@@ -12,6 +13,7 @@ use firesteel_plan::unresolved::{Expression, Relation};
 use firesteel_sql::{Alteration, Maintenance, Merge, TableDefinition};
 
 pub use self::assignment::Policy;
+pub use self::catalog::TransactionalCatalog;
 pub use self::conform::{HIDDEN_PREFIX, conform, violation};
 pub use self::formats::TableFormat;
 pub(crate) use self::formats::TableFormats;

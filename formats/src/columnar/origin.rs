@@ -9,6 +9,7 @@ use firesteel_functions::cast::is_lossless;
 
 use super::Stored;
 use crate::convert::{cast, convert, position};
+use crate::table_format::FieldMapping;
 use crate::{File, Request};
 
 /// How one column of a scan comes from one file.
@@ -18,8 +19,8 @@ pub(crate) struct Origin<'a> {
     /// The value of all rows if it has none. Without one, each row's is its position in the file.
     pub constant: Option<&'a Value>,
     wanted: &'a Field,
-    /// The wanted type with the file's names for its members, if those differ.
-    renamed: Option<DataType>,
+    /// The wanted type with the file's names for its members, if those differ, and its mapping.
+    renamed: Option<(DataType, &'a FieldMapping)>,
     stored: &'a Stored,
 }
 
@@ -54,7 +55,7 @@ impl<'a> Origin<'a> {
         let renamed = position.map(|found| {
             mapping.renamed(&wanted.data_type, &stored.schema[found].data_type, &stored.ids[found])
         });
-        let renamed = renamed.filter(|renamed| *renamed != wanted.data_type);
+        let renamed = renamed.filter(|renamed| *renamed != wanted.data_type).zip(Some(mapping));
         Self { position, renamed, ..missing(Some(&mapping.default)) }
     }
 
@@ -118,9 +119,12 @@ impl<'a> Origin<'a> {
         let Some(at) = self.position.filter(differs) else { return Ok(column) };
         let finish = |array: ArrayRef| {
             let (restored, from) = self.stored.restore(at, array)?;
-            let Some(renamed) = &self.renamed else { return convert(restored, from, to, settings) };
+            let Some((renamed, mapping)) = &self.renamed else {
+                return convert(restored, from, to, settings);
+            };
+            let converted = convert(restored, from, renamed, settings)?;
             // A cast matches members by position.
-            cast(convert(restored, from, renamed, settings)?, renamed, to, settings)
+            cast(mapping.with_defaults(converted, renamed)?, renamed, to, settings)
         };
         column.flatten().and_then(finish).map(Column::Flat).map_err(|error| self.name_in(error))
     }

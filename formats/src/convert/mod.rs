@@ -10,7 +10,7 @@ use firesteel_core::{DataType, Result, Schema};
 use firesteel_functions::{Settings, cast};
 
 pub(crate) use self::merge::{merge, merge_as, project};
-pub(crate) use self::nested::{convert_with, map_leaf_arrays};
+pub(crate) use self::nested::{convert_with, map_children, map_leaf_arrays};
 
 /// Casts as a query does, failing on a value that does not fit.
 pub(crate) fn cast(

@@ -43,6 +43,27 @@ pub(crate) fn convert_with(
     }
 }
 
+/// Replaces the elements, the keys and values, or the members of `array` by others of their types.
+/// `replace` is also given the position and the field of each.
+pub(crate) fn map_children(
+    array: ArrayRef,
+    data_type: &DataType,
+    replace: &dyn Fn(usize, ArrayRef, &Field) -> Result<ArrayRef>,
+) -> Result<ArrayRef> {
+    let unnamed = |at, values, of: &DataType| replace(at, values, &Field::new("", of.clone()));
+    match data_type {
+        DataType::Array(element) => map_elements(&array, |values| unnamed(0, values, element)),
+        DataType::Map(key, value) => {
+            map_entries(&array, |at, values| unnamed(at, values, [key, value][at]))
+        }
+        DataType::Struct(fields) => {
+            let members = (0..fields.len()).map(|at| replace(at, member(&array, at)?, &fields[at]));
+            with_members(&array, fields.to_arrow(), members.collect::<Result<_>>()?)
+        }
+        _ => Ok(array),
+    }
+}
+
 /// Replaces the values at each leaf of a flat column, in the order of Parquet's columns.
 pub(crate) fn map_leaf_arrays(
     array: ArrayRef,

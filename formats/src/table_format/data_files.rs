@@ -143,8 +143,8 @@ fn summarize_constants(zones: &[Zone]) -> ColumnStatistics {
     ColumnStatistics { range, distinct: Some(distinct), nulls: None }
 }
 
-/// A failure, such as a cancellation, is not remembered.
-fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+/// What `cell` has, or else what `make` gives it. A failure, such as a cancellation, is not remembered.
+pub fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(known) => Ok(known),
         None => make().map(|made| cell.get_or_init(|| made)),

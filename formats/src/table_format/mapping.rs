@@ -2,10 +2,16 @@
 
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType as Arrow, FieldRef, Fields};
-use firesteel_core::{DataType, Field, Schema, Value};
+use firesteel_core::{Column, DataType, Field, Result, Schema, Value};
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 use serde::{Deserialize, Serialize};
+
+use crate::convert::map_children;
+
+/// Starts the name of a member that a file lacks.
+const MISSING: char = '\0';
 
 /// How data files know a column, or a part of one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -16,7 +22,7 @@ pub struct FieldMapping {
     pub names: Vec<Arc<str>>,
     /// The same for the members of a struct, the element of an array, or the key and value of a map.
     pub children: Vec<FieldMapping>,
-    /// The value of a top-level column in the files that lack it.
+    /// Its value in the files that lack it.
     pub default: Value,
 }
 
@@ -67,7 +73,7 @@ impl FieldMapping {
                 let member = |(at, (field, own)): (usize, (&Field, &Self))| {
                     let Some(found) = own.find(stored, &ids.children, at) else {
                         // No file has this name, so the member is null.
-                        return Field::new(format!("\0{at}"), field.data_type.clone());
+                        return Field::new(format!("{MISSING}{at}"), field.data_type.clone());
                     };
                     let Field { name, data_type } = &stored[found];
                     Field::new(name.clone(), child(at, &field.data_type, found, data_type))
@@ -78,6 +84,25 @@ impl FieldMapping {
             }
             _ => wanted.clone(),
         }
+    }
+
+    /// `array`, of a [`renamed`](Self::renamed) type, with defaults in the members that its file lacks.
+    pub(crate) fn with_defaults(&self, array: ArrayRef, renamed: &DataType) -> Result<ArrayRef> {
+        if !self.has_inner_defaults() {
+            return Ok(array);
+        }
+        map_children(array, renamed, &|at, values, Field { name, data_type }| {
+            let Some(own) = self.children.get(at) else { return Ok(values) };
+            if !name.starts_with(MISSING) {
+                return own.with_defaults(values, data_type);
+            }
+            Column::Constant { value: own.default.to_array(data_type)?, rows: values.len() }
+                .flatten()
+        })
+    }
+
+    fn has_inner_defaults(&self) -> bool {
+        self.children.iter().any(|child| !child.default.is_null() || child.has_inner_defaults())
     }
 }
 

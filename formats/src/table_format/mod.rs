@@ -16,12 +16,12 @@ use std::sync::{Arc, PoisonError, RwLock};
 use jiff::tz::TimeZone;
 pub use roaring::RoaringTreemap;
 
-pub use self::data_files::{DataFile, DataFiles, FILE_NUMBER, Manifest, ROW_NUMBER};
+pub use self::data_files::{DataFile, DataFiles, FILE_NUMBER, Manifest, ROW_NUMBER, get_or_try};
 pub use self::mapping::FieldMapping;
 pub(crate) use self::mapping::{FieldIds, with_field_ids};
 pub(crate) use self::overlay::Overlay;
 pub use self::overlay::RowSelection;
-pub use self::rows::{decode_rows, encode_rows};
+pub use self::rows::{decode_rows, encode_rows, fold_batches};
 pub use self::storage::{ListedFile, Storage};
 pub use self::write::{DataFileWriter, WrittenFile};
 use crate::Context;

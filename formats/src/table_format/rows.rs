@@ -9,19 +9,29 @@ use crate::{Context, File, Format, FormatChoice, ParquetOptions, Request, write_
 /// The rows of `files`, in order. Columns are matched by name, and a missing one is null.
 pub fn decode_rows<T: Encoder + Send>(files: Vec<File>, context: &Context) -> Result<Vec<T>> {
     let schema = schema_of::<T>()?;
+    let parts = fold_batches(files, &schema, context, |rows: &mut Vec<T>, batch| {
+        from_record_batch(&batch.to_arrow(&schema)?).map(|mut decoded| rows.append(&mut decoded))
+    })?;
+    Ok(parts.into_iter().flatten().collect())
+}
+
+/// For each split of `files` in order, what `add` makes of its batches. Those have the columns `schema`.
+pub fn fold_batches<T: Default + Send>(
+    files: Vec<File>,
+    schema: &Schema,
+    context: &Context,
+    add: impl Fn(&mut T, Batch) -> Result<()> + Sync,
+) -> Result<Vec<T>> {
     let column = |(value, field)| Named { value, output: Attribute::from(field) };
     let request = Request::new(schema.clone(), schema.iter().enumerate().map(column).collect());
     let splits = ParquetOptions::new().scan(files.clone(), request, context)?;
-    let parts = context.runtime.map(splits.partitions(), |split| {
-        let (mut rows, file) = (Vec::new(), &files[splits.split(split).file]);
-        _ = splits.reader().read(split, &mut |batch: Batch| {
-            let decoded = from_record_batch::<T>(&batch.to_arrow(&schema)?);
-            rows.append(&mut decoded.map_err(|error| error.within(file))?);
-            Ok(Flow::More)
+    context.runtime.map(splits.partitions(), |split| {
+        let (mut part, file) = (T::default(), &files[splits.split(split).file]);
+        _ = splits.reader().read(split, &mut |batch| {
+            add(&mut part, batch).map(|()| Flow::More).map_err(|error| error.within(file))
         })?;
-        Ok(rows)
-    })?;
-    Ok(parts.into_iter().flatten().collect())
+        Ok(part)
+    })
 }
 
 /// A Parquet file of those columns of `rows` that are `wanted`.

@@ -34,7 +34,7 @@ pub struct CreateTable {
 pub struct TableDefinition {
     /// The columns.
     pub columns: Vec<ColumnDefinition>,
-    /// The columns whose values name folders.
+    /// The columns whose values name folders, and the text of any [`PartitionTransform`]s.
     pub partition_by: Vec<Name>,
     /// What each row must meet.
     pub constraints: Vec<Constraint>,
@@ -42,6 +42,17 @@ pub struct TableDefinition {
     pub comment: Option<String>,
     /// Its properties.
     pub properties: Properties,
+}
+
+/// An item of `PARTITIONED BY` such as `days(ts)` or `bucket(8, id)`. Equal ones display alike.
+#[derive(Clone, Debug)]
+pub struct PartitionTransform {
+    /// The function, in lower case. Those of time are in the plural.
+    pub name: Name,
+    /// The number of buckets, or the width to truncate to.
+    pub width: Option<u32>,
+    /// The column, and perhaps the members within it.
+    pub column: Vec<Name>,
 }
 
 /// `CONSTRAINT name CHECK (condition)`.

@@ -4,7 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use firesteel_core::{DataType, Field};
 
-use super::{ColumnDefinition, Constraint, CreateTable, CreateView, Properties, TextType};
+use super::{
+    ColumnDefinition, Constraint, CreateTable, CreateView, PartitionTransform, Properties, TextType,
+};
 
 /// Words that end a list of columns or start a query, if they stand first in parentheses.
 const AMBIGUOUS: [&str; 8] =
@@ -66,10 +68,22 @@ impl Display for CreateTable {
         }
         pairs(f, "OPTIONS", storage.options.iter().map(|(name, value)| (name, value)))?;
         if !definition.partition_by.is_empty() {
-            write!(f, "\nPARTITIONED BY ({})", names(&definition.partition_by, ", "))?;
+            let schema = definition.schema();
+            let items = definition.partition_by.iter().map(|item| match schema.position(item) {
+                None if item.ends_with(')') => item.to_string(),
+                _ => quoted_name(item),
+            });
+            write!(f, "\nPARTITIONED BY ({})", joined(items, ", "))?;
         }
         storage.path.iter().try_for_each(|path| write!(f, "\nLOCATION {}", quoted_string(path)))?;
         notes(f, definition.comment.as_deref(), &definition.properties)
+    }
+}
+
+impl Display for PartitionTransform {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let width = self.width.map(|width| format!("{width}, ")).unwrap_or_default();
+        write!(f, "{}({width}{})", self.name, names(&self.column, "."))
     }
 }
 

@@ -6,9 +6,27 @@ use firesteel_plan::unresolved::{Expression, GLOBAL_DATABASE, Name};
 use super::DATABASE_WORDS;
 use crate::parser::{Parser, syntax};
 use crate::{
-    ColumnDefinition, Constraint, CreateDatabase, CreateTable, CreateView, IfExists, Properties,
-    SqlExpression, StatementKind, Storage, TableDefinition, TableName,
+    ColumnDefinition, Constraint, CreateDatabase, CreateTable, CreateView, IfExists,
+    PartitionTransform, Properties, SqlExpression, StatementKind, Storage, TableDefinition,
+    TableName,
 };
+
+/// Spark's names for partition transforms, each with the usual one.
+const TRANSFORMS: &[(&str, &str)] = &[
+    ("IDENTITY", "identity"),
+    ("BUCKET", "bucket"),
+    ("TRUNCATE", "truncate"),
+    ("YEARS", "years"),
+    ("YEAR", "years"),
+    ("MONTHS", "months"),
+    ("MONTH", "months"),
+    ("DAYS", "days"),
+    ("DAY", "days"),
+    ("DATE", "days"),
+    ("HOURS", "hours"),
+    ("HOUR", "hours"),
+    ("DATE_HOUR", "hours"),
+];
 
 impl Parser<'_> {
     pub(super) fn create(&mut self) -> Result<StatementKind> {
@@ -122,12 +140,52 @@ impl Parser<'_> {
 
     /// An item of `PARTITIONED BY`. One with a type is added to `columns`.
     fn partitioning(&mut self, columns: &mut Vec<ColumnDefinition>) -> Result<Name> {
-        if !self.is_name_at(1) {
+        if self.sees_at(1, "(") || self.sees_at(1, ".") {
+            let transform = self.partition_transform()?;
+            return Ok(match &transform.column[..] {
+                [column] if &*transform.name == "identity" => column.clone(),
+                _ => transform.to_string().into(),
+            });
+        } else if !self.is_name_at(1) {
             return self.name();
         }
         let name = self.name()?;
         columns.push(self.column_definition(name.clone())?);
         Ok(name)
+    }
+
+    /// A call such as `bucket(8, id)`, or the member of a struct.
+    pub(crate) fn partition_transform(&mut self) -> Result<PartitionTransform> {
+        if !self.sees_at(1, "(") {
+            return Ok(PartitionTransform {
+                name: "identity".into(),
+                width: None,
+                column: self.path()?,
+            });
+        }
+        let (start, name) = (self.position, self.choose(TRANSFORMS));
+        let name = name.ok_or_else(|| self.unknown("the partition transform"))?;
+        let (mut widths, mut columns) = (Vec::new(), Vec::new());
+        self.list_in_parentheses(|parser| {
+            match parser.sees_number() {
+                true => widths.push(parser.signed_number().parse::<i32>().unwrap_or(0)),
+                false => columns.push(parser.path()?),
+            }
+            Ok(())
+        })?;
+        let (width, column) =
+            match (matches!(name, "bucket" | "truncate"), &widths[..], &columns[..]) {
+                (true, &[width], [column]) if width > 0 => (Some(width as u32), column.clone()),
+                (false, [], [column]) => (None, column.clone()),
+                (has_width, ..) => {
+                    let number = if has_width { "a positive number and " } else { "" };
+                    return Err(syntax(
+                        format_args!("{name} takes {number}a column"),
+                        &self.since(start),
+                    ));
+                }
+            };
+        Ok(PartitionTransform { name: name.into(), width, column })
     }
 
     /// Columns and constraints in parentheses, if those come next.
