@@ -44,6 +44,8 @@ mod dataset;
 pub mod encoders;
 mod frame;
 pub mod functions;
+#[cfg(feature = "iceberg")]
+pub mod iceberg;
 mod interchange;
 pub mod io;
 mod keyed;

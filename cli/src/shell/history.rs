@@ -8,7 +8,8 @@ use rustyline::history::{FileHistory, History};
 use crate::terminal::note;
 
 /// An entry that names one of these options is forgotten.
-const SECRET_OPTIONS: [&str; 2] = ["secret.key", "session.token"];
+const SECRET_OPTIONS: [&str; 6] =
+    [".header.", "secret.key", ".token", ".credential", "secret-access-key", "session-token"];
 
 /// The file, as long as it has not failed. The shell works without it.
 pub struct HistoryFile(Option<PathBuf>);

@@ -76,6 +76,12 @@ impl DataReader {
         self.format("delta").load(path.as_ref())
     }
 
+    /// Reads an Iceberg table by its folder or a metadata file, with the feature `iceberg`.
+    #[track_caller]
+    pub fn iceberg(self, path: impl AsRef<Path>) -> DataFrame {
+        self.format("iceberg").load(path.as_ref())
+    }
+
     /// Reads the table called `name`, with options such as `versionAsOf`.
     #[track_caller]
     pub fn table(self, name: &str) -> DataFrame {

@@ -67,6 +67,11 @@ impl DataWriter {
         self.format("delta").save(path)
     }
 
+    /// Creates or appends to the Iceberg table in a folder, with the feature `iceberg`.
+    pub fn iceberg(self, path: impl AsRef<Path>) -> Result<()> {
+        self.format("iceberg").save(path)
+    }
+
     /// Writes to the table called `name`, and creates it if it is missing. Columns go by name.
     ///
     /// A new table is in the warehouse, unless the option `path` says where, and is Parquet by default.

@@ -175,6 +175,8 @@ fn table_formats() -> Vec<TableFormat> {
     vec![
         #[cfg(feature = "delta")]
         firesteel_delta::FORMAT,
+        #[cfg(feature = "iceberg")]
+        firesteel_iceberg::FORMAT,
     ]
 }
 

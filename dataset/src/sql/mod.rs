@@ -1,5 +1,6 @@
 //! SQL: queries become DataFrames, and commands act on the session.
 
+mod catalogs;
 mod describe;
 mod settings;
 mod unseen;

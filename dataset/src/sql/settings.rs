@@ -8,6 +8,7 @@ use firesteel_formats::PartitionOverwriteMode;
 use firesteel_text::temporal::parse_zone;
 use jiff::tz::TimeZone;
 
+use super::catalogs::{catalog_property, check_property, redacted};
 use crate::{DataFrame, Session, lock};
 
 const TIME_ZONE: &str = "spark.sql.session.timeZone";
@@ -63,8 +64,10 @@ impl Session {
         if let (Some(key), Some(value)) = (&key, value) {
             self.apply(key, &value)?;
             lock(&self.sql_state().settings).insert(key.clone(), value);
+            catalog_property(key).inspect(|(name, _)| self.configure_catalog(name));
         }
         let mut settings = lock(&self.sql_state().settings).clone();
+        settings.iter_mut().for_each(|(key, value)| *value = redacted(key, std::mem::take(value)));
         if let Some(name) = self.time_zone().iana_name() {
             settings.insert(TIME_ZONE.to_owned(), name.to_owned());
         }
@@ -91,7 +94,11 @@ impl Session {
     /// Takes back one setting, or all.
     pub(super) fn reset(&self, key: Option<&str>) {
         let is_reset = |own: &str| key.is_none_or(|key| key == own);
-        lock(&self.sql_state().settings).retain(|own, _| !is_reset(own));
+        let removed =
+            Vec::from_iter(lock(&self.sql_state().settings).extract_if(.., |own, _| is_reset(own)));
+        for (name, _) in removed.iter().filter_map(|(key, _)| catalog_property(key)) {
+            self.configure_catalog(name);
+        }
         if is_reset(TIME_ZONE)
             && let Some(zone) = lock(&self.sql_state().zone_before_set).take()
         {
@@ -121,6 +128,9 @@ impl Session {
             };
             self.change_zone(parse_zone(value).ok_or_else(unknown)?);
             return Ok(());
+        }
+        if let Some((_, property)) = catalog_property(key) {
+            return check_property(property, value);
         }
         if key == OVERWRITE_MODE {
             return value.parse::<PartitionOverwriteMode>().map(drop);
