@@ -1,6 +1,5 @@
 //! What a file's columns mean, and which Arrow types to decode them to.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -126,7 +125,10 @@ fn adjusted(
             field.with_data_type(DataType::Timestamp(*unit).to_arrow())
         }
         Some((leaf, _)) if leaf.logical_type_ref() == Some(&LogicalType::Uuid) => {
-            field.with_metadata(HashMap::from([(EXTENSION_KEY.to_owned(), UUID.to_owned())]))
+            // The rest of its metadata has its field id.
+            let mut metadata = field.metadata().clone();
+            metadata.insert(EXTENSION_KEY.to_owned(), UUID.to_owned());
+            field.with_metadata(metadata)
         }
         _ => field,
     })
