@@ -11,10 +11,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -124,6 +126,19 @@ def with_pyiceberg(us: Firesteel) -> None:
     for path in [warehouse / "db" / "t", table.metadata_location]:
         ours = us.read(f"select * from iceberg.`{path}`")
         check_equal("pyiceberg's table", ours, table.scan().to_arrow())
+
+    uuids = [UUID(int=1), UUID(int=2**127 + 5)]
+    rare = {"time": [time(1, 2, 3, 4), None], "fixed": pa.array([b"ab", b"cd"], pa.binary(2))}
+    given = pa.table({"uuid": pa.array([it.bytes for it in uuids], pa.uuid())} | rare)
+    table = catalog.create_table("db.rare", given.schema)
+    table.append(given)
+    with table.update_spec() as spec:
+        spec.add_identity("time").add_identity("fixed").add_field("uuid", BucketTransform(4))
+    table.append(given)
+    for row, uuid in enumerate(uuids):
+        ours = us.read(f"select * from iceberg.`{table.metadata_location}` where uuid = '{uuid}'")
+        theirs = pa.table({"uuid": [str(it) for it in uuids]} | rare).take([row, row])
+        check_equal("uuid, time and fixed", ours, theirs)
 
     # Files without field ids go by the table's name mapping.
     table = catalog.create_table("db.added", plain.schema)
