@@ -67,7 +67,8 @@ def query(name: str, sql: str) -> Query:
     dialects = {
         "ClickHouse": for_clickhouse(name, standard),
         "DuckDB": standard,
-        "DataFusion": with_fractions(standard),
+        # It has no limit on time, and on cached tables q72 takes minutes to run out of memory.
+        "DataFusion": None if name == "q72" else with_fractions(standard),
         "Polars": None,
     }
     return Query(name, sql, dialects=dialects)
