@@ -14,14 +14,14 @@ from dataclasses import dataclass
 from datetime import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote, urlparse
 from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.catalog.sql import SqlCatalog
-from pyiceberg.table import StaticTable
+from pyiceberg.table import StaticTable, Table
 from pyiceberg.transforms import BucketTransform, MonthTransform
 
 # Iceberg's runtime needs this very minor version of Spark.
@@ -100,7 +100,7 @@ def with_pyiceberg(us: Firesteel) -> None:
         us.run(f"""create table iceberg.`{path}` partitioned by ({partitioning})
             tblproperties ('format-version' = {version}) as {ROWS.format(0, 300)};
             insert into iceberg.`{path}` {ROWS.format(300, 600)}""")
-        table = StaticTable.from_metadata(str(path))
+        table: Table = StaticTable.from_metadata(str(path))
         check_equal(f"pyiceberg reads version {version}", expected, table.scan().to_arrow())
         one = table.scan(row_filter="id = 404")
         assert one.to_arrow()["id"].to_pylist() == [404]
@@ -123,8 +123,8 @@ def with_pyiceberg(us: Firesteel) -> None:
     table.delete("id < 10")
     with table.update_schema() as schema:
         schema.rename_column("text", "words").rename_column("point.n", "m").delete_column("flag")
-    for path in [warehouse / "db" / "t", table.metadata_location]:
-        ours = us.read(f"select * from iceberg.`{path}`")
+    for place in [f"{warehouse}/db/t", table.metadata_location]:
+        ours = us.read(f"select * from iceberg.`{place}`")
         check_equal("pyiceberg's table", ours, table.scan().to_arrow())
 
     uuids = [UUID(int=1), UUID(int=2**127 + 5)]
@@ -176,7 +176,7 @@ class Spark:
             SparkSession.builder.master("local[1]").config(map=dict(settings)).getOrCreate()
         )
         self.session.sparkContext.setLogLevel("ERROR")
-        self.gateway: Any = self.session.sparkContext._gateway
+        self.gateway = cast(Any, self.session.sparkContext._gateway)
         self.java = self.gateway.jvm.org.apache.iceberg
         configuration = self.gateway.jvm.org.apache.hadoop.conf.Configuration()
         self.catalog = self.java.hadoop.HadoopCatalog(configuration, str(warehouse))
