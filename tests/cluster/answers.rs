@@ -157,3 +157,19 @@ pub fn s3() {
     let ids = spark().read().parquet(&url).typed::<i64>().map(|id| *id).collect().unwrap();
     assert!(ids.into_iter().eq(0..300_000));
 }
+
+#[cfg(feature = "delta")]
+pub fn delta() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = format!("delta.`{}/t`", folder.path().display());
+    let script = format!(
+        "create table {table} partitioned by (k) as select id, id % 2 k, 0 v from range(9000);
+         merge into {table} t using (select id * 3 id, 0L k, 1 v from range(4000)) s on t.id = s.id
+         when matched then update set * when not matched then insert *"
+    );
+    spark().execute(&script).unwrap();
+    for session in [spark(), local()] {
+        let totals = session.sql(&format!("select count(*), sum(v) from {table}"));
+        assert_eq!(totals.typed::<(i64, i64)>().collect().unwrap(), [(10_000, 4000)]);
+    }
+}

@@ -34,6 +34,8 @@ fn main() -> ExitCode {
         answers::a_query_runs_in_a_tokio_task,
         #[cfg(feature = "s3")]
         answers::s3,
+        #[cfg(feature = "delta")]
+        answers::delta,
         errors::an_error_arrives_with_its_line_after_one_try,
         errors::a_panic_arrives_with_its_line,
         errors::a_crash_in_every_try_fails_the_query,

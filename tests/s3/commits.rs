@@ -8,7 +8,7 @@ use super::stress::{self, Stress};
 use super::*;
 
 /// The server and its keys, for the tasks of a cluster, which are sent no keys.
-fn environment() -> Vec<(&'static str, String)> {
+pub fn environment() -> Vec<(&'static str, String)> {
     let names = ["AWS_ENDPOINT", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"];
     let variables = names.into_iter().zip(server().map(|(_, value)| value));
     variables.chain([("AWS_ALLOW_HTTP", "true".to_owned())]).collect()

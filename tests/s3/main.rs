@@ -1,6 +1,7 @@
 //! Reads and writes against a real S3 server, which `.ci/s3` starts.
 
 mod commits;
+mod delta;
 #[path = "../files/stress.rs"]
 mod stress;
 
