@@ -16,7 +16,7 @@ use crate::{Cache, Entry, Warehouse, invalidate, lock};
 /// A session's names. They match in any letter case.
 pub struct SessionCatalog {
     names: Mutex<Names>,
-    pub(crate) warehouse: Warehouse,
+    pub(crate) warehouse: Arc<Warehouse>,
     pub(crate) table_formats: TableFormats,
 }
 
@@ -39,7 +39,11 @@ impl SessionCatalog {
     /// The names of a new session.
     pub fn new(warehouse: Warehouse, table_formats: Vec<TableFormat>) -> Self {
         let names = Names { namespace: vec![CATALOG.into(), DATABASE.into()], ..Names::default() };
-        Self { names: Mutex::new(names), warehouse, table_formats: table_formats.into() }
+        Self {
+            names: Mutex::new(names),
+            warehouse: Arc::new(warehouse),
+            table_formats: table_formats.into(),
+        }
     }
 
     /// Fails if the path of the warehouse is wrong.

@@ -136,3 +136,61 @@ fn writers_reach_tables_by_name() {
     write("select 'new' b", SaveMode::Overwrite).save_as_table("t").unwrap();
     assert_eq!((answer(&home.session(), "from t"), home.folders()), (vec!["new".to_owned()], 1));
 }
+
+#[test]
+fn a_table_that_is_replaced_in_its_own_folder_keeps_the_files() {
+    let home = Home::new();
+    let session = home.run("create table t as select 1 a");
+    let folder =
+        home.path("warehouse/default.db").read_dir().unwrap().next().unwrap().unwrap().path();
+    home.run(&format!("create or replace table t using parquet location '{}'", folder.display()));
+    assert_eq!(answer(&session, "from t"), ["1"]);
+}
+
+#[test]
+fn a_query_of_a_replaced_table_fails_and_never_has_some_of_its_rows() {
+    let home = Home::new();
+    let old = home.run("create table t as select 1 a").table("t");
+    let folder =
+        home.path("warehouse/default.db").read_dir().unwrap().next().unwrap().unwrap().path();
+    home.run("create or replace table t as select 2 a");
+    // An object store deletes file by file.
+    std::fs::create_dir(folder).unwrap();
+    assert!(old.count().unwrap_err().message().contains("dropped or replaced"));
+}
+
+#[test]
+fn an_overwrite_of_some_rows_never_replaces_the_table() {
+    let home = Home::new();
+    let session = home.run("create table t using parquet partitioned by (k) location '$/t' as select id a, id k from range(2)");
+    let write = || session.sql("select 9L a, 1L k").write().mode(SaveMode::Overwrite);
+    assert!(write().option("replaceWhere", "k = 1").save_as_table("t").is_err());
+    let dynamic = || write().option("partitionOverwriteMode", "dynamic");
+    assert!(dynamic().format("csv").save_as_table("t").is_err());
+    dynamic().option("path", home.path("./t/").display()).save_as_table("t").unwrap();
+    assert_eq!(answer(&session, "select a from t order by k"), ["0", "9"]);
+}
+
+#[test]
+fn a_table_can_take_the_name_of_a_temporary_view() {
+    let home = Home::new();
+    let session =
+        home.run("create temp view t as select 1 a; create table if not exists t as from t");
+    session.table("t").write().mode(SaveMode::Append).save_as_table("t").unwrap();
+    assert_eq!(answer(&home.session(), "from t"), ["1", "1"]);
+}
+
+#[test]
+fn a_definition_that_cannot_work_or_has_a_secret_is_refused() {
+    let home = Home::new();
+    let session = home.session();
+    for (statement, words) in [
+        ("create temp table t (a int, b int) partitioned by (a, A)", "twice"),
+        ("create table t (a int default nosuch())", "nosuch"),
+        ("create external table t (a int)", "LOCATION"),
+        ("create database d location 's3a://key:secret@bucket/d'", "password"),
+        ("create table t (a int) tblproperties ('fs.s3a.secret.key' = 'secret')", "OPTIONS"),
+    ] {
+        refused(&session, statement, words);
+    }
+}

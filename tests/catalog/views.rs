@@ -41,3 +41,25 @@ fn cached_rows_go_when_a_table_below_is_replaced() {
     session.execute("cache table v; create or replace table t as select 7 a").unwrap();
     assert_eq!(answer(&session, "from v"), ["7"]);
 }
+
+#[test]
+fn in_memory_a_temporary_view_replaces_any_other() {
+    let session = crate::session();
+    let script = "create view v as select 1 a; create table t as select 1 b; create temp view w as from v, t;
+                  create or replace temp view v as select 2 a";
+    session.execute(script).unwrap();
+    session.sql("select 3 b").create_or_replace_temp_view("t").unwrap();
+    assert_eq!(answer(&session, "from w"), ["2 | 3"]);
+}
+
+#[test]
+fn columns_of_one_name_keep_their_places() {
+    let home = Home::new();
+    let session = home.run(
+        "create table t as select 1 a; create view v (x, y) comment 'Pair' as select 0, 0;
+         alter view v as select 1 x; create view j (x, y) as from t l, (select a + 1 a from t) r;
+         alter table t add column b int",
+    );
+    assert_eq!(answer(&session, "from j"), ["1 | 2"]);
+    assert!(answer(&session, "show create table v").concat().contains("Pair"));
+}

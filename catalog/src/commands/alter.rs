@@ -85,7 +85,7 @@ impl Commands<'_> {
         let names_columns = storage
             .format
             .as_ref()
-            .is_none_or(|format| SELF_DESCRIBING.iter().any(|known| same_name(known, format)));
+            .is_some_and(|format| SELF_DESCRIBING.iter().any(|known| same_name(known, format)));
         match alteration {
             _ if alter_notes(&mut definition.comment, &mut definition.properties, alteration) => {}
             Alteration::Rename(_) => {}
@@ -102,6 +102,7 @@ impl Commands<'_> {
             Alteration::ChangeColumn(path, change) => change_column(definition, path, change)?,
             _ => return Err(needs_delta()),
         }
+        self.check_defaults(&declared.definition.columns)?;
         let record = record_of(&declared, folder.clone());
         let name = entry.name.clone();
         if is_in_memory && !matches!(alteration, Alteration::AddColumns(_)) {

@@ -1,12 +1,12 @@
 //! `CREATE TABLE`.
 
-use firesteel_core::{Error, ErrorKind, Field, Origin, Result, same_name};
+use firesteel_core::{Error, ErrorKind, Field, Origin, Result, Schema, same_name};
 use firesteel_formats::{Options, SaveMode, table_format};
 use firesteel_plan::table::{Table, WriteMode};
 use firesteel_plan::unresolved::{
-    Expression, ExpressionKind, Name, Relation, RelationKind, unknown_column,
+    Expression, ExpressionBuilder, ExpressionKind, Name, Relation, RelationKind, unknown_column,
 };
-use firesteel_sql::{CreateTable, IfExists, Storage, TableDefinition, TableName};
+use firesteel_sql::{ColumnDefinition, CreateTable, IfExists, Storage, TableDefinition, TableName};
 
 use super::slot::Slot;
 use super::table::{absolute, record_of};
@@ -90,6 +90,8 @@ impl Commands<'_> {
             None => (&self.analyze(&model.relation)?.schema()).into(),
         };
         let TableDefinition { columns, partition_by, constraints, .. } = definition;
+        let own = Some(table.definition.partition_by.clone()).filter(|own| !own.is_empty());
+        let partition_by = own.unwrap_or(partition_by);
         table.definition =
             TableDefinition { columns, partition_by, constraints, ..table.definition.clone() };
         let declared = model.table.as_ref().and_then(|stored| stored.declared.as_ref());
@@ -183,6 +185,18 @@ impl Commands<'_> {
         self.analyze(&entry.relation).map(|_| entry)
     }
 
+    pub(super) fn check_defaults(&self, columns: &[ColumnDefinition]) -> Result<()> {
+        let cast = |column: &ColumnDefinition| {
+            let default = &column.default.as_ref()?.expression;
+            Some(ExpressionBuilder(&default.origin).cast(default, column.field.data_type.clone()))
+        };
+        let defaults = RelationKind::Project(
+            no_rows(&Schema::default()),
+            columns.iter().filter_map(cast).collect(),
+        );
+        self.analyze(&Relation::new(defaults, Origin::Unknown)).map(drop)
+    }
+
     fn check_fits_memory(&self, storage: &Storage) -> Result<()> {
         storage
             .format
@@ -217,6 +231,15 @@ impl Commands<'_> {
         if let Some(unknown) = partition_by.iter().find(|name| schema.position(name).is_none()) {
             return Err(unknown_column(&schema, unknown));
         }
+        let is_twice =
+            |at: usize| partition_by[..at].iter().any(|it| same_name(it, &partition_by[at]));
+        if let Some(at) = (0..partition_by.len()).find(|&at| is_twice(at)) {
+            return Err(Error::analysis(format_args!(
+                "cannot partition by `{}` twice",
+                partition_by[at]
+            )));
+        }
+        self.check_defaults(columns)?;
         columns
             .sort_by_key(|it| partition_by.iter().position(|name| same_name(name, &it.field.name)));
         Ok(())

@@ -32,7 +32,7 @@ impl Commands<'_> {
         tables: &[TableName],
         is_dynamic: bool,
     ) -> Result<()> {
-        let table = table_of(entry)?;
+        let table = writable(entry)?;
         let build = ExpressionBuilder(&insert.query.origin);
         let step = |kind| Relation::new(kind, insert.query.origin.clone());
         let definition = table.definition()?;
@@ -145,11 +145,11 @@ impl Commands<'_> {
 
     pub(super) fn stored_table(&self, name: &[Name]) -> Result<(Entry, Arc<StoredTable>)> {
         let entry = self.entry(name)?;
-        table_of(&entry).map(|table| (entry, table))
+        writable(&entry).map(|table| (entry, table))
     }
 }
 
-fn table_of(entry: &Entry) -> Result<Arc<StoredTable>> {
+fn writable(entry: &Entry) -> Result<Arc<StoredTable>> {
     entry.table.clone().ok_or_else(|| {
         Error::analysis(format_args!("`{}` is a view, so its rows cannot change", entry.name))
     })

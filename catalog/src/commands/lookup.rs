@@ -73,7 +73,7 @@ impl Commands<'_> {
 
     /// A temporary entry hides a lasting one from a name of one part.
     pub(super) fn find(&self, name: &[Name]) -> Result<Option<Entry>> {
-        if let Some(entry) = temporary_name(name).and_then(|it| self.catalog.temporary(&it)) {
+        if let Some(entry) = self.find_temporary(name) {
             return Ok(Some(entry));
         } else if let Some((format, path)) = self.as_path(name) {
             let open = || self.open_path(format, path, &mut Options::default());
@@ -85,6 +85,20 @@ impl Commands<'_> {
         let Some((database, name)) = self.in_warehouse(name) else { return Ok(None) };
         let temporary = || self.catalog.temporary(&name).filter(|_| same_name(&database, DATABASE));
         Ok(self.find_lasting(&database, &name)?.or_else(temporary))
+    }
+
+    /// The temporary entry that comes before any lasting one of this name.
+    pub(super) fn find_temporary(&self, name: &[Name]) -> Option<Entry> {
+        let in_default = || {
+            let (database, name) = self.in_warehouse(name).filter(|_| self.has_one_namespace())?;
+            same_name(&database, DATABASE).then_some(name)
+        };
+        self.catalog.temporary(&temporary_name(name).or_else(in_default)?)
+    }
+
+    /// Whether temporary entries are part of the default database, as they are if nothing lasts.
+    pub(super) fn has_one_namespace(&self) -> bool {
+        self.catalog.warehouse.is_in_memory()
     }
 
     pub(super) fn find_lasting(&self, database: &Name, name: &Name) -> Result<Option<Entry>> {

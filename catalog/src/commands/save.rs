@@ -1,14 +1,13 @@
 //! A DataFrame's writes to a named table, and to the path of a table format.
 
 use firesteel_core::{Error, Result};
-use firesteel_formats::{Destination, Options, PartitionOverwriteMode, SaveMode};
-use firesteel_plan::unresolved::{Name, Relation};
+use firesteel_formats::{Destination, Location, Options, PartitionOverwriteMode, SaveMode};
+use firesteel_plan::unresolved::{Expression, Name, Relation};
 use firesteel_sql::{
     CreateTable, IfExists, Insert, InsertColumns, Storage, TableDefinition, parse_expression,
 };
 
 use super::Commands;
-use super::table::absolute;
 use crate::Entry;
 use crate::transactional::{Policy, Write, WriteKind};
 
@@ -40,30 +39,45 @@ impl Commands<'_> {
         }
         let changes = matches!(mode, SaveMode::Append | SaveMode::Overwrite);
         let existing =
-            self.find_anywhere(name)?.filter(|_| changes || self.as_path(name).is_some());
-        let declared = existing.as_ref().and_then(|entry| entry.table.as_ref()?.declared.clone());
-        let storage = declared.map(|declared| declared.storage).unwrap_or_default();
-        let is_other_format = (save.destination.format.name.as_ref().zip(storage.format.as_ref()))
-            .is_some_and(|(given, own)| !given.eq_ignore_ascii_case(own));
-        let is_other_place =
-            path.is_some() && path.as_deref().map(absolute).transpose()? != storage.path;
-        let is_dynamic =
-            is_dynamic(&save.destination, &mut save.destination.format.options.clone())?;
-        match existing {
-            Some(entry) if (is_other_format || is_other_place) && mode == SaveMode::Append => {
+            self.target_of_save(name)?.filter(|_| changes || self.as_path(name).is_some());
+        let Some(entry) = existing else { return self.save_as_new(name, path, None, save) };
+        let declared = entry.table.as_ref().and_then(|table| table.declared.as_ref());
+        let storage = declared.map(|declared| declared.storage.clone()).unwrap_or_default();
+        let folder = entry.record.as_ref().and_then(|record| record.folder.as_deref());
+        let own_path = self.with_folder(&storage, folder)?.path;
+        let [given, own] = [&path, &own_path].map(|it| it.as_deref().map(Location::of).transpose());
+        let (given, own) = (given?, own?);
+        let is_other = given.is_some() && given != own
+            || (save.destination.format.name.as_ref().zip(storage.format.as_ref()))
+                .is_some_and(|(given, own)| !given.eq_ignore_ascii_case(own));
+        let mut options = save.destination.format.options.clone();
+        let keeps_rows = mode == SaveMode::Append
+            || is_dynamic(&save.destination, &mut options)?
+            || replace_where(&mut options)?.is_some();
+        match (is_other, keeps_rows) {
+            (true, true) => {
                 let message =
                     format_args!("`{}` has another format or path; leave those out", entry.name);
                 Err(Error::analysis(message))
             }
-            Some(_) if is_other_format || is_other_place => {
-                self.save_as_new(name, path, None, save)
+            (true, false) => self.save_as_new(name, path, None, save),
+            _ if entry.transactional().is_some() => self.save_transactional(&entry, save),
+            (_, false) if entry.record.is_some() => {
+                self.save_as_new(name, None, Some(storage), save)
             }
-            Some(entry) if entry.transactional().is_some() => self.save_transactional(&entry, save),
-            Some(entry) if mode == SaveMode::Append || is_dynamic || storage.format.is_none() => {
-                self.insert_rows(&entry, InsertColumns::ByName, save)
+            _ => self.insert_rows(&entry, InsertColumns::ByName, save),
+        }
+    }
+
+    /// As in Spark, a temporary view is passed over.
+    fn target_of_save(&self, name: &[Name]) -> Result<Option<Entry>> {
+        match (self.find_anywhere(name)?, self.in_warehouse(name)) {
+            (Some(entry), Some((database, name)))
+                if entry.table.is_none() && !self.has_one_namespace() =>
+            {
+                self.find_lasting(&database, &name)
             }
-            Some(_) => self.save_as_new(name, path, Some(storage), save),
-            None => self.save_as_new(name, path, None, save),
+            (found, _) => Ok(found),
         }
     }
 
@@ -81,8 +95,7 @@ impl Commands<'_> {
     fn insert_rows(&self, entry: &Entry, columns: InsertColumns, save: Save) -> Result<()> {
         let mut options = save.destination.format.options.clone();
         let is_dynamic = is_dynamic(&save.destination, &mut options)?;
-        let replace_where =
-            options.text(&["replaceWhere"]).as_deref().map(parse_expression).transpose()?;
+        let replace_where = replace_where(&mut options)?;
         let own = entry.table.as_ref().and_then(|table| table.declared.as_ref());
         let own = own.map_or(&[][..], |declared| &declared.storage.options);
         Options::from_iter(options.pairs().iter().filter(|it| !own.contains(it)).cloned())
@@ -143,8 +156,7 @@ impl Commands<'_> {
 
     fn save_transactional(&self, entry: &Entry, Save { rows, destination }: Save) -> Result<()> {
         let mut options = destination.format.options.clone();
-        let replace_where =
-            options.text(&["replaceWhere"]).as_deref().map(parse_expression).transpose()?;
+        let replace_where = replace_where(&mut options)?;
         let merges_schema = options.flag(&["mergeSchema"])?.unwrap_or(self.merges_schemas());
         let overwrites_schema = options.flag(&["overwriteSchema"])? == Some(true);
         let is_dynamic = is_dynamic(&destination, &mut options)?;
@@ -185,4 +197,8 @@ fn is_dynamic(destination: &Destination, options: &mut Options) -> Result<bool> 
     let mode =
         PartitionOverwriteMode::take(options)?.unwrap_or(destination.partition_overwrite_mode);
     Ok(mode == PartitionOverwriteMode::Dynamic)
+}
+
+fn replace_where(options: &mut Options) -> Result<Option<Expression>> {
+    options.text(&["replaceWhere"]).as_deref().map(parse_expression).transpose()
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use firesteel_core::{Error, ErrorKind, Result};
+use firesteel_core::{Error, ErrorKind, Result, same_name};
+use firesteel_formats::Location;
 use firesteel_formats::table_format::unique_id;
-use firesteel_plan::unresolved::{DATABASE, Name};
+use firesteel_plan::unresolved::{CATALOG, DATABASE, Name};
 use firesteel_sql::IfExists;
 
 use super::Commands;
 use super::lookup::{parse_definition, temporary_name};
+use crate::entry::key_of;
 use crate::warehouse::{Change, Database, Record};
 use crate::{Entry, invalidate};
 
@@ -32,28 +34,29 @@ impl Commands<'_> {
         is_temporary: bool,
     ) -> Result<Option<Slot>> {
         let altered = (if_exists == IfExists::Alter).then(|| self.entry(name)).transpose()?;
-        let is_temporary = altered.map_or(is_temporary, |entry| entry.record.is_none());
         let place = self.in_warehouse(name).filter(|_| self.as_path(name).is_none());
-        let temporary = temporary_name(name).and_then(|name| self.catalog.temporary(&name));
-        let slot = match (temporary_name(name), place) {
-            (Some(name), _) if is_temporary => {
-                Slot { name, database: None, if_exists, existing: temporary }
-            }
-            (_, Some((database, name)))
-                if is_temporary && database.eq_ignore_ascii_case(DATABASE) =>
-            {
-                Slot { existing: self.catalog.temporary(&name), name, database: None, if_exists }
-            }
+        let is_in_default =
+            place.as_ref().is_some_and(|(database, _)| same_name(database, DATABASE));
+        let is_shared = is_in_default && self.has_one_namespace();
+        let is_temporary =
+            altered.map_or(is_temporary || is_shared && is_view, |it| it.record.is_none());
+        let in_default = place.as_ref().filter(|_| is_in_default).map(|(_, name)| name.clone());
+        let (own_name, database) = match (temporary_name(name).or(in_default), place) {
+            (Some(name), _) if is_temporary => (name, None),
             (_, Some((database, name))) if !is_temporary => {
-                let existing = temporary.or(self.find_lasting(&database, &name)?);
-                let database = self.catalog.warehouse.read(|it| it.database(&database).cloned())?;
-                Slot { name, database: Some(database), if_exists, existing }
+                (name, Some(self.catalog.warehouse.read(|it| it.database(&database).cloned())?))
             }
             _ => {
                 let (kind, name) = (if is_temporary { "temporary" } else { "new" }, name.join("."));
                 return Err(Error::unsupported(format_args!("the {kind} name `{name}`")));
             }
         };
+        let existing = match &database {
+            _ if is_shared => self.find(name)?,
+            Some(database) => self.find_lasting(&database.name.as_str().into(), &own_name)?,
+            None => self.catalog.temporary(&own_name),
+        };
+        let slot = Slot { name: own_name, database, if_exists, existing };
         let is_table = slot.existing.as_ref().map(|existing| existing.table.is_some());
         let is_free = is_table.map_or(Ok(true), |is_table| slot.may_replace(is_table, is_view))?;
         Ok(is_free.then_some(slot))
@@ -79,9 +82,10 @@ impl Commands<'_> {
         if let Some(temporary) = slot.existing.as_ref().filter(|it| it.record.is_none()) {
             self.catalog.remove(&temporary.key());
         }
-        entry.record = Some(record.clone());
+        let locations = entry.table.as_ref().map(|it| it.table.locations()).unwrap_or_default();
+        entry.record = Some(record);
         self.catalog.insert(entry);
-        if let Some(replaced) = replaced.filter(|replaced| replaced.folder != record.folder) {
+        if let Some(replaced) = replaced.filter(|old| !self.may_hold(old, &locations)) {
             self.delete_files(&replaced)
                 .unwrap_or_else(|error| self.notify(error.message().into()));
         }
@@ -123,8 +127,7 @@ impl Commands<'_> {
             true => Err(Error::analysis(format_args!("`{name}` is a table; use DROP TABLE"))),
             false => Ok(()),
         };
-        let temporary = temporary_name(name).and_then(|name| self.catalog.temporary(&name));
-        let place = self.in_warehouse(name).filter(|_| temporary.is_none());
+        let place = self.in_warehouse(name).filter(|_| self.find_temporary(name).is_none());
         if let Some((database, name)) = place.filter(|_| self.as_path(name).is_none()) {
             // It is not opened, so that a table which cannot be is still dropped.
             let dropped = self.catalog.warehouse.change(|state| {
@@ -149,8 +152,20 @@ impl Commands<'_> {
 
     /// Closes the entry of a record that was dropped, and deletes any files that it owns.
     pub(super) fn forget(&self, record: &Record) -> Result<()> {
-        self.find_lasting(&record.database.as_str().into(), &record.name.as_str().into())?;
+        self.catalog.remove(&key_of(&[CATALOG, &record.database, &record.name].map(Name::from)));
         self.delete_files(record)
+    }
+
+    /// Whether the folder of `record` may have files of a table at any of `locations`.
+    fn may_hold(&self, record: &Record, locations: &[String]) -> bool {
+        let overlaps = |folder: &String, location: &String| -> Result<bool> {
+            Ok(Location::of(location)?
+                .overlaps(&Location::of(&self.catalog.warehouse.path_of(folder)?)?))
+        };
+        record
+            .folder
+            .iter()
+            .any(|folder| locations.iter().any(|it| overlaps(folder, it).unwrap_or(true)))
     }
 
     fn delete_files(&self, record: &Record) -> Result<()> {

@@ -13,7 +13,7 @@ use super::Commands;
 use crate::Entry;
 use crate::entry::StoredTable;
 use crate::text_length::{is_padded, padded_table};
-use crate::warehouse::Record;
+use crate::warehouse::{OwnedTable, Record};
 
 impl Commands<'_> {
     /// The table `declared`, whose files are in `folder` if the warehouse owns them. One with no
@@ -32,7 +32,15 @@ impl Commands<'_> {
         }
         let definition = &declared.definition;
         let table: Arc<dyn Table> = match storage.path {
-            Some(_) => Arc::new(self.declared_files(&storage, definition)?),
+            Some(_) => {
+                let files = Arc::new(self.declared_files(&storage, definition)?);
+                match folder {
+                    Some(folder) => {
+                        Arc::new(OwnedTable::new(files, &self.catalog.warehouse, folder))
+                    }
+                    None => files,
+                }
+            }
             None => {
                 let runtime = self.engine.session_context().context.runtime;
                 Arc::new(MutableTable::new(
@@ -138,7 +146,10 @@ pub fn path_of(storage: &Storage) -> Result<&str> {
 
 /// `path` as a process with another working directory must spell it.
 pub(super) fn absolute(path: &str) -> Result<String> {
-    if path.is_empty() || path.contains(":/") {
+    let host = path.split_once("://").and_then(|(_, rest)| rest.split('/').next());
+    if host.is_some_and(|host| host.contains('@')) {
+        return Err(Error::analysis("a location that is stored cannot hold a user or a password"));
+    } else if path.is_empty() || path.contains(":/") {
         return Ok(path.to_owned());
     }
     let absolute =

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use firesteel_core::{Error, Result, Schema};
+use firesteel_core::{Error, Result, Schema, same_name};
 use firesteel_plan::unresolved::{
-    CATALOG, Expression, ExpressionKind, Name, Relation, RelationKind, deferred,
+    CATALOG, Expression, ExpressionKind, Name, Relation, RelationKind, deferred, unknown_column,
 };
 use firesteel_sql::{ColumnDefinition, CreateView, IfExists, Storage, TableDefinition, TableName};
 
@@ -26,6 +26,10 @@ impl Commands<'_> {
         let slot = self.slot(&view.name, view.if_exists, true, view.is_temporary)?;
         let Some(slot) = slot else { return Ok(()) };
         view.name = slot.qualified_name();
+        let altered = slot.existing.as_ref().filter(|_| view.if_exists == IfExists::Alter);
+        if let Some(old) = altered.and_then(|entry| entry.view.as_ref()) {
+            (view.comment, view.properties) = (old.comment.clone(), old.properties.clone());
+        }
         let is_stored = slot.database.is_some() && !self.catalog.warehouse.is_in_memory();
         let bindings = tables.iter().map(|it| Ok((it.clone(), self.meaning(it, is_stored)?)));
         let bindings: Bindings = bindings.collect::<Result<_>>()?;
@@ -150,12 +154,15 @@ fn with_columns(query: Relation, names: &[String]) -> Relation {
         if schemas[0].iter().map(|field| &*field.name).eq(&names) {
             return Ok(input);
         }
-        let column = |name: &String| {
-            Expression::new(ExpressionKind::Column(vec![name.as_str().into()]), origin.clone())
+        let (schema, mut taken) = (&schemas[0], vec![false; schemas[0].len()]);
+        // Columns of one name keep their order.
+        let mut column = |name: &String| {
+            let at = (0..schema.len()).find(|&at| !taken[at] && same_name(&schema[at].name, name));
+            let at = at.ok_or_else(|| unknown_column(schema, name))?;
+            taken[at] = true;
+            Ok(Expression::new(ExpressionKind::Position(at), origin.clone()))
         };
-        Ok(Relation::new(
-            RelationKind::Project(input, names.iter().map(column).collect()),
-            origin.clone(),
-        ))
+        let columns = names.iter().map(&mut column).collect::<Result<_>>()?;
+        Ok(Relation::new(RelationKind::Project(input, columns), origin.clone()))
     })
 }

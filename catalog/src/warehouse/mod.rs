@@ -1,6 +1,7 @@
 //! The databases, tables and views that outlive a session.
 
 mod log;
+mod owned;
 mod state;
 
 use std::sync::{Arc, Mutex};
@@ -11,6 +12,7 @@ use firesteel_formats::Options;
 use firesteel_formats::table_format::{Storage, join, unique_id};
 
 use self::log::{Log, Replica};
+pub(crate) use self::owned::OwnedTable;
 pub(crate) use self::state::{Change, Database, Record, State};
 use crate::lock;
 

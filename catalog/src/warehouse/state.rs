@@ -63,6 +63,10 @@ impl State {
         self.records.get(&key(database, name))
     }
 
+    pub(super) fn owns(&self, folder: &str) -> bool {
+        self.records.values().any(|record| record.folder.as_deref() == Some(folder))
+    }
+
     /// The records of one database, or of all.
     pub(crate) fn records(&self, database: Option<&str>) -> Vec<Arc<Record>> {
         let wanted = database.map(str::to_lowercase);

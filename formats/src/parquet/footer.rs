@@ -17,6 +17,8 @@ const MAX_SCHEMA_DEPTH: usize = MAX_NESTING + 1;
 pub(super) struct Footer {
     pub metadata: Arc<ParquetMetaData>,
     pub columns: Columns,
+    /// The position in the file of each row group's first row, and then the number of rows.
+    pub first_rows: Arc<[u64]>,
 }
 
 impl Footer {
@@ -43,7 +45,11 @@ impl Footer {
             _ => TimeUnit::Micros,
         };
         let columns = Columns::new(self.metadata.file_metadata(), &unit).map_err(from_parquet)?;
-        Ok(Arc::new(Self { metadata: self.metadata.clone(), columns }))
+        Ok(Arc::new(Self {
+            metadata: self.metadata.clone(),
+            columns,
+            first_rows: self.first_rows.clone(),
+        }))
     }
 
     pub(super) fn read(file: &File) -> Result<Self> {
@@ -77,12 +83,16 @@ impl Footer {
             return Err(corrupt("the footer has impossible row counts"));
         }
         let columns = Columns::new(metadata.file_metadata(), &|_| TimeUnit::Micros);
-        Ok(Self { columns: columns.map_err(from_parquet)?, metadata: Arc::new(metadata) })
-    }
-
-    /// The position in the file of a row group's first row.
-    pub(super) fn first_row(&self, group: usize) -> u64 {
-        (0..group).fold(0, |rows, earlier| rows.saturating_add(self.rows(earlier) as u64))
+        let ends = metadata.row_groups().iter().scan(0u64, |end, group| {
+            *end = end.saturating_add(group.num_rows() as u64);
+            Some(*end)
+        });
+        let first_rows = [0].into_iter().chain(ends).collect();
+        Ok(Self {
+            columns: columns.map_err(from_parquet)?,
+            metadata: Arc::new(metadata),
+            first_rows,
+        })
     }
 
     /// The number of rows of a row group.

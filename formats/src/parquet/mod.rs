@@ -108,7 +108,7 @@ impl Format for ParquetOptions {
 /// How many rows a file has, and the zone of each of its columns.
 pub(crate) fn summarize(file: &File) -> Result<(u64, Vec<Zone>)> {
     let footer = decoding(file, || Footer::read(file))?;
-    let rows = footer.first_row(footer.metadata.num_row_groups());
+    let rows = footer.first_rows[footer.metadata.num_row_groups()];
     let zone = |column| zones::of_groups(&footer, column)?.into_iter().reduce(Zone::union);
     let columns = 0..footer.columns.leaves.len();
     Ok((rows, columns.map(|column| zone(column).unwrap_or_default()).collect()))

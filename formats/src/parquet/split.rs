@@ -36,7 +36,7 @@ impl<'a> Columns<'a> {
         origins: Vec<Origin<'a>>,
         rows: Range<usize>,
     ) -> Self {
-        let first_row = group.footer.first_row(group.index);
+        let first_row = group.footer.first_rows[group.index];
         let decoders = origins.iter().map(|_| None).collect();
         Self { scan, group, rows, first_row, decoders, origins }
     }

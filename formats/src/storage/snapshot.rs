@@ -42,7 +42,7 @@ type Folders = AHashMap<String, Vec<(String, Entry)>>;
 struct Table {
     store: Arc<dyn Store>,
     stamp: Option<String>,
-    /// Whether the stamp may only seem to be missing, as we may not list the root.
+    /// Whether the stamp or the journal may only seem to be missing, as we may not list the root.
     is_root_denied: bool,
     /// The first attempt assumes that there is none, which saves a request.
     journal: Option<Journal>,
@@ -170,16 +170,23 @@ impl<'a> Snapshot<'a> {
         Ok(children)
     }
 
-    /// A folder in which the last attempt saw a pending marker.
+    /// A folder in which the last attempt saw a pending marker, with no journal to go by.
     fn pending_folder(&self) -> Option<&str> {
-        self.earlier.iter().find(|(_, children)| is_pending(children)).map(|(folder, _)| &**folder)
+        let mut marked = self.earlier.iter().filter(|(_, it)| is_pending(it)).map(|it| &**it.0);
+        marked.find(|folder| self.tables[table_root(folder)].is_root_denied)
     }
 
     /// Forgets the listings, looks at each table again, and gives the roots of those that changed.
     fn refresh(&mut self) -> Result<BTreeSet<String>> {
+        let marked = self.folders.iter().filter(|(_, children)| is_pending(children));
+        for root in BTreeSet::from_iter(marked.map(|(folder, _)| table_root(folder))) {
+            // Keys may be allowed the stamp, and still be denied the journal.
+            let table = self.tables.get_mut(root).expect("a listed folder has a table");
+            table.is_root_denied = is_denied(&*table.store, root);
+        }
         let is_unsettled = |(folder, children): &(&String, &Vec<_>)| {
-            let is_root_denied = self.tables[table_root(folder)].is_root_denied;
-            is_pending(children) || is_root_denied && self.earlier.get(*folder) != Some(children)
+            self.tables[table_root(folder)].is_root_denied
+                && (is_pending(children) || self.earlier.get(*folder) != Some(children))
         };
         let unsettled = self.folders.iter().filter(is_unsettled);
         let mut changed = BTreeSet::from_iter(unsettled.map(|it| table_root(it.0).to_owned()));
@@ -203,11 +210,13 @@ impl<'a> Snapshot<'a> {
 impl Table {
     fn new(store: &Arc<dyn Store>, root: &str) -> Result<Self> {
         let stamp = step(root, || store.stamp(root))?;
-        let is_root_denied = stamp.is_none()
-            && store.conceals_denial()
-            && store.are_folders(&[root.to_owned()]) != [true];
+        let is_root_denied = stamp.is_none() && is_denied(&**store, root);
         Ok(Self { store: store.clone(), stamp, is_root_denied, journal: None })
     }
+}
+
+fn is_denied(store: &dyn Store, root: &str) -> bool {
+    store.conceals_denial() && store.are_folders(&[root.to_owned()]) != [true]
 }
 
 fn is_pending(children: &[(String, Entry)]) -> bool {

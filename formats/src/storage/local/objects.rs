@@ -37,7 +37,9 @@ impl Objects for Local {
     }
 
     fn delete_folder(&self, folder: &str) -> io::Result<()> {
-        if_present(fs::remove_dir_all(folder)).map(drop)
+        // Renamed, it is never seen with only some of its files.
+        let hidden = join(home_of(folder), &format!(".{}.deleted", unique_id()));
+        if_present(fs::rename(folder, &hidden))?.map_or(Ok(()), |()| fs::remove_dir_all(hidden))
     }
 }
 

@@ -21,6 +21,14 @@ impl Parser<'_> {
             return self.view(name, IfExists::Alter, false);
         } else if self.eat("RECOVER PARTITIONS") {
             return Ok(StatementKind::Refresh(name));
+        } else if self.sees_any_at(0, &["ADD PARTITION", "ADD IF NOT EXISTS PARTITION"]) {
+            // Each query finds the folders itself, as long as they are below the table.
+            _ = self.eat("ADD") && self.eat("IF NOT EXISTS");
+            while self.eat("PARTITION") {
+                self.list_in_parentheses(Self::expression)?;
+                self.refuse(&["LOCATION"])?;
+            }
+            return Ok(StatementKind::Refresh(name));
         }
         Ok(StatementKind::Alter(name, self.alteration()?))
     }
@@ -59,7 +67,12 @@ impl Parser<'_> {
             let if_exists = self.eat("IF EXISTS");
             Alteration::DropConstraint(self.name()?, if_exists)
         } else {
-            self.refuse(&["ADD PARTITION", "DROP PARTITION", "REPLACE COLUMNS", "DROP FEATURE"])?;
+            self.refuse(&[
+                "DROP PARTITION",
+                "DROP IF EXISTS PARTITION",
+                "REPLACE COLUMNS",
+                "DROP FEATURE",
+            ])?;
             return Err(self.unknown("ALTER TABLE .."));
         })
     }

@@ -36,7 +36,7 @@ impl Parser<'_> {
         let replaces = self.eat("OR REPLACE");
         let is_global = self.eat("GLOBAL");
         let is_temporary = self.eat_any(&["TEMPORARY", "TEMP"]) || is_global;
-        self.eat("EXTERNAL");
+        let (origin, is_external) = (self.here(), self.eat("EXTERNAL"));
         let is_view = self
             .choose(&[("VIEW", true), ("TABLE", false)])
             .ok_or_else(|| self.unknown("CREATE"))?;
@@ -47,7 +47,14 @@ impl Parser<'_> {
         }
         match is_view {
             true => self.view(name, if_exists, is_temporary),
-            false => self.table_definition(name, if_exists, is_temporary),
+            false => match self.table_definition(name, if_exists, is_temporary)? {
+                StatementKind::CreateTable(table)
+                    if is_external && table.storage.path.is_none() =>
+                {
+                    Err(syntax("an EXTERNAL table needs a LOCATION", &origin))
+                }
+                table => Ok(table),
+            },
         }
     }
 

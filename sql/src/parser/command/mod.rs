@@ -21,6 +21,8 @@ const OTHER_COMMANDS: &[&str] = &[
     "BEGIN",
     "CALL",
     "COMMENT ON COLUMN",
+    "COMMENT ON DATABASE",
+    "COMMENT ON SCHEMA",
     "CONVERT",
     "DECLARE",
     "EXECUTE",
@@ -73,7 +75,8 @@ impl Parser<'_> {
         } else if let Some(command) = self.maintenance()? {
             Ok(command)
         } else if self.eat("TRUNCATE TABLE") {
-            self.path().map(StatementKind::Truncate)
+            let name = self.path()?;
+            self.refuse(&["PARTITION"]).map(|()| StatementKind::Truncate(name))
         } else if self.eat_any(&["CACHE TABLE", "CACHE LAZY TABLE"]) {
             let name = self.path()?;
             self.refuse(&["OPTIONS"])?;
@@ -82,7 +85,9 @@ impl Parser<'_> {
         } else if self.eat("UNCACHE TABLE") {
             Ok(StatementKind::Uncache { if_exists: self.eat("IF EXISTS"), name: self.path()? })
         } else if self.eat_any(&["REFRESH TABLE", "MSCK REPAIR TABLE", "REPAIR TABLE"]) {
-            self.path().map(StatementKind::Refresh)
+            let name = self.path()?;
+            self.eat_any(&["ADD PARTITIONS", "DROP PARTITIONS", "SYNC PARTITIONS"]);
+            Ok(StatementKind::Refresh(name))
         } else if self.eat("CLEAR CACHE") {
             Ok(StatementKind::ClearCache)
         } else if self.eat_any(&["DESCRIBE", "DESC"]) {

@@ -8,7 +8,16 @@ use crate::{Properties, Storage};
 
 impl Parser<'_> {
     pub(super) fn properties(&mut self) -> Result<Properties> {
-        let pair = |parser: &mut Self| Ok((parser.option_name()?, parser.setting()?));
+        let pair = |parser: &mut Self| {
+            let (origin, key) = (parser.here(), parser.option_name()?);
+            if key.to_ascii_lowercase().starts_with("fs.s3a.") {
+                return Err(syntax(
+                    "properties are stored and shown, so this belongs in OPTIONS",
+                    &origin,
+                ));
+            }
+            Ok((key, parser.setting()?))
+        };
         self.list_in_parentheses(pair).map(Properties::from_iter)
     }
 

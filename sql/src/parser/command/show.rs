@@ -68,7 +68,8 @@ impl Parser<'_> {
         } else if self.eat("CREATE TABLE") {
             (self.path()?, TableAspect::Definition)
         } else if self.eat("PARTITIONS") {
-            (self.path()?, TableAspect::Partitions)
+            let table = self.path()?;
+            self.refuse(&["PARTITION"]).map(|()| (table, TableAspect::Partitions))?
         } else if self.eat("TBLPROPERTIES") {
             let table = self.path()?;
             let key = self.sees("(").then(|| self.in_parentheses(Self::option_name)).transpose()?;
@@ -85,7 +86,7 @@ impl Parser<'_> {
             Listing::Tables(database) | Listing::Views(database) => {
                 *database = self.in_database()?
             }
-            _ => _ = self.eat_any(&["IN default", "FROM default"]),
+            _ => _ = self.eat_any(&["IN default", "FROM default", "IN spark_catalog"]),
         }
         let has_pattern = self.eat("LIKE") || !self.is_at_statement_end();
         Ok(StatementKind::Show(listing, has_pattern.then(|| self.string()).transpose()?))
