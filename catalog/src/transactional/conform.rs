@@ -1,10 +1,10 @@
 //! Makes rows fit a table: its columns in order, defaults, generated values and constraints.
 
-use firesteel_core::{DataType, Result, Schema};
+use firesteel_core::{Result, Schema};
 use firesteel_plan::unresolved::{
     Expression, ExpressionBuilder, ExpressionKind, Relation, RelationKind,
 };
-use firesteel_sql::{ColumnDefinition, Constraint, TableDefinition};
+use firesteel_sql::{ColumnDefinition, TableDefinition};
 
 use super::Policy;
 use super::assignment::{Assignment, named, unknown_column};
@@ -64,18 +64,13 @@ pub fn conform(
     let mut values = Vec::from_iter((0..schema.len()).map(at));
     for constraint in &table.constraints {
         let problem = build.text(&format!("a row breaks {constraint}"));
+        // As in Delta Lake, a condition that is null breaks its constraint.
+        let is_broken = build.is_not_true(&constraint.condition.expression);
         for first in values.iter_mut().take(1) {
-            *first = build.checked(first, &violation(constraint), &problem);
+            *first = build.checked(first, &is_broken, &problem);
         }
     }
     Ok(project(rows, values, &hidden))
-}
-
-/// Whether a row breaks `constraint`. As in Delta Lake, it does if the condition is null.
-pub fn violation(constraint: &Constraint) -> Expression {
-    let condition = &constraint.condition.expression;
-    let build = ExpressionBuilder(&condition.origin);
-    build.call("not", [&build.call("<=>", [condition, &build.literal(true, DataType::Boolean)])])
 }
 
 fn generated(

@@ -14,7 +14,7 @@ use firesteel_sql::{Alteration, Maintenance, Merge, TableDefinition};
 
 pub use self::assignment::Policy;
 pub use self::catalog::TransactionalCatalog;
-pub use self::conform::{HIDDEN_PREFIX, conform, violation};
+pub use self::conform::{HIDDEN_PREFIX, conform};
 pub use self::formats::TableFormat;
 pub(crate) use self::formats::TableFormats;
 use crate::Engine;

@@ -6,8 +6,9 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use firesteel_core::{DataType, Error, Field, Result, TimeUnit, Value};
+use firesteel_core::{DataType, Error, Field, Result, Schema, TimeUnit, Value};
 use firesteel_formats::table_format::{DataFiles, RowSelection};
+use firesteel_functions::cast::is_lossless;
 
 use crate::actions::{Action, Add, Remove};
 use crate::config::Config;
@@ -59,6 +60,11 @@ pub(crate) fn read(log: &Log, Span { start, end }: Span) -> Result<DataFiles> {
                 &config,
                 version,
             )?;
+            // The rows that it removes have the columns of the version before.
+            let removes_rows = |it: &Action| it.remove.as_ref().is_some_and(|it| it.data_change);
+            if version == first && first > 0 && actions.iter().any(removes_rows) {
+                check_columns(log, &log.at(first - 1)?.config, &config, first - 1)?;
+            }
         }
         let micros = times.get(&version).map(|millis| millis.saturating_mul(1000));
         let time = micros.map_or(Value::Null, |micros| Value::Timestamp(micros, TimeUnit::Micros));
@@ -73,31 +79,46 @@ pub(crate) fn read(log: &Log, Span { start, end }: Span) -> Result<DataFiles> {
     FileSet::new(&log.root, &config, parts).with_columns(description, FEED_COLUMNS.map(Field::from))
 }
 
-/// Fails unless the changes of `version`, which has `config`, can be read with the columns of `last`.
+/// Fails unless the changes of `version`, which has `config`, are there to be read as `last` says.
 fn check_recorded(log: &Log, config: &Config, last: &Config, version: u64) -> Result<()> {
-    let names = |config: &Config| {
-        let mapping = config.column_mapping();
-        Vec::from_iter(config.fields.iter().map(|field| field.physical_name(mapping).to_owned()))
+    if config.is_on(CHANGE_FEED) {
+        return check_columns(log, config, last, version);
+    }
+    Err(log.root.within(Error::analysis(format_args!(
+        "version {version} recorded no changes; set `{CHANGE_FEED}`, and read from then on"
+    ))))
+}
+
+fn check_columns(log: &Log, config: &Config, last: &Config, version: u64) -> Result<()> {
+    let layout = |config: &Config| -> Result<_> {
+        let fields = config.fields.iter().map(|field| field.physical(config.column_mapping()));
+        let fields = fields.collect::<Result<Schema>>()?;
+        let partitions =
+            config.partition_positions()?.into_iter().map(|at| fields[at].name.clone());
+        Ok((Vec::from_iter(partitions), DataType::Struct(fields)))
     };
-    let partitions = |config: &Config| {
-        let names = names(config);
-        config
-            .partition_positions()
-            .map(|all| Vec::from_iter(all.into_iter().map(|at| names[at].clone())))
-    };
-    let kept = names(last);
-    let problem = if !config.is_on(CHANGE_FEED) {
-        format!("version {version} recorded no changes; set `{CHANGE_FEED}`, and read from then on")
-    } else if names(config).iter().any(|name| !kept.contains(name))
-        || partitions(config)? != partitions(last)?
-    {
-        format!(
-            "its columns were dropped or replaced after version {version}; read up to that change, or from it"
-        )
-    } else {
+    let (old, new) = (layout(config)?, layout(last)?);
+    if old.0 == new.0 && holds(&new.1, &old.1) {
         return Ok(());
-    };
-    Err(log.root.within(Error::analysis(problem)))
+    }
+    Err(log.root.within(Error::analysis(format_args!(
+        "its columns were dropped or replaced after version {version}; read up to that change, or after it"
+    ))))
+}
+
+/// Whether `new` is `old`, but for added members and widened types.
+fn holds(new: &DataType, old: &DataType) -> bool {
+    use DataType::{Array, Date, Map, Struct, TimestampNtz};
+    match (new, old) {
+        (Struct(new), Struct(old)) => old.iter().all(|member| {
+            new.position(&member.name)
+                .is_some_and(|at| holds(&new[at].data_type, &member.data_type))
+        }),
+        (Array(new), Array(old)) => holds(new, old),
+        (Map(new_key, new), Map(old_key, old)) => holds(new_key, old_key) && holds(new, old),
+        (TimestampNtz(_), Date) => true,
+        _ => new == old || new.is_numeric() && old.is_numeric() && is_lossless(old, new),
+    }
 }
 
 /// The parts of files that hold the changes of a commit, each with its kind unless it stores that.
@@ -114,9 +135,11 @@ fn changes(
     let added =
         actions.iter().filter_map(|action| action.add.as_ref()).filter(|add| add.data_change);
     let mut unpaired = AHashMap::from_iter(added.clone().map(|add| (root.key(&add.path), add)));
-    for remove in actions.iter().filter_map(|it| it.remove.as_ref()).filter(|it| it.data_change) {
-        let old = LogFile::new(removed_file(log, version, remove)?);
-        let Some(new) = unpaired.remove(&root.key(&remove.path)) else {
+    let removed = actions.iter().filter_map(|it| it.remove.as_ref()).filter(|it| it.data_change);
+    for old in removed_files(log, version, &Vec::from_iter(removed))? {
+        let pair = unpaired.remove(&*root.key(&old.path));
+        let old = LogFile::new(old);
+        let Some(new) = pair else {
             parts.push((old.into(), Some("delete")));
             continue;
         };
@@ -136,13 +159,19 @@ fn changes(
     Ok(parts)
 }
 
-fn removed_file(log: &Log, version: u64, remove: &Remove) -> Result<Add> {
-    if let Some(file) = remove.file() {
-        return Ok(file);
+/// A removal may name no more than its path. The version before then has the rest.
+fn removed_files(log: &Log, version: u64, removed: &[&Remove]) -> Result<Vec<Add>> {
+    if let Some(files) = removed.iter().map(|remove| remove.file()).collect() {
+        return Ok(files);
     }
-    let (before, key) = (log.at(version.saturating_sub(1))?, log.root.key(&remove.path));
-    let file = before.state.files.iter().find(|file| log.root.key(&file.add.path) == key);
-    let unknown =
-        || Error::data(format_args!("version {version} removes {key}, which it does not have"));
-    file.map(|file| file.add.clone()).ok_or_else(|| log.root.within(unknown()))
+    let (root, before) = (&log.root, log.at(version.saturating_sub(1))?);
+    let files = before.state.files.iter().map(|file| (root.key(&file.add.path), &file.add));
+    let files = AHashMap::from_iter(files);
+    let find = |remove: &&Remove| {
+        let key = root.key(&remove.path);
+        let unknown =
+            || Error::data(format_args!("version {version} removes {key}, which it does not have"));
+        files.get(&*key).map(|&file| file.clone()).ok_or_else(|| root.within(unknown()))
+    };
+    removed.iter().map(find).collect()
 }

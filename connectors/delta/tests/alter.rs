@@ -63,3 +63,41 @@ fn a_definition_is_shown_as_sql_that_makes_it_again() {
     assert_eq!(lake.rows("show tblproperties u"), ["delta.appendOnly true", "own x"]);
     lake.refuses("alter table t set tblproperties (delta.apendOnly = true)", "did you mean");
 }
+
+#[test]
+fn a_rule_depends_on_its_row_alone() {
+    let lake = Lake::new(
+        "create table t (a int, b double generated always as (a / 2), c int) using delta
+         tblproperties (delta.enableTypeWidening = true); alter table t alter column a type int",
+    );
+    for condition in ["rand() < 2", "a in (from range(5))"] {
+        lake.refuses(
+            &format!("alter table t add constraint c check ({condition})"),
+            "its row alone",
+        );
+    }
+    lake.refuses("alter table t alter column a type bigint", "a generated column reads it");
+    lake.run("alter table t alter column c type bigint");
+    lake.refuses(
+        "create table u (a int, b int generated always as (a), c int generated always as (b)) using delta",
+        "generated too",
+    );
+}
+
+#[test]
+fn replacing_a_table_does_not_get_around_append_only() {
+    let lake = Lake::new(
+        "create table t using delta tblproperties (delta.appendOnly = true) as select 1 a",
+    );
+    lake.refuses("replace table t using delta as select 2 a", "delta.appendOnly");
+    assert_eq!(lake.rows("from t"), ["1"]);
+}
+
+#[test]
+fn column_mapping_needs_its_protocol() {
+    let lake = Lake::new("create table $t tblproperties (own = 'id') as select 1 a");
+    lake.edit_commit(0, "\"own\"", "\"delta.columnMapping.mode\"");
+    lake.run("insert into $t values (2)");
+    assert_eq!(lake.rows("from $t"), ["1", "2"]);
+    lake.refuses("alter table $t rename column a to b", "first set");
+}

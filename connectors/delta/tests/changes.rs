@@ -137,3 +137,39 @@ fn a_change_drops_the_rows_cached_from_the_table() {
     lake.run("delete from $t where id = 0");
     assert_eq!(cached.count().unwrap(), 2);
 }
+
+#[test]
+fn schema_evolution_keeps_the_members_that_the_source_lacks() {
+    let lake = Lake::new(
+        "create table t using delta as select id, named_struct('a', 1, 'own', nullif(id, 2)) s from range(3);
+         merge with schema evolution into t
+           using (select id, if(id = 0, named_struct('a', 5, 'new', 6), null) s from range(3)) u on t.id = u.id
+           when matched then update set *",
+    );
+    assert_eq!(
+        lake.rows("select id, s is null, s.a, s.own, s.new from t"),
+        ["0 false 5 0 6", "1 false NULL 1 NULL", "2 true NULL NULL NULL"]
+    );
+}
+
+#[test]
+fn the_clauses_of_an_evolving_merge_see_the_old_target() {
+    let lake = Lake::new(
+        "create table t using delta as select id, named_struct('a', 1) s from range(2);
+         merge with schema evolution into t
+           using (select 1 id, 7 extra, named_struct('b', 8, 'c', 9) s) u on t.id = u.id
+           when matched and extra > 0 then update set extra = extra, t.s.b = u.s.b",
+    );
+    assert_eq!(lake.rows("select id, s.*, extra from t"), ["0 1 NULL NULL", "1 1 8 7"]);
+}
+
+#[test]
+fn the_feed_does_not_read_old_rows_as_a_replaced_column() {
+    for replacement in ["select 2 other", "select 'x' a"] {
+        let table = "table t using delta tblproperties (delta.enableChangeDataFeed = true) as";
+        let lake = Lake::new(&format!("create {table} select 1 a; replace {table} {replacement}"));
+        for first in [0, 1] {
+            lake.refuses(&format!("cache table c as from table_changes('t', {first})"), "replaced");
+        }
+    }
+}

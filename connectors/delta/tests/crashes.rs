@@ -161,3 +161,32 @@ fn every_version_agrees_with_a_model() {
         }
     }
 }
+
+#[test]
+fn an_empty_commit_is_damage_and_a_damaged_checkpoint_is_passed_over() {
+    let lake = Lake::new(
+        "create table $t tblproperties (delta.checkpointInterval = 2) as select 0 a;
+         insert into $t values (1); insert into $t values (2); insert into $t values (3); insert into $t values (4)",
+    );
+    for version in [4, 2] {
+        fs::write(lake.commit_path(version).with_extension("checkpoint.parquet"), "torn").unwrap();
+        assert_eq!(lake.rows("from $t"), ["0", "1", "2", "3", "4"]);
+    }
+    fs::write(lake.commit_path(3), "").unwrap();
+    let error = lines(&lake.another().sql(&lake.sql("from $t"))).unwrap_err();
+    assert!(error.message().contains("3.json is damaged"), "{error}");
+}
+
+#[test]
+fn a_failed_first_write_excuses_only_its_own_files() {
+    let lake = Lake::new("select 1");
+    lake.refuses("create table $t as select 1 / id a from range(3)", "zero");
+    for folder in ["a", "b"] {
+        fs::create_dir_all(lake.path().join(folder)).unwrap();
+    }
+    fs::write(lake.path().join("b/mine.parquet"), "rows").unwrap();
+    lake.refuses("create table $t as select 1 a", "mine.parquet");
+    fs::remove_file(lake.path().join("b/mine.parquet")).unwrap();
+    lake.run("create table $t as select 1 a");
+    assert_eq!(lake.rows("from $t"), ["1"]);
+}

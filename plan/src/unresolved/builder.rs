@@ -46,4 +46,9 @@ impl ExpressionBuilder<'_> {
     ) -> Expression {
         self.call("if", [is_wrong, &self.call("raise_error", [problem]), value])
     }
+
+    /// Whether `condition` is false or null.
+    pub fn is_not_true(self, condition: &Expression) -> Expression {
+        self.call("not", [&self.call("<=>", [condition, &self.literal(true, DataType::Boolean)])])
+    }
 }

@@ -1,7 +1,7 @@
 //! `ALTER TABLE`, which changes no data file.
 
 use firesteel_catalog::Engine;
-use firesteel_catalog::transactional::{char_lengths, violation};
+use firesteel_catalog::transactional::char_lengths;
 use firesteel_core::{DataType, Error, Result, same_name};
 use firesteel_functions::cast::is_lossless;
 use firesteel_plan::unknown_name;
@@ -9,7 +9,7 @@ use firesteel_plan::unresolved::{Expression, ExpressionKind, Name};
 use firesteel_sql::{Alteration, ColumnChange, ColumnDefinition, ColumnPosition, NewColumn};
 use serde_json::{Value as Json, json};
 
-use super::save::check_expressions;
+use super::expressions::check_expressions;
 use super::{BUILD, filter, has_rows};
 use crate::config::Config;
 use crate::config::definition::{CHAR_TYPE, COMMENT, CONSTRAINT, DEFAULT};
@@ -23,7 +23,16 @@ pub(crate) fn alter(log: &Log, alteration: &Alteration, engine: &dyn Engine) -> 
     let mut transaction = Transaction::begin(log, Some(log.existing()?), engine)?;
     let mut operation = "";
     transaction.change_config(|config| apply(config, alteration).map(|name| operation = name))?;
-    check_expressions(&transaction, &transaction.config.definition()?)?;
+    let read = check_expressions(&transaction)?;
+    if let Alteration::ChangeColumn(path, ColumnChange::Type(new)) = alteration
+        && new.field.data_type != DataType::String
+        && read.iter().any(|name| same_name(name, &path[0]))
+    {
+        return Err(Error::analysis(format_args!(
+            "the type of `{}` cannot change, as a constraint or a generated column reads it",
+            path[0]
+        )));
+    }
     if let Some((is_broken, rule)) = new_rule(alteration) {
         let breaks = move |files: FileSet| {
             has_rows(filter(files.into_relation()?, Some(is_broken.clone())), engine)
@@ -100,7 +109,7 @@ fn apply(config: &mut Config, alteration: &Alteration) -> Result<&'static str> {
 fn new_rule(alteration: &Alteration) -> Option<(Expression, String)> {
     match alteration {
         Alteration::AddConstraint(constraint) => {
-            Some((violation(constraint), constraint.to_string()))
+            Some((BUILD.is_not_true(&constraint.condition.expression), constraint.to_string()))
         }
         Alteration::ChangeColumn(path, ColumnChange::NotNull(true)) => {
             let is_null = BUILD.call("isnull", [&BUILD.node(ExpressionKind::Column(path.clone()))]);
@@ -169,7 +178,9 @@ fn widen(field: &mut StructField, new: &ColumnDefinition, may_widen: bool) -> Re
     let is_longer = *to == DataType::String
         && char_lengths(new).is_empty()
         && length(new).is_none_or(|new| length(&old).is_some_and(|old| old <= new));
-    if from == to && is_longer {
+    if old.declared_type() == new.declared_type() {
+        return Ok(());
+    } else if from == to && is_longer {
         field.set_text(CHAR_TYPE, target.text(CHAR_TYPE));
         return Ok(());
     }

@@ -2,6 +2,7 @@
 
 mod alter;
 mod describe;
+mod expressions;
 mod merge;
 mod optimize;
 mod restore;
@@ -44,11 +45,6 @@ fn column(name: &str) -> Expression {
 
 fn named(value: Expression, name: &str) -> Expression {
     BUILD.node(ExpressionKind::Alias(value, vec![name.into()]))
-}
-
-/// Whether `condition` is false or null.
-fn fails(condition: &Expression) -> Expression {
-    BUILD.call("not", [&BUILD.call("<=>", [condition, &BUILD.literal(true, DataType::Boolean)])])
 }
 
 fn has_rows(rows: Relation, engine: &dyn Engine) -> Result<bool> {

@@ -10,6 +10,7 @@ use firesteel_plan::unresolved::{Expression, RelationKind};
 use super::step;
 use crate::actions::Add;
 use crate::config::Config;
+use crate::config::properties::is_of_commit_timestamps;
 use crate::files::LogFile;
 use crate::log::{Log, Root};
 use crate::snapshot::{Snapshot, key};
@@ -32,7 +33,7 @@ pub(crate) fn restore(
     // A protocol is never lowered, and no column id is used twice.
     let mut config =
         Config { protocol: current.config.protocol.clone(), ..Config::clone(&old.config) };
-    let is_of_log = |key: &String| key.ends_with("maxColumnId") || key.contains("nCommitTimestamp");
+    let is_of_log = |key: &String| key.ends_with("maxColumnId") || is_of_commit_timestamps(key);
     config.metadata.configuration.retain(|key, _| !is_of_log(key));
     let kept = current.config.metadata.configuration.iter().filter(|(key, _)| is_of_log(key));
     config.metadata.configuration.extend(kept.map(|(key, value)| (key.clone(), value.clone())));

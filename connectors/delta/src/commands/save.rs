@@ -2,17 +2,20 @@
 
 use ahash::AHashSet;
 use firesteel_catalog::Engine;
-use firesteel_catalog::transactional::{Policy, Write, WriteKind, conform};
+use firesteel_catalog::transactional::{Write, WriteKind, conform};
 use firesteel_core::{Error, ErrorKind, Result, Schema, same_name};
 use firesteel_formats::Options;
+use firesteel_formats::table_format::{ListedFile, join};
 use firesteel_plan::unresolved::{Expression, RelationKind};
 use firesteel_sql::{Constraint, Merge, MergeAction, SqlExpression, TableDefinition};
 use serde_json::json;
 
+use super::expressions::check_expressions;
 use super::merge::Changes;
 use super::{BUILD, at, named, step, text_of};
 use crate::actions::{Add, AppTransaction};
 use crate::change_feed::CHANGE_TYPE;
+use crate::config::properties::is_of_commit_timestamps;
 use crate::config::schema;
 use crate::files::{FileSet, LogFile};
 use crate::log::Log;
@@ -51,6 +54,7 @@ fn attempt(mut transaction: Transaction<'_>, write: &Write) -> Result<()> {
     let given = given.map(|plan| plan.schema()).unwrap_or_default();
     let operation = define(&mut transaction, write, definition, &given)?;
 
+    check_expressions(&transaction)?;
     let mut table = transaction.config.definition()?;
     let replaced = match &write.mode {
         WriteKind::Overwrite(Some(condition)) => Some(condition),
@@ -65,7 +69,6 @@ fn attempt(mut transaction: Transaction<'_>, write: &Write) -> Result<()> {
             condition: SqlExpression { text, expression: condition.clone() },
         }
     }));
-    check_expressions(&transaction, &table)?;
     let rows =
         write.rows.clone().map(|rows| conform(rows, &given, &table, write.policy)).transpose()?;
     let (files, count) =
@@ -104,26 +107,28 @@ fn take_options(transaction: &mut Transaction<'_>, mut options: Options) -> Resu
 
 /// A new table would hide the rows of a folder's other files, and `VACUUM` would delete those.
 fn refuse_foreign_files(log: &Log) -> Result<()> {
-    let (root, mut folder) = (&log.root, log.root.path.clone());
-    // This marks the files of a first write that failed, or that is under way, as the table's own.
-    let marker = root.in_log(".firesteel-created");
-    while !root.storage.exists(&marker)? {
-        let (files, folders) = root.storage.list_with_folders(&folder)?;
-        let is_shown = |name: &str| !name.starts_with(['.', '_']) || name.contains('=');
-        let inner = folders.into_iter().find(|name| is_shown(name));
-        match (files.into_iter().find(|file| is_shown(&file.name)), inner) {
-            (Some(file), _) if !root.storage.exists(&marker)? && log.latest()?.is_none() => {
-                let why = format!(
-                    "it holds {}, and is no Delta table; choose an empty folder",
-                    file.name
-                );
-                return Err(Error::io(format_args!("write {}", root.path), why));
-            }
-            (None, Some(inner)) => folder = format!("{folder}/{inner}"),
-            _ => return root.storage.replace(&marker, &[]),
+    // Data files that are no older than this are those of a first write that failed, or is under way.
+    const MARKER: &str = ".firesteel-created";
+    let root = &log.root;
+    root.walk(|folder, files, _| {
+        if files.is_empty() {
+            return Ok(true);
         }
-    }
-    Ok(())
+        let (in_log, _) = root.storage.list_with_folders(&root.log_folder())?;
+        let start = in_log.iter().find(|file| file.name == MARKER).map(ListedFile::modified);
+        let is_own = |file: &ListedFile| {
+            file.name.starts_with("part-") && start.is_some_and(|start| file.modified() >= start)
+        };
+        match files.iter().find(|file| !is_own(file)) {
+            Some(file) if log.latest()?.is_none() => {
+                let path = join(folder, &file.name);
+                let why = format!("it holds {path}, and is no Delta table; choose an empty folder");
+                Err(Error::io(format_args!("write {}", root.path), why))
+            }
+            found => Ok(found.is_none()),
+        }
+    })?;
+    root.storage.create(&root.in_log(MARKER), &[]).map(drop)
 }
 
 /// Gives the table the definition that it is to have, and names the operation.
@@ -150,7 +155,7 @@ fn define(
                 config.metadata.description = None;
                 // These say how the log and the files of earlier versions are read.
                 let lasts = |key: &str| {
-                    key.starts_with("delta.columnMapping.") || key.contains("nCommitTimestamp")
+                    key.starts_with("delta.columnMapping.") || is_of_commit_timestamps(key)
                 };
                 config.metadata.configuration.retain(|key, _| lasts(key));
             }
@@ -188,21 +193,6 @@ fn define(
         (true, true, false) => "CREATE OR REPLACE TABLE",
         (true, true, true) => "CREATE OR REPLACE TABLE AS SELECT",
     })
-}
-
-/// Fails if a default, a generated column or a constraint of a new definition makes no sense.
-pub(super) fn check_expressions(
-    transaction: &Transaction<'_>,
-    table: &TableDefinition,
-) -> Result<()> {
-    if transaction.base.as_ref().is_some_and(|base| base.config == transaction.config) {
-        return Ok(());
-    }
-    let nothing = step(RelationKind::Project(transaction.rows()?, vec![]));
-    let filled = conform(nothing, &Schema::default(), table, Policy::Sql)?;
-    let unusable =
-        |error: Error| error.within("a default, a generated column or a constraint would fail");
-    transaction.engine.analyze_with_tables(&filled).map(drop).map_err(unusable)
 }
 
 /// Deletes the old rows that meet `condition`. The `new` files have been added.

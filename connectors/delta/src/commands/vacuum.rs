@@ -12,7 +12,6 @@ use crate::actions::Remove;
 use crate::config::properties::{FILE_RETENTION, HOUR};
 use crate::log::{Log, Root};
 use crate::snapshot::Snapshot;
-use crate::transaction::CHANGE_FOLDER;
 
 const RETENTION_CHECK: &str = "spark.databricks.delta.retentionDurationCheck.enabled";
 
@@ -80,31 +79,16 @@ fn needed_files(
 /// The table's data files and deletion vectors that were written by `time`. Files of other kinds, hidden
 /// folders and tables within the table are not its own.
 fn files_before(root: &Root, time: i64) -> Result<Vec<String>> {
-    let (mut found, mut level) = (Vec::new(), vec![root.path.clone()]);
-    while !level.is_empty() {
-        let listed = root
-            .session
-            .context
-            .runtime
-            .map(level.len(), |at| root.storage.list_with_folders(&level[at]))?;
-        let mut next = Vec::new();
-        for (folder, (files, folders)) in level.iter().zip(listed) {
-            if *folder != root.path && folders.iter().any(|name| name == "_delta_log") {
-                continue;
-            }
-            let is_own = |name: &str| {
-                !name.starts_with(['.', '_'])
-                    && (name.ends_with(".parquet") || name.starts_with("deletion_vector_"))
-            };
-            let files = files.iter().filter(|file| file.modified() <= time && is_own(&file.name));
-            found.extend(files.map(|file| join(folder, &file.name)));
-            let is_shown = |name: &&String| {
-                !name.starts_with(['.', '_']) || name.contains('=') || *name == CHANGE_FOLDER
-            };
-            next.extend(folders.iter().filter(is_shown).map(|name| join(folder, name)));
+    let is_own = |name: &str| name.ends_with(".parquet") || name.starts_with("deletion_vector_");
+    let mut found = Vec::new();
+    root.walk(|folder, files, folders| {
+        if folder != root.path && folders.iter().any(|name| name == "_delta_log") {
+            return Ok(false);
         }
-        level = next;
-    }
+        let files = files.iter().filter(|file| file.modified() <= time && is_own(&file.name));
+        found.extend(files.map(|file| join(folder, &file.name)));
+        Ok(true)
+    })?;
     found.sort_unstable();
     Ok(found)
 }

@@ -76,7 +76,12 @@ impl Config {
     }
 
     pub(crate) fn column_mapping(&self) -> ColumnMapping {
-        self.property(COLUMN_MAPPING).and_then(mapping).unwrap_or(ColumnMapping::None)
+        // The property means nothing under a protocol without the feature.
+        let is_supported = |_: &ColumnMapping| {
+            self.protocol.min_reader_version == 2 || self.protocol.has("columnMapping")
+        };
+        let mode = self.property(COLUMN_MAPPING).and_then(mapping);
+        mode.filter(is_supported).unwrap_or(ColumnMapping::None)
     }
 
     /// How long a file that no longer counts is kept, in milliseconds. The same holds for the log.
@@ -117,7 +122,11 @@ impl Config {
             }
             Some(Kind::Mapping) => {
                 value.make_ascii_lowercase();
-                mapping(&value).ok_or_else(|| invalid(key, &value, "none, name or id"))?;
+                let mode =
+                    mapping(&value).ok_or_else(|| invalid(key, &value, "none, name or id"))?;
+                if mode != ColumnMapping::None {
+                    self.protocol.require("columnMapping");
+                }
             }
             Some(Kind::Number) => {
                 let least = if key == CHECKPOINT_INTERVAL { 1 } else { -1 };
@@ -136,6 +145,11 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// Whether `key` turns in-commit timestamps on, or says since when they have been.
+pub(crate) fn is_of_commit_timestamps(key: &str) -> bool {
+    key == COMMIT_TIMESTAMPS || key.starts_with("delta.inCommitTimestampEnablement")
 }
 
 const DURATION: &str = "such as 'interval 7 days'";
@@ -173,9 +187,9 @@ fn invalid(key: &str, value: &str, expected: &str) -> Error {
 
 fn unknown(key: &str) -> Error {
     match near_matches(key, KNOWN.iter().map(|(known, _)| *known)).first() {
-        Some(near) => {
-            Error::analysis(format_args!("there is no property `{key}`; did you mean `{near}`?"))
-        }
+        Some(near) => Error::analysis(format_args!(
+            "there is no property `{key}` that can be set; did you mean `{near}`?"
+        )),
         None => Error::unsupported(format_args!("setting the property `{key}`")),
     }
 }

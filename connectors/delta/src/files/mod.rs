@@ -97,6 +97,10 @@ impl FileSet {
         }
     }
 
+    pub(crate) fn with_config(self, config: &Arc<Config>) -> Self {
+        Self { config: config.clone(), ..self }
+    }
+
     pub(crate) fn into_table(self, description: String) -> Result<Arc<dyn Table>> {
         let lengths = self.config.fields.iter().map(|field| Ok(char_lengths(&field.column()?)));
         let lengths = lengths.collect::<Result<_>>()?;

@@ -1,6 +1,6 @@
 //! Checkpoints, each of which has all the actions that count at one version.
 
-use firesteel_core::Result;
+use firesteel_core::{Error, Result};
 use firesteel_formats::table_format::{ListedFile, decode_rows, encode_rows};
 use serde_json::{Value as Json, json};
 
@@ -22,7 +22,23 @@ impl Log {
         segment.filter(|segment| !segment.checkpoints.is_empty()).map_or_else(|| self.list(0), Ok)
     }
 
-    pub(super) fn read_checkpoint(&self, files: &[ListedFile]) -> Result<Vec<Action>> {
+    /// The actions of the checkpoint of `version`, and the version of the next commit. If it cannot be
+    /// read, an earlier checkpoint or the start of the log takes its place.
+    pub(super) fn read_usable_checkpoint(
+        &self,
+        version: u64,
+        files: &[ListedFile],
+    ) -> Result<(Vec<Action>, u64)> {
+        let read = |(at, files): (u64, &[ListedFile])| Ok((self.read_checkpoint(files)?, at + 1));
+        read((version, files)).or_else(|error: Error| {
+            let log = self.list(0)?;
+            let mut earlier = log.checkpoints.range(..version).rev();
+            let start = log.commits.contains_key(&0).then(|| (Vec::new(), 0));
+            earlier.find_map(|(at, files)| read((*at, files)).ok()).or(start).ok_or(error)
+        })
+    }
+
+    fn read_checkpoint(&self, files: &[ListedFile]) -> Result<Vec<Action>> {
         let (root, context) = (&self.root, self.root.session.now());
         let mut actions = match files {
             [only] if only.name.ends_with(".json") => self.read_json(&root.in_log(&only.name))?,

@@ -115,8 +115,9 @@ impl Log {
                 let mut state = base.as_ref().map(|base| base.state.clone()).unwrap_or_default();
                 let mut next = base.as_ref().map_or(0, |base| base.version + 1);
                 if let Some((at, files)) = checkpoint.filter(|_| base.is_none()) {
-                    state.apply(&self.root, self.read_checkpoint(files)?);
-                    next = at + 1;
+                    let actions;
+                    (actions, next) = self.read_usable_checkpoint(*at, files)?;
+                    state.apply(&self.root, actions);
                 }
                 while next <= version {
                     let last = version.min(next + COMMITS_AT_ONCE - 1);
@@ -139,8 +140,12 @@ impl Log {
     fn read_json(&self, path: &str) -> Result<Vec<Action>> {
         let missing = || Error::data(format_args!("{path} is missing from its log; restore it"));
         let json = self.root.storage.read(path)?.ok_or_else(missing)?;
-        Action::parse_all(&json)
-            .map_err(|why| Error::data(format_args!("{path} is damaged: {why}")))
+        match Action::parse_all(&json) {
+            Ok(actions) if actions.is_empty() => {
+                Err(Error::data(format_args!("{path} is damaged: it is empty")))
+            }
+            parsed => parsed.map_err(|why| Error::data(format_args!("{path} is damaged: {why}"))),
+        }
     }
 
     fn missing(&self) -> Error {

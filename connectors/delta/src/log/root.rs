@@ -1,8 +1,10 @@
 use std::borrow::Cow;
 
-use firesteel_core::Error;
-use firesteel_formats::table_format::{SessionContext, Storage, join};
+use firesteel_core::{Error, Result};
+use firesteel_formats::table_format::{ListedFile, SessionContext, Storage, join};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::transaction::CHANGE_FOLDER;
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'=').remove(b'-').remove(b'_').remove(b'.');
@@ -51,6 +53,31 @@ impl Root {
     /// The URI of a path below the table.
     pub(crate) fn uri_of(relative: &str) -> String {
         utf8_percent_encode(relative, ESCAPED).to_string()
+    }
+
+    /// Gives `visit` each folder that is not hidden, its files that are not, and all its folders.
+    /// That says whether to go on into those.
+    pub(crate) fn walk(
+        &self,
+        mut visit: impl FnMut(&str, &[ListedFile], &[String]) -> Result<bool>,
+    ) -> Result<()> {
+        let (runtime, mut level) = (&self.session.context.runtime, vec![self.path.clone()]);
+        let is_hidden = |name: &str| name.starts_with(['.', '_']);
+        let holds_data =
+            |name: &&String| !is_hidden(name) || name.contains('=') || *name == CHANGE_FOLDER;
+        while !level.is_empty() {
+            let listed =
+                runtime.map(level.len(), |at| self.storage.list_with_folders(&level[at]))?;
+            let mut next = Vec::new();
+            for (folder, (mut files, folders)) in level.iter().zip(listed) {
+                files.retain(|file| !is_hidden(&file.name));
+                if visit(folder, &files, &folders)? {
+                    next.extend(folders.iter().filter(holds_data).map(|name| join(folder, name)));
+                }
+            }
+            level = next;
+        }
+        Ok(())
     }
 
     /// Names the table in an error about its log.

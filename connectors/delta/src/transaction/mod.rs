@@ -23,6 +23,8 @@ use crate::log::Log;
 use crate::snapshot::Snapshot;
 
 const DEFAULT_CHECKPOINT_INTERVAL: i64 = 10;
+/// How often a commit tries a version that is taken, and yet does not appear in the log.
+const TRIES_OF_VERSION: usize = 100;
 
 /// If it is dropped before its commit, it deletes the files that it wrote.
 pub(crate) struct Transaction<'a> {
@@ -151,6 +153,7 @@ impl<'a> Transaction<'a> {
         let mut body = Vec::new();
         actions.iter().try_for_each(|action| action.write(&mut body))?;
         let mut checked = self.base.as_ref().map(|base| base.version);
+        let mut tries = 0;
         let version = loop {
             self.engine.runtime().check_cancelled()?;
             let latest = self.log.latest()?;
@@ -158,7 +161,8 @@ impl<'a> Transaction<'a> {
                 return Ok(());
             }
             self.check_conflicts(&actions, checked, latest.as_deref())?;
-            checked = latest.map(|latest| latest.version);
+            let latest = latest.map(|latest| latest.version);
+            (tries, checked) = (if latest == checked { tries + 1 } else { 1 }, latest);
             let (version, mut json) = (checked.map_or(0, |last| last + 1), Vec::new());
             self.commit_info(operation, &actions, checked)?.write(&mut json)?;
             json.extend(&body);
@@ -169,6 +173,13 @@ impl<'a> Transaction<'a> {
                 break version;
             }
             self.written = written;
+            if tries == TRIES_OF_VERSION {
+                let why = "something that is no commit has that name; remove it";
+                return Err(Error::io(
+                    format_args!("write {}", self.log.commit_path(version)),
+                    why,
+                ));
+            }
         };
         let interval =
             self.config.number(CHECKPOINT_INTERVAL).unwrap_or(DEFAULT_CHECKPOINT_INTERVAL);
@@ -194,7 +205,7 @@ impl<'a> Transaction<'a> {
         let (old, new) = (self.base.as_ref().map(|base| &base.config), &self.config);
         let removes_rows =
             self.actions.iter().any(|it| it.remove.as_ref().is_some_and(|it| it.data_change));
-        if removes_rows && new.is_on(APPEND_ONLY) {
+        if removes_rows && old.into_iter().chain([new]).any(|config| config.is_on(APPEND_ONLY)) {
             let message = format_args!("rows can only be added while it has `{APPEND_ONLY}`");
             return Err(self.log.root.within(Error::analysis(message)));
         }

@@ -5,6 +5,8 @@
 
 mod assignments;
 
+use std::sync::Arc;
+
 use firesteel_catalog::Engine;
 use firesteel_catalog::transactional::{Policy, conform};
 use firesteel_core::{DataType, Origin, Result, Schema};
@@ -17,8 +19,8 @@ use firesteel_sql::{Merge, MergeAction, MergeCase, MergeClause};
 
 use self::assignments::{Assignments, new_columns};
 use super::rewrite::{Change, KIND, Outcome, rewrite};
-use super::{BUILD, column, fails, filter, has_rows, named, step, text_of};
-use crate::config::schema;
+use super::{BUILD, column, filter, has_rows, named, step, text_of};
+use crate::config::{Config, schema};
 use crate::files::FileSet;
 use crate::log::Log;
 use crate::transaction::{Reads, Transaction};
@@ -55,11 +57,14 @@ pub(crate) fn merge(log: &Log, merge: &Merge, engine: &dyn Engine) -> Result<()>
 pub(super) struct Changes {
     merge: Merge,
     source_columns: Schema,
+    /// The target before its schema evolves, which is what the clauses see.
+    target: Arc<Config>,
 }
 
 impl Changes {
     pub(super) fn new(transaction: &mut Transaction<'_>, merge: Merge) -> Result<Self> {
-        let mut changes = Self { merge, source_columns: Schema::default() };
+        let target = transaction.config.clone();
+        let mut changes = Self { merge, source_columns: Schema::default(), target };
         if let Some((rows, on)) = changes.merge.source.clone() {
             let (name, rows) = (name_of(&rows), changes.with_tables(rows));
             changes.source_columns = transaction.analyze(&rows)?.schema();
@@ -76,7 +81,8 @@ impl Changes {
     pub(super) fn apply<'a>(self, transaction: &mut Transaction<'a>) -> Result<Outcome> {
         let only_deletes =
             self.merge.clauses.iter().all(|it| matches!(it.action, MergeAction::Delete));
-        let target = transaction.rows()?;
+        let target = transaction.file_set(transaction.files().iter().cloned());
+        let target = target.with_config(&self.target).into_relation()?;
         let parts = (0..self.merge.clauses.len())
             .map(|at| self.of_clause(transaction, &target, at, only_deletes));
         let changes =
@@ -127,6 +133,7 @@ impl Changes {
             _ => Assignments {
                 merge: &self.merge,
                 table: &table,
+                target: &self.target.schema()?,
                 source: &self.source_columns,
                 case: *case,
             }
@@ -152,7 +159,9 @@ impl Changes {
         let MergeClause { case, condition, action } = &clauses[number];
         let earlier = clauses[..number].iter().filter(|clause| clause.case == *case);
         let never = BUILD.literal(false, DataType::Boolean);
-        let earlier = earlier.map(|clause| clause.condition.as_ref().map_or(never.clone(), fails));
+        let earlier = earlier.map(|clause| {
+            clause.condition.as_ref().map_or(never.clone(), |it| BUILD.is_not_true(it))
+        });
         // Each guards those after it, which may fail.
         let condition = earlier
             .chain(condition.clone())
@@ -181,7 +190,8 @@ impl Changes {
 
     /// Whether any row of `files` would take part.
     fn depends_on(&self, files: FileSet, engine: &dyn Engine) -> Result<bool> {
-        let (target, clauses) = (files.into_relation()?, &self.merge.clauses);
+        let (target, clauses) =
+            (files.with_config(&self.target).into_relation()?, &self.merge.clauses);
         let matched = self.merge.source.clone();
         let matched = matched
             .map(|(source, on)| join(self.as_target(target.clone()), source, JoinKind::Semi, on));
