@@ -16,7 +16,7 @@ use crate::halves::{add, subtract, widen};
 const HALF_BITS: u32 = 50;
 
 /// The first argument times `factor`, divided by the second. It gives nothing if a divisor is zero
-/// or has over 18 digits, or if a quotient may have more than `precision` or 29.
+/// or has over 18 digits, or if a quotient may have more than `precision` or 29 digits.
 pub(crate) fn divide(rows: Rows<'_>, factor: i128, precision: u8) -> Option<Column> {
     let divisors = Halves::open(&rows.columns[1..]);
     by_blocks(rows, |index| Halves::block(&divisors, index), factor, precision)

@@ -117,3 +117,10 @@ fn an_aggregator_serves_groups_frames_and_windows() {
     let running = frame.select(total.over(&Window::new().rows_between(..=0)));
     assert_eq!(running.collect().unwrap(), [row![3i64], row![3i64], row![4i64]]);
 }
+
+#[test]
+fn a_call_by_name_reaches_no_internal_function() {
+    let rows = Session::new().sql("select named_struct('a', 1) s");
+    let error = rows.select(call("get_field", [col("s"), lit(7)])).collect().unwrap_err();
+    assert!(error.message().contains("no function `get_field`"), "{error}");
+}

@@ -68,7 +68,8 @@ pub fn expr(sql: &str) -> Column {
 /// A call of the built-in or registered function `name`.
 #[track_caller]
 pub fn call(name: &str, arguments: impl IntoColumns) -> Column {
-    Column::call(name, arguments.into_columns())
+    let call = FunctionCall::new(Callee::Named(name.into()), expressions(arguments.into_columns()));
+    Column::of(ExpressionKind::Call(call))
 }
 
 /// `value` where `condition` is true. [`Column::when`] and [`Column::otherwise`] say what the other

@@ -66,8 +66,10 @@ impl GeneratorKernel for Stack {
 struct Stacked {
     /// Their values one after another, and a null if some level has no argument.
     values: ArrayRef,
-    /// For each level, where its values start, and how far apart those of neighbouring rows are.
+    /// For each level with an argument, where its values start, and how far apart those of
+    /// neighbouring rows are.
     levels: Vec<(u32, u32)>,
+    height: usize,
 }
 
 impl Stacked {
@@ -80,15 +82,15 @@ impl Stacked {
         }
         let null = new_null_array(arrays[0].data_type(), usize::from(levels.len() < height));
         arrays.push(&null);
-        levels.resize(height, (end, 0));
-        Ok(Self { values: concat(&arrays)?, levels })
+        Ok(Self { values: concat(&arrays)?, levels, height })
     }
 
     /// The rows at these places of the result. Constants, such as labels, stay in a dictionary.
     fn rows(&self, places: Range<usize>) -> Result<Column> {
-        let (height, mut codes) = (self.levels.len(), vec![0; places.len()]);
+        let (height, mut codes) = (self.height, vec![0; places.len()]);
+        let null = (self.values.len().saturating_sub(1) as u32, 0);
         for (at, place) in places.take(height).enumerate() {
-            let (start, step) = self.levels[place % height];
+            let (start, step) = self.levels.get(place % height).copied().unwrap_or(null);
             let mut next = start + step * (place / height) as u32;
             for row in codes[at..].chunks_mut(height) {
                 (row[0], next) = (next, next + step);

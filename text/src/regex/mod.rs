@@ -143,6 +143,7 @@ impl Searcher {
     /// The first match, whose groups it then has.
     #[inline(always)]
     fn first(&mut self, Subject { text, row }: Subject<'_>) -> Result<Option<Range<usize>>> {
+        // Not `known`, which would borrow the slots too.
         let known = self.firsts.get(row).filter(|_| !self.regex.0.must_backtrack(&text));
         let Some(known) = known else { return self.find(text, 0) };
         let Some(places) = known else { return Ok(None) };
