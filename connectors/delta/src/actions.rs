@@ -19,21 +19,22 @@ macro_rules! stored {
 }
 
 stored! {
-    /// One of these is set, unless the action is of a kind that we need not know.
+    /// One of these is set, unless the action is of a kind that we need not know. All but the
+    /// commonest are boxed, as a checkpoint has an action for each file.
     pub(crate) struct Action {
         #[encoder(skip)]
         pub commit_info: Option<Json>,
-        pub txn: Option<AppTransaction>,
+        pub txn: Option<Box<AppTransaction>>,
         pub add: Option<Add>,
-        pub remove: Option<Remove>,
-        pub meta_data: Option<Metadata>,
-        pub protocol: Option<Protocol>,
-        pub domain_metadata: Option<DomainMetadata>,
+        pub remove: Option<Box<Remove>>,
+        pub meta_data: Option<Box<Metadata>>,
+        pub protocol: Option<Box<Protocol>>,
+        pub domain_metadata: Option<Box<DomainMetadata>>,
         pub checkpoint_metadata: Option<CheckpointMetadata>,
-        pub sidecar: Option<Sidecar>,
+        pub sidecar: Option<Box<Sidecar>>,
         /// A file of the change feed.
         #[encoder(skip)]
-        pub cdc: Option<Add>,
+        pub cdc: Option<Box<Add>>,
     }
 
     pub(crate) struct Add {
@@ -160,7 +161,7 @@ impl From<Add> for Action {
 
 impl From<Remove> for Action {
     fn from(remove: Remove) -> Self {
-        Self { remove: Some(remove), ..Self::default() }
+        Self { remove: Some(Box::new(remove)), ..Self::default() }
     }
 }
 

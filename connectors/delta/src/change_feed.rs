@@ -56,7 +56,7 @@ pub(crate) fn read(log: &Log, Span { start, end }: Span) -> Result<DataFiles> {
         if let Some(metadata) = actions.iter().find_map(|action| action.meta_data.clone()) {
             check_recorded(
                 log,
-                &Config::new(config.protocol.clone(), metadata)?,
+                &Config::new(config.protocol.clone(), *metadata)?,
                 &config,
                 version,
             )?;
@@ -129,13 +129,13 @@ fn changes(
 ) -> Result<Vec<(Part, Option<&'static str>)>> {
     if actions.iter().any(|action| action.cdc.is_some()) {
         let files = actions.into_iter().filter_map(|action| action.cdc);
-        return Ok(files.map(|file| (LogFile::new(file).into(), None)).collect());
+        return Ok(files.map(|file| (LogFile::new(*file).into(), None)).collect());
     }
     let (root, mut parts) = (&log.root, Vec::new());
     let added =
         actions.iter().filter_map(|action| action.add.as_ref()).filter(|add| add.data_change);
     let mut unpaired = AHashMap::from_iter(added.clone().map(|add| (root.key(&add.path), add)));
-    let removed = actions.iter().filter_map(|it| it.remove.as_ref()).filter(|it| it.data_change);
+    let removed = actions.iter().filter_map(|it| it.remove.as_deref()).filter(|it| it.data_change);
     for old in removed_files(log, version, &Vec::from_iter(removed))? {
         let pair = unpaired.remove(&*root.key(&old.path));
         let old = LogFile::new(old);

@@ -26,8 +26,8 @@ pub(crate) struct Snapshot {
 /// The actions that no later one has superseded.
 #[derive(Clone, Default)]
 pub(crate) struct State {
-    protocol: Option<Protocol>,
-    metadata: Option<Metadata>,
+    protocol: Option<Box<Protocol>>,
+    metadata: Option<Box<Metadata>>,
     /// In the order in which they were added.
     pub files: Vec<Arc<LogFile>>,
     pub tombstones: Vec<Arc<Remove>>,
@@ -40,7 +40,7 @@ impl Snapshot {
         let both = state.protocol.clone().zip(state.metadata.clone());
         let (protocol, metadata) =
             both.ok_or_else(|| Error::data("its log lacks a protocol or metadata"))?;
-        let config = Arc::new(Config::new(protocol, metadata)?);
+        let config = Arc::new(Config::new(*protocol, *metadata)?);
         Ok(Self { root, version, state, config, table: OnceLock::new() })
     }
 
@@ -70,9 +70,9 @@ impl State {
         actions.retain(|_| counts.pop() == Some(true));
         for action in actions {
             self.files.extend(action.add.map(LogFile::new));
-            self.tombstones.extend(action.remove.map(Arc::new));
-            self.applications.extend(action.txn.map(|it| (it.app_id.clone(), it)));
-            self.domains.extend(action.domain_metadata.map(|it| (it.domain.clone(), it)));
+            self.tombstones.extend(action.remove.map(Arc::from));
+            self.applications.extend(action.txn.map(|it| (it.app_id.clone(), *it)));
+            self.domains.extend(action.domain_metadata.map(|it| (it.domain.clone(), *it)));
             if action.protocol.is_some() {
                 self.protocol = action.protocol;
             }
@@ -89,10 +89,13 @@ impl State {
             Action { protocol: self.protocol.clone(), ..none() },
             Action { meta_data: self.metadata.clone(), ..none() },
         ];
-        let applications =
-            self.applications.values().map(move |it| Action { txn: Some(it.clone()), ..none() });
+        let applications = self
+            .applications
+            .values()
+            .map(move |it| Action { txn: Some(it.clone().into()), ..none() });
         let domains = self.domains.values().filter(|it| !it.removed);
-        let domains = domains.map(move |it| Action { domain_metadata: Some(it.clone()), ..none() });
+        let domains =
+            domains.map(move |it| Action { domain_metadata: Some(it.clone().into()), ..none() });
         let files = self.files.iter().map(|file| {
             let modification_time = file.add.modification_time.or(Some(0));
             Add { data_change: false, modification_time, ..file.add.clone() }.into()

@@ -9,10 +9,12 @@ use crate::{Context, File, Format, FormatChoice, ParquetOptions, Request, write_
 /// The rows of `files`, in order. Columns are matched by name, and a missing one is null.
 pub fn decode_rows<T: Encoder + Send>(files: Vec<File>, context: &Context) -> Result<Vec<T>> {
     let schema = schema_of::<T>()?;
-    let parts = fold_batches(files, &schema, context, |rows: &mut Vec<T>, batch| {
-        from_record_batch(&batch.to_arrow(&schema)?).map(|mut decoded| rows.append(&mut decoded))
+    let parts = fold_batches(files, &schema, context, |rows: &mut Vec<Vec<T>>, batch| {
+        from_record_batch(&batch.to_arrow(&schema)?).map(|decoded| rows.push(decoded))
     })?;
-    Ok(parts.into_iter().flatten().collect())
+    let mut rows = Vec::with_capacity(parts.iter().flatten().map(Vec::len).sum());
+    parts.into_iter().flatten().for_each(|mut part| rows.append(&mut part));
+    Ok(rows)
 }
 
 /// For each split of `files` in order, what `add` makes of its batches. Those have the columns `schema`.

@@ -61,7 +61,7 @@ fn needed_files(
     let mut removed = Vec::from_iter(snapshot.state.tombstones.iter().map(|it| Remove::clone(it)));
     if is_before_tombstones {
         for (version, _) in log.commit_times()?.into_iter().filter(|(_, time)| *time >= oldest) {
-            removed.extend(log.commit(version)?.into_iter().filter_map(|action| action.remove));
+            removed.extend(log.commit(version)?.into_iter().filter_map(|it| Some(*it.remove?)));
         }
     }
     let removed = removed.iter().filter(|it| it.deletion_timestamp > Some(oldest));

@@ -43,7 +43,10 @@ impl Root {
     pub(crate) fn key<'u>(&self, uri: &'u str) -> Cow<'u, str> {
         let local =
             uri.strip_prefix("file://").or(uri.strip_prefix("file:")).filter(|_| is_absolute(uri));
-        let path = percent_decode_str(local.unwrap_or(uri)).decode_utf8_lossy();
+        let path = match local.unwrap_or(uri) {
+            plain if !plain.contains('%') => Cow::Borrowed(plain),
+            escaped => percent_decode_str(escaped).decode_utf8_lossy(),
+        };
         match path.strip_prefix(&self.path).and_then(|rest| rest.strip_prefix('/')) {
             Some(relative) => relative.to_owned().into(),
             None => path,

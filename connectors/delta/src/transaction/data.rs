@@ -32,7 +32,7 @@ impl Transaction<'_> {
         let kind = Field::new(CHANGE_TYPE, DataType::String);
         for file in self.write_files(rows, CHANGE_FOLDER, Some(kind))?.0 {
             let file = Add { modification_time: None, stats: None, ..file };
-            self.actions.push(Action { cdc: Some(file), ..Action::default() });
+            self.actions.push(Action { cdc: Some(Box::new(file)), ..Action::default() });
         }
         Ok(())
     }

@@ -214,9 +214,9 @@ impl<'a> Transaction<'a> {
         let meta_data =
             Some(new.metadata.clone()).filter(|it| old.is_none_or(|old| old.metadata != *it));
         let first = [
-            Action { protocol, ..Action::default() },
-            Action { meta_data, ..Action::default() },
-            Action { txn: self.application.clone(), ..Action::default() },
+            Action { protocol: protocol.map(Box::new), ..Action::default() },
+            Action { meta_data: meta_data.map(Box::new), ..Action::default() },
+            Action { txn: self.application.clone().map(Box::new), ..Action::default() },
         ];
         let first = first.into_iter().filter(|action| *action != Action::default());
         Ok(first.chain(std::mem::take(&mut self.actions)).collect())
