@@ -72,7 +72,7 @@ def agreeing(query: Query, engines: Sequence[Engine]) -> list[Engine]:
     ours = answer_of(engines[0], query)
 
     def agrees(engine: Engine) -> bool:
-        if isinstance(engine, DuckDB):
+        if engine.name == DuckDB.name:
             theirs = answer_of(engine, query)
             assert agree(ours, theirs), f"{query.name}: Firesteel gives {ours}, DuckDB {theirs}"
             return True

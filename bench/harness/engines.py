@@ -81,8 +81,10 @@ class Firesteel(Engine):
         self, name: str = US, program: str = "statements", under: Sequence[str] = ()
     ) -> None:
         self.name = name
+        self.start([*under, str(RELEASE / program)])
+
+    def start(self, command: Sequence[str]) -> None:
         pipe = subprocess.PIPE
-        command = [*under, str(RELEASE / program)]
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, bufsize=1)
 
     def execute(self, sql: str, save_to: str = "") -> float:

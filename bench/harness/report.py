@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 US = "Firesteel"
-PEERS = ("ClickHouse", "DuckDB", "Polars", "DataFusion")
+PEERS = ("ClickHouse", "DuckDB", "Polars", "DataFusion", "Sail", "delta-rs")
 
 WORST_SHOWN = 10
 

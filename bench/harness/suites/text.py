@@ -103,7 +103,7 @@ def _peers(
 
 
 def _report(title: str, times: dict[str, float]) -> None:
-    fastest = min(times[peer] for peer in report.PEERS)
+    fastest = min(times[peer] for peer in report.PEERS if peer in times)
     rows = [[name, milliseconds(time), f"{fastest / time:.2f}x"] for name, time in times.items()]
     report.table(title, ["", "ms", "speed against the fastest peer"], rows)
 
