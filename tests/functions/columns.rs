@@ -208,9 +208,10 @@ fn a_huge_value_is_refused_before_it_is_built() {
     for (query, complaint) in [
         ("select space(2147483647)", "over 2 GB"),
         ("select rpad('a', 2000000000, 'é')", "over 2 GB"),
-        // A batch has one row at first, and grows while its values are small.
+        // A batch has one row at first, and grows while its values are small. One with a random
+        // value cannot be tried again in slices.
         (
-            "select repeat(string(id), if(id < 11, 1, 900000000)) from range(10, 99, 1, 1)",
+            "select repeat(string(id), if(id < 11, 1, 900000000) + int(rand())) from range(10, 99, 1, 1)",
             "at most 8",
         ),
     ] {

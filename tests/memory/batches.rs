@@ -65,6 +65,22 @@ fn of_values_that_suddenly_grow() {
         ("if(id < 6000, 'x', lpad(string(id), 40000, 'x'))", 40_000, "length"),
         ("sequence(id + 1, id + #)", 5000, "size"),
         ("array_repeat(id, #)", 5000, "size"),
+        ("sequence(timestamp_seconds(1), timestamp_seconds(#), interval 1 second)", 5000, "size"),
+        (
+            "sequence(timestamp_seconds(1), timestamp_seconds(#), make_interval(0,0,0,0,0,0,1))",
+            5000,
+            "size",
+        ),
+        (
+            "sequence(timestamp_seconds(86400), timestamp_seconds(86400 * #), interval 24 hours)",
+            5000,
+            "size",
+        ),
+        (
+            "sequence(date'2000-02-01', add_months(date'2000-01-01', #), interval 1 month)",
+            10_000,
+            "size",
+        ),
     ] {
         let value = value.replace('#', &format!("if(id < 6000, 1, {large})"));
         let rows = format!("SELECT id, {value} v FROM range(6300)");

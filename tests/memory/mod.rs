@@ -14,7 +14,7 @@ const TINY: usize = 64 << 10;
 
 /// A session with the table `t`. Half of its rows have the `hot` key 0, and the others a key each.
 fn session(memory: usize) -> Session {
-    session_from(Session::builder(), memory)
+    session_from(crate::builder(), memory)
 }
 
 fn session_from(builder: SessionBuilder, memory: usize) -> Session {

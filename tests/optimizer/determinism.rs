@@ -1,6 +1,7 @@
 //! Plans that run twice give the same rows, on tables that are large enough for threads to race.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use firesteel::functions::{rand, uuid};
 use firesteel::prelude::*;
@@ -250,4 +251,25 @@ fn a_default_draws_anew_for_each_insert() {
     session.execute("create table t (n int, id string default concat('t-', uuid()))").unwrap();
     session.execute("insert into t (n) values (1), (2); insert into t (n) values (3)").unwrap();
     assert_eq!(value(&session, "select count(distinct id) from t"), "3");
+}
+
+#[test]
+fn a_shared_projection_that_can_fail_runs_once_unless_a_use_is_filtered() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let session = crate::builder().master("local").build().unwrap();
+    session.register(&firesteel::udf("counted", |n: i64| {
+        CALLS.fetch_add(1, Ordering::Relaxed);
+        n
+    }));
+    let table = "with s as (select counted(id) v from (select * from range(5000) limit 1000))";
+    for (uses, expected) in [
+        ("select (select count(v) from s), (select count(v + 1) from s)", "1000,1000"),
+        ("select count(*) from s a join s b on a.v = b.v join s c on b.v = c.v", "1000"),
+    ] {
+        assert_eq!(value(&session, &format!("{table} {uses}")), expected);
+        assert_eq!(CALLS.swap(0, Ordering::Relaxed), 1000, "{uses}");
+    }
+    let table = "with s as (select id k, 12 div id v from (select * from range(3) limit 3))";
+    let uses = "select sum(a.v) from s a join s b on a.k = b.k and a.k > 0";
+    assert_eq!(value(&session, &format!("{table} {uses}")), "18");
 }

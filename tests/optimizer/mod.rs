@@ -8,6 +8,7 @@ mod long_case;
 mod random;
 mod rules;
 mod size;
+mod stacks;
 mod unread_errors;
 
 use firesteel::{DataType, Result, Row, Schema, Session, TextStyle, Value};
@@ -15,7 +16,7 @@ use firesteel::{DataType, Result, Row, Schema, Session, TextStyle, Value};
 /// A session with small tables `t`, `u` and `v` and a larger `w`, of the ints `a`, `b` and `c`. They
 /// have nulls, zeros and repeated rows. `cached` is a cached copy of `w`.
 fn session(optimizes: bool) -> Session {
-    let session = Session::builder().optimizer(optimizes).threads(2).batch_rows(3).build().unwrap();
+    let session = crate::builder().optimizer(optimizes).threads(2).batch_rows(3).build().unwrap();
     let mut random = fastrand::Rng::with_seed(3);
     for (name, rows) in [("t", 7), ("u", 12), ("v", 3), ("w", 300)] {
         let mut cell = || Value::from(Some(random.i32(-1..4)).filter(|&value| value >= 0));

@@ -1,5 +1,7 @@
 //! A table that is computed once does not fail for a bad value that none of its uses reads.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use firesteel::{ErrorKind, Result};
 
 use super::{session, sorted_rows};
@@ -66,4 +68,17 @@ fn in_what_is_computed_from_a_float_sum() {
         assert_eq!(rows(&query("n > 0")).unwrap(), "0.0 1.0 1.0 1.0 2.0");
         assert_fails(&query("n < 2"));
     }
+}
+
+#[test]
+fn only_a_bad_value_is_tried_again() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let session = crate::builder().master("local").build().unwrap();
+    session.register(&firesteel::udf("broken", |n: i64| {
+        assert!(CALLS.fetch_add(1, Ordering::Relaxed) > 0, "the first call fails");
+        n
+    }));
+    let table = "s as (select broken(id) v from range(3) limit 3)";
+    let error = sorted_rows(&session, &format!("with {RECURSIVE}, {table} select v from r, s"));
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::Closure);
 }

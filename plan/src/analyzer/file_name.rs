@@ -24,6 +24,7 @@ impl Analyzer<'_> {
         if !self.work.wants_file_name.take() {
             return result;
         }
+        self.work.needs_file_name_of_stack.set(self.work.has_stack.get());
         let (plan, column) = pass_up(&rows.plan)?;
         let attribute = Attribute::new(CALL_COLUMN, DataType::String);
         let hidden = Entry { visibility: Visibility::Metadata, ..attribute.clone().into() };

@@ -38,6 +38,7 @@ pub use self::recursion::Recursion;
 pub use self::rows::Rows;
 
 pub use self::scope::unknown_name;
+use self::stacked_subqueries::Stacks;
 use self::tables::{Computed, Definitions};
 use crate::unresolved::{Expression, Name, Relation, RelationKind};
 use crate::{
@@ -66,12 +67,17 @@ pub fn analyze(relation: &Relation, context: &dyn AnalysisContext) -> Result<Pla
         let rows = stacker::maybe_grow(room, 2 * room, || analyzer.relation(relation))?;
         Ok(Arc::unwrap_or_clone(rows.visible().plan))
     };
-    let work = Work::default();
-    let plan = pass(&work)?;
-    if work.computed.into_inner().is_empty() {
-        return Ok(plan);
+    let mut work = Work::default();
+    let mut plan = pass(&work);
+    if work.needs_file_name_of_stack.get() {
+        work = Work { expansions: work.expansions, stacks: Stacks::None, ..Work::default() };
+        plan = pass(&work);
+    }
+    if plan.is_err() || work.computed.into_inner().is_empty() {
+        return plan;
     }
     pass(&Work {
+        stacks: work.stacks.given_repeats(&work.repeated.into_inner()),
         expansions: work.expansions,
         names: work.names,
         shared: work.shared,
@@ -102,6 +108,13 @@ struct Work {
     wants_file_name: Cell<bool>,
     /// Whether some subquery has used a column of the query around it.
     has_correlation: Cell<bool>,
+    stacks: Stacks,
+    /// Whether a stack of correlated subqueries has been computed apart.
+    has_stack: Cell<bool>,
+    /// Whether `input_file_name()` was called after that. The scan of a stack has no file names.
+    needs_file_name_of_stack: Cell<bool>,
+    /// The plans of the relations that occur more than once.
+    repeated: RefCell<Vec<Arc<Plan>>>,
     steps: Cell<usize>,
     expressions: Cell<usize>,
     expansions: RefCell<Expansions>,
@@ -125,7 +138,7 @@ impl Analyzer<'_> {
     #[recursive::recursive]
     fn relation(self, relation: &Relation) -> Result<Rows> {
         let rows = self.descend().and_then(|analyzer| analyzer.step(relation));
-        rows.inspect(|rows| self.note_occurrence(relation, &rows.scope))
+        rows.inspect(|rows| self.note_occurrence(relation, rows))
             .map_err(|error| error.at(&relation.origin))
     }
 

@@ -3,6 +3,8 @@
 //! To decorrelate a subquery may take a copy of its outer rows. Where those have such a subquery too,
 //! the copies multiply at each level, so every few levels are computed once.
 
+use std::sync::Arc;
+
 use firesteel_core::Result;
 use recursive::recursive;
 
@@ -10,8 +12,39 @@ use super::{Analyzer, Rows};
 use crate::unresolved::Relation;
 use crate::{Expr, Join, Plan, SubqueryKind};
 
-/// How many copies of a step are too many.
-const MAX_COPIES: usize = 16;
+/// How many copies of a step are too many. It is high, since no filter, limit or choice of columns
+/// is pushed into a stack that is computed apart.
+const MAX_COPIES: usize = 256;
+
+/// Which stacks may be computed apart from the rest of their query.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Stacks {
+    #[default]
+    All,
+    Deterministic,
+    None,
+}
+
+impl Stacks {
+    /// The uses of a nondeterministic DataFrame agree only within one plan. So if one of the
+    /// `repeated` plans is such, a stack that may hold a use of it stays in the query's plan.
+    pub fn given_repeats(self, repeated: &[Arc<Plan>]) -> Self {
+        match self {
+            Self::All if !repeated.iter().all(|plan| plan.is_deterministic()) => {
+                Self::Deterministic
+            }
+            _ => self,
+        }
+    }
+
+    fn include(self, plan: &Plan) -> bool {
+        match self {
+            Self::All => true,
+            Self::Deterministic => plan.is_deterministic(),
+            Self::None => false,
+        }
+    }
+}
 
 impl Analyzer<'_> {
     /// The `rows` of `relation`, as a scan if their plan would have too many copies.
@@ -21,9 +54,14 @@ impl Analyzer<'_> {
             return Ok(rows);
         }
         let Stack { levels, copies } = Stack::of(&rows.plan);
-        if levels < 2 || copies < MAX_COPIES || !rows.plan.outer_columns().is_empty() {
+        if levels < 2
+            || copies < MAX_COPIES
+            || !rows.plan.outer_columns().is_empty()
+            || !self.work.stacks.include(&rows.plan)
+        {
             return Ok(rows);
         }
+        self.work.has_stack.set(true);
         let computed = self.compute_once(relation, Rows::new(Plan::clone(&rows.plan)))?;
         let values = computed.attributes().into_iter().map(Expr::Column);
         Ok(computed.project(values.zip(rows.scope.entries().iter().cloned())))

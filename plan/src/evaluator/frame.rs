@@ -184,7 +184,8 @@ impl<'a> Frame<'a> {
         let compute = |values: &ArrayRef| {
             let results =
                 self.child(values.len(), Source::Dictionary(input, values)).column(node)?;
-            // What is left of a refused batch must not be remembered.
+            // A call may have caught a refusal, and then its results are wrong. The memo notes the
+            // dictionary as failed, so the slices that follow are computed by row.
             self.pace.admit(|| None)?;
             results.flatten()
         };

@@ -165,10 +165,16 @@ impl Plan {
         outer
     }
 
-    /// Whether `IN` subqueries nest so many `levels` deep in it. To look for nulls takes a copy of
-    /// each, and so the copies multiply with each level.
+    /// Whether it has too many levels of `IN` subqueries to be copied. To look for nulls takes a
+    /// copy of each, and so the copies multiply with each level.
+    pub(crate) fn is_too_nested_to_copy(&self) -> bool {
+        const MAX_COPIED_LEVELS: usize = 3;
+        self.nests_in_subqueries(MAX_COPIED_LEVELS)
+    }
+
+    /// Whether `IN` subqueries nest so many `levels` deep in it.
     #[recursive]
-    pub(crate) fn nests_in_subqueries(&self, levels: usize) -> bool {
+    fn nests_in_subqueries(&self, levels: usize) -> bool {
         let nests = |expr: &Expr| match expr {
             Expr::Subquery(inner) => {
                 let is_in = matches!(inner.kind, SubqueryKind::In(_));

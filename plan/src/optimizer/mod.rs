@@ -40,7 +40,7 @@ use crate::Plan;
 pub fn optimize(plan: Plan) -> Result<Plan> {
     let batches = [
         DECORRELATE,
-        FIX_VOLATILE,
+        PROJECT_FIRST,
         MAKE_REPEATABLE,
         SIMPLIFY,
         PUSH_DOWN,
@@ -66,14 +66,17 @@ pub fn optimize(plan: Plan) -> Result<Plan> {
 
 /// Applies only what a right result needs: no subquery, lateral join or `DISTINCT` aggregate is left.
 pub fn prepare(plan: Plan) -> Result<Plan> {
-    run(&[DECORRELATE, FIX_VOLATILE, MAKE_REPEATABLE, EXPAND_DISTINCT], plan)
+    run(&[DECORRELATE, PROJECT_FIRST, MAKE_REPEATABLE, EXPAND_DISTINCT], plan)
 }
 
 const DECORRELATE: Batch =
     Batch { name: "decorrelate", walk: Walk::Root, rules: rules![subquery::join_subqueries] };
 
-const FIX_VOLATILE: Batch =
-    Batch { name: "fix volatile", walk: Walk::Once, rules: rules![volatile::fix_volatile_values] };
+const PROJECT_FIRST: Batch = Batch {
+    name: "project first",
+    walk: Walk::Once,
+    rules: rules![volatile::project_volatile_and_large_values],
+};
 
 const MAKE_REPEATABLE: Batch = Batch {
     name: "make repeatable",

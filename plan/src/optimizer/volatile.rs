@@ -8,7 +8,7 @@ use crate::{Expr, Named, Plan};
 /// A step that groups or orders rows may compute a key several times, so a projection first fixes
 /// each volatile value. It also computes those that may be very large, since it does that a few rows at
 /// a time. The arguments of a window's call with a filter stay behind that guard.
-pub(super) fn fix_volatile_values(plan: &Arc<Plan>) -> Rewrite {
+pub(super) fn project_volatile_and_large_values(plan: &Arc<Plan>) -> Rewrite {
     let calls = match &**plan {
         Plan::Window(step) => &step.calls[..],
         Plan::Aggregate(_) | Plan::Sort(_) | Plan::Repartition(_) | Plan::Colocate(_) => &[],

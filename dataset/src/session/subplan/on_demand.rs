@@ -18,6 +18,9 @@ pub(super) struct OnDemand {
     /// Why it is not computed in full.
     failure: Error,
     parts: Mutex<Vec<Part>>,
+    /// The demands that have failed. Where such tables read each other, to try one again would
+    /// multiply the work at each level.
+    failed: Mutex<Vec<(Demand, Error)>>,
 }
 
 /// Some of the rows, with nulls in the columns that were not asked for.
@@ -36,8 +39,8 @@ struct Demand {
 impl OnDemand {
     pub fn table(plan: &Arc<Plan>, runner: &Runner, failure: &Error) -> Arc<dyn Table> {
         let table = |plan| -> Arc<dyn Table> {
-            let (runner, failure, parts) = (runner.clone(), failure.clone(), Mutex::default());
-            Arc::new(Self { plan, runner, failure, parts })
+            let (parts, failed) = Default::default();
+            Arc::new(Self { plan, runner: runner.clone(), failure: failure.clone(), parts, failed })
         };
         if plan.is_deterministic() {
             return table(plan.clone());
@@ -57,6 +60,10 @@ impl OnDemand {
     }
 
     fn compute(&self, demand: Demand) -> Result<Part> {
+        let is_same = |other: &Demand| other.covers(&demand) && demand.covers(other);
+        if let Some((_, error)) = lock(&self.failed).iter().find(|(other, _)| is_same(other)) {
+            return Err(error.clone());
+        }
         let mut input = self.plan.clone();
         if let Some(predicate) = Expr::and(demand.filters.clone()) {
             input = Arc::new(Plan::Filter(Filter { input, predicate }));
@@ -69,7 +76,9 @@ impl OnDemand {
             false => Named::new(column.name.clone(), Expr::null(&column.data_type)),
         });
         let narrowed = Plan::Project(Project { input, columns: columns.collect() });
-        Ok(Part { rows: self.runner.materialize(narrowed)?, demand })
+        let remember = |error: &Error| lock(&self.failed).push((demand.clone(), error.clone()));
+        let rows = self.runner.materialize(narrowed).inspect_err(remember)?;
+        Ok(Part { rows, demand })
     }
 
     /// The only part of a plan that may give other rows each time. So that it also serves later
@@ -111,7 +120,7 @@ impl OnDemand {
 
 /// Whether a plan may do without `error` if it has fewer rows or columns.
 pub(super) fn may_be_unread(error: &Error) -> bool {
-    !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Internal)
+    error.kind() == ErrorKind::Data
 }
 
 impl Demand {

@@ -4,8 +4,8 @@ use firesteel_core::{Error, Origin, Result};
 
 use super::Resolver;
 use crate::Expr;
-use crate::analyzer::Analyzer;
 use crate::analyzer::scope::{Entry, Scope};
+use crate::analyzer::{Analyzer, Rows};
 use crate::unresolved::{Expression, ExpressionKind, Relation};
 
 /// The columns that a relation has at one of its places in a query.
@@ -15,9 +15,13 @@ pub(in crate::analyzer) struct Occurrence {
 }
 
 impl Analyzer<'_> {
-    pub(in crate::analyzer) fn note_occurrence(self, relation: &Relation, scope: &Scope) {
-        let occurrence = Occurrence { scope: scope.clone(), is_side_of_join: false };
-        self.work.occurrences.borrow_mut().entry(relation.address()).or_default().push(occurrence);
+    pub(in crate::analyzer) fn note_occurrence(self, relation: &Relation, rows: &Rows) {
+        let mut occurrences = self.work.occurrences.borrow_mut();
+        let places = occurrences.entry(relation.address()).or_default();
+        places.push(Occurrence { scope: rows.scope.clone(), is_side_of_join: false });
+        if places.len() == 2 {
+            self.work.repeated.borrow_mut().push(rows.plan.clone());
+        }
     }
 
     /// Notes that `relation`, which was just analyzed, is a side of a join.

@@ -103,7 +103,7 @@ impl Resolver<'_> {
         origin: &Origin,
     ) -> Result<Expr> {
         let (values, mut rows) = (self.list(values)?, self.subquery(query)?);
-        if rows.plan.nests_in_subqueries(3)
+        if rows.plan.is_too_nested_to_copy()
             && !self.analyzer.is_in_level
             && rows.plan.outer_columns().is_empty()
         {

@@ -52,7 +52,7 @@ impl Analyzer<'_> {
         // A relation that is analyzed along with its order has no rows of its own.
         let note = |rows: &Rows| {
             if !order_by.is_empty() {
-                self.note_occurrence(relation, &rows.scope);
+                self.note_occurrence(relation, rows);
             }
         };
         match &*relation.kind {

@@ -15,9 +15,6 @@ use crate::optimizer::simplify::inline;
 use crate::optimizer::steps;
 use crate::{Attribute, Expr, JoinKind, Named, Plan, Subquery, SubqueryKind};
 
-/// An `IN` with so many levels of them inside it is not copied to look for nulls.
-const MAX_COPIED_LEVELS: usize = 3;
-
 /// Joins subqueries to the rows that ask them.
 pub(super) struct Attacher {
     /// Those rows, with the answers so far in added columns.
@@ -51,7 +48,7 @@ impl Attacher {
         };
         self.ask(subquery, |this, question| {
             let must_be_known = kind == JoinKind::Anti && !question.values.is_empty();
-            if must_be_known && subquery.plan.nests_in_subqueries(MAX_COPIED_LEVELS) {
+            if must_be_known && subquery.plan.is_too_nested_to_copy() {
                 // One join that takes null for a match needs no second copy, but has no key.
                 let plan = copy(&question.plan)?;
                 let conditions = possible_equalities(&question.values, &plan)?;
@@ -86,7 +83,7 @@ impl Attacher {
                 let answer = self.ask(subquery, |this, question| match subquery.kind {
                     SubqueryKind::Scalar(_) => this.only_value(&question.plan),
                     SubqueryKind::Exists => this.matches(question),
-                    SubqueryKind::In(_) if subquery.plan.nests_in_subqueries(MAX_COPIED_LEVELS) => {
+                    SubqueryKind::In(_) if subquery.plan.is_too_nested_to_copy() => {
                         this.is_member_by_aggregate(question)
                     }
                     SubqueryKind::In(_) => this.is_member(question),
