@@ -3,6 +3,8 @@
 //! A Rust timestamp is usually stored in nanoseconds. Where no field says otherwise, one that does
 //! not fit is stored in microseconds, and a fold keeps the microseconds of its input.
 
+use std::sync::Arc;
+
 use arrow::array::ArrayRef;
 use firesteel_core::{DataType, Field, Result, TimeUnit};
 use firesteel_encoders::{Encode, Encoder, Layout, encode_column};
@@ -31,13 +33,20 @@ pub(crate) fn layout_from<T: Encoder>(input: &DataType) -> Result<Layout> {
 /// `usual` with each timestamp as fine as the one at its place in `like`, or with no `like` in
 /// microseconds.
 fn with_timestamps(usual: &DataType, like: Option<&DataType>) -> DataType {
-    use DataType::{Struct, Timestamp, TimestampNtz};
+    use DataType::{Array, Map, Struct, Timestamp, TimestampNtz};
     let member = |field: &Field, like| {
         Field::new(field.name.clone(), with_timestamps(&field.data_type, like))
     };
+    let item = |usual: &DataType, like: Option<&DataType>| Arc::new(with_timestamps(usual, like));
     match (usual, like) {
         (Timestamp(_), None | Some(Timestamp(TimeUnit::Micros))) => DataType::TIMESTAMP,
         (TimestampNtz(_), None | Some(TimestampNtz(TimeUnit::Micros))) => DataType::TIMESTAMP_NTZ,
+        (Array(items), None) => Array(item(items, None)),
+        (Array(items), Some(Array(like))) => Array(item(items, Some(like))),
+        (Map(keys, values), None) => Map(item(keys, None), item(values, None)),
+        (Map(keys, values), Some(Map(like_keys, like_values))) => {
+            Map(item(keys, Some(like_keys)), item(values, Some(like_values)))
+        }
         (Struct(members), None) => Struct(members.iter().map(|it| member(it, None)).collect()),
         (Struct(members), Some(Struct(like))) if members.len() == like.len() => Struct(
             members

@@ -82,3 +82,17 @@ fn only_plain_aggregates_are_observed() {
         assert!(rows.observe(expr(metric)).0.count().is_err(), "{metric}");
     }
 }
+
+#[test]
+fn the_name_of_a_file_is_observed_as_a_column() {
+    let folder = tempfile::tempdir().unwrap();
+    let (session, path) = (session(), folder.path().join("rows.parquet"));
+    session.range(0..3).write().save(&path).unwrap();
+    let files = session.read().parquet(path);
+    let error = files.observe(max(expr("input_file_name()"))).0.collect().unwrap_err();
+    assert!(error.to_string().contains("add it as a column first"), "{error}");
+
+    let (rows, seen) = files.with_column("file", expr("input_file_name()")).observe(max("file"));
+    assert_eq!(rows.count().unwrap(), 3);
+    assert!(seen.get().unwrap().get::<&str>(0).ends_with("rows.parquet"));
+}

@@ -67,3 +67,48 @@ fn a_column_that_could_be_either_or_is_neither_is_an_error() {
     assert!(message(all.select(all.col("nme"))).contains("did you mean `name`"));
     assert!(message(all.drop_columns(all.col("id") + 1)).contains("not a column"));
 }
+
+#[test]
+fn a_dropped_column_is_not_taken_from_the_other_side() {
+    let staff = session().sql("values (1, 'Cy', 2), (2, 'Bo', 3), (3, 'Ada', 1) t(id, name, boss)");
+    let bosses = staff.filter_by(col("id").gt(0));
+    let pairs = staff.join(&bosses, staff.col("boss").eq(bosses.col("id")));
+    let by_staff = pairs.select(bosses.col("name")).sort(staff.col("name"));
+    assert_eq!(by_staff.collect().unwrap(), [row!["Cy"], row!["Ada"], row!["Bo"]]);
+    let ids = pairs.select(bosses.col("id"));
+    let of_later = ids.filter_by(staff.col("id").gt(1)).sort("id");
+    assert_eq!(of_later.collect().unwrap(), [row![1], row![3]]);
+    assert!(message(ids.select(staff.col("id"))).contains("dropped or replaced"));
+}
+
+#[test]
+fn a_replaced_column_is_not_taken_from_the_other_side() {
+    let staff = staff();
+    let bosses = staff.filter_by(col("id").lt(3));
+    for left in [
+        staff.fill_nulls(0),
+        staff.with_column("boss", 1),
+        staff.union(&staff),
+        staff.cache().unwrap(),
+        staff.observe(count()).0,
+    ] {
+        let on = || staff.col("boss").eq(bosses.col("id"));
+        for on in [on(), on() & left.col("id").gt(0)] {
+            assert!(message(left.join(&bosses, on)).contains("ambiguous"));
+        }
+        assert!(left.join(&bosses, left.col("boss").eq(bosses.col("id"))).count().unwrap() >= 2);
+    }
+}
+
+#[test]
+fn the_outermost_join_says_which_side_is_meant() {
+    let (a, b) = (staff(), session().sql("values (1, 3), (2, 1) t(k, x)"));
+    let ab = a.join(&b, a.col("id").eq(b.col("k")));
+    let aba = ab.join(&a, ab.col("x").eq(a.col("id")));
+    let names = aba.select((ab.col("name"), a.col("name"))).sort(b.col("k"));
+    assert_eq!(names.collect().unwrap(), [row!["Ada", "Cy"], row!["Bo", "Ada"]]);
+
+    let later = a.filter_by(col("id").gt(1));
+    let on = b.col("x").eq(a.col("id")) & a.col("id").gt(2);
+    assert_eq!(b.join(&later, on).select(a.col("name")).collect().unwrap(), [row!["Cy"]]);
+}

@@ -39,6 +39,16 @@ fn large_rows_are_taken_from_an_iterator_a_few_at_a_time() {
 }
 
 #[test]
+fn large_rows_after_small_ones_are_taken_a_few_at_a_time() {
+    let session = large_session();
+    let rows = session.dataset((0..8000).map(|n| {
+        assert!(n < 7500 || session.memory_in_use() > 0, "no row has been stored yet");
+        vec![n as u8; if n < 5000 { 1 } else { 20_000 }]
+    }));
+    assert!(rows.map(|row| row[0]).collect().unwrap().into_iter().eq((0..8000).map(|n| n as u8)));
+}
+
+#[test]
 fn a_function_opens_each_partition() {
     let endless = session().dataset_from_fn(3, |_| Ok((0i64..).map(Ok::<_, BoxError>)));
     assert_eq!(endless.take(3).unwrap(), [0, 1, 2]);

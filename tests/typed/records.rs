@@ -77,6 +77,7 @@ fn an_adapter_survives_a_query() {
     let ends = terms.select(|t| t.end).filter_by(|it| it.gt(Timestamp::UNIX_EPOCH) & it.le(end));
     assert_eq!(ends.select(|it| it.truncate("day")).collect().unwrap(), [end, end]);
     assert_eq!(terms.agg(|t| max(t.end)).collect().unwrap(), [Some(end)]);
+    assert_eq!(terms.map_view(view!(|t| t.end)).collect().unwrap(), [end, end]);
     let total = Term { end, fee: Decimal::new(375, 2) };
     let named = terms.group_by(|t| t.end).agg(|t| sum(t.fee).alias("fee"));
     assert_eq!(named.typed::<Term>().collect().unwrap(), std::slice::from_ref(&total));
@@ -118,6 +119,10 @@ fn a_constant_may_lie_beyond_the_years_of_nanoseconds() {
     assert_eq!(chosen.collect().unwrap(), [(start, end), (end, start)]);
     assert_eq!(numbers.select(|_| Col::constant(end)).first().unwrap(), Some(end));
     assert_eq!(numbers.to_df().select(call("year", lit(end))).first().unwrap(), Some(row![9999]));
+    assert_eq!(numbers.select(|_| Col::constant(vec![end])).first().unwrap(), Some(vec![end]));
+    let (list, map) = (lit(vec![end]), lit(std::collections::BTreeMap::from([(1, end)])));
+    let years = [list, map].map(|all| call("year", call("element_at", (all, lit(1)))));
+    assert_eq!(numbers.to_df().select(years).first().unwrap(), Some(row![9999, 9999]));
     let later = numbers.with(end, |numbers, end| numbers.map(move |n| end.as_second() + n));
     assert_eq!(later.first().unwrap(), Some(end.as_second()));
 }
@@ -136,6 +141,10 @@ fn a_fold_keeps_times_beyond_the_years_of_nanoseconds() {
 
     let fine = |_, _| Timestamp::new(0, 1).unwrap();
     assert_eq!(ends.reduce(fine).unwrap(), Timestamp::new(0, 1).ok());
+    let pairs = terms.select(|t| (t.fee, t.end)).filter_by(|pair| pair.1.lt(end));
+    assert!(pairs.reduce_by_key(fine).collect().is_err());
+    let finer = pairs.map(Clone::clone).reduce_by_key(fine).collect();
+    assert_eq!(finer.unwrap(), [(Decimal::ONE, Timestamp::new(0, 1).unwrap())]);
     let nanos = session().dataset([start; 3]).rdd();
     assert_eq!(nanos.fold(end, Ord::max).unwrap(), end);
 }

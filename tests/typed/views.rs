@@ -1,5 +1,8 @@
 //! Closures in `view!`, judged by the same closures on a `Vec`.
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+
 use firesteel::typed::View;
 use firesteel::{AsDecimal, AsText, ErrorKind};
 use rust_decimal::Decimal;
@@ -232,4 +235,22 @@ fn a_null_is_an_error_only_in_a_field_that_is_used() {
         let message = outcome.unwrap_err().to_string();
         assert!(message.contains("city") && message.contains("found a null"), "{message}");
     }
+}
+
+#[test]
+fn a_closure_that_uses_no_field_runs_for_each_row() {
+    fn fresh() -> u64 {
+        RandomState::new().hash_one(0)
+    }
+    in_each_form(|all, rows| {
+        let tagged = all.map_view(view!(|s| (s.id, fresh()))).collect().unwrap();
+        assert_eq!(HashSet::<u64>::from_iter(tagged.iter().map(|it| it.1)).len(), rows.len());
+        let twins = all.map_view(view!(|_| {
+            let value = fresh();
+            (value, value)
+        }));
+        assert_eq!(twins.distinct().filter(|(a, b)| a == b).count().unwrap(), 10_000);
+        let half = all.filter_view(view!(|_| fresh() > u64::MAX / 2)).count().unwrap();
+        assert!((4_000..6_000).contains(&half), "{half}");
+    });
 }

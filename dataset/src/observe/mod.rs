@@ -67,8 +67,8 @@ impl<T> Dataset<T> {
         let totals = aggregate(&stand_in.select("*")).relation();
         let rows = self.then_with_probe(
             move |input| RelationKind::Bound(totals.clone(), vec![(name.clone(), input)]),
-            move |input, [_, totals]| {
-                let step = Observe::new(Metrics::new(totals)?, latest.clone());
+            move |input, [own, totals]| {
+                let step = Observe::new(Metrics::new(totals, &own.output())?, latest.clone());
                 Ok(RelationKind::Map(input, Arc::new(step)))
             },
         );

@@ -39,8 +39,8 @@ struct Partial {
 }
 
 impl Metrics {
-    /// Takes apart the plan of one row of aggregates.
-    pub fn new(mut plan: &Plan) -> Result<Self> {
+    /// Takes apart the plan of one row of aggregates of the `observed` columns.
+    pub fn new(mut plan: &Plan, observed: &[Attribute]) -> Result<Self> {
         let mut projections = Vec::new();
         while let Plan::Project(project) = plan {
             projections.insert(0, project.columns.clone());
@@ -60,6 +60,12 @@ impl Metrics {
                 .any(|it| matches!(it, Expr::Subquery(_)))
         {
             return Err(refusal());
+        }
+        // The step gets only the observed columns, and none that the analyzer adds for a call.
+        if !input.iter().map(|it| &it.data_type).eq(observed.iter().map(|it| &it.data_type)) {
+            return Err(Error::analysis(
+                "`observe` cannot compute `input_file_name()` or a time window; add it as a column first",
+            ));
         }
         Ok(Self { input, calls, projections, partitions: Arc::default() })
     }

@@ -20,8 +20,9 @@ const PARTITION_ROWS: usize = 1 << 16;
 const CHUNK_ROWS: usize = 2 * PARTITION_ROWS;
 const CHUNK_BYTES: usize = 16 << 20;
 /// How many of the latest rows are encoded to judge their size. It is judged again each time that the
-/// chunk has grown by this factor.
+/// chunk has grown by this factor, or by `STEP_ROWS`.
 const SAMPLE_ROWS: usize = 16;
+const STEP_ROWS: usize = 2048;
 
 type Partitions = Vec<Vec<Batch>>;
 
@@ -223,7 +224,7 @@ fn take_chunk<T: Encode>(
         }
         let sample = encode_batch(&chunk[wanted - SAMPLE_ROWS..], schema)?;
         let fitting = CHUNK_BYTES * SAMPLE_ROWS / batch_bytes(&sample).max(1);
-        wanted = fitting.min(CHUNK_ROWS).min(wanted * SAMPLE_ROWS);
+        wanted = fitting.min(CHUNK_ROWS).min(wanted * SAMPLE_ROWS).min(wanted + STEP_ROWS);
     }
     Ok(chunk)
 }

@@ -98,6 +98,11 @@ impl Node {
         }
     }
 
+    /// Whether it is one expression, and not one for each member.
+    pub(super) fn is_whole(&self) -> bool {
+        matches!(self.form, Form::Whole(_))
+    }
+
     /// The value as one column.
     pub(super) fn whole(&self) -> Column {
         match &self.form {

@@ -44,6 +44,10 @@ pub fn expand(closure: &ExprClosure) -> Result<TokenStream> {
             let others = others.into_iter();
             quote!({ #(let #computed = #others;)* (#(#items,)*) })
         }
+        (field, ReturnType::Default) if is_column(field, &names) => {
+            let function = function(field.to_token_stream());
+            quote!(#step.field(#field, |#step| #function))
+        }
         _ => function(closure.body.to_token_stream()),
     };
     Ok(quote!(|#pattern, #step| #columns))
@@ -103,6 +107,7 @@ fn function(closure: &ExprClosure, names: &[&Ident], body: &TokenStream) -> Toke
         };
         bindings.push(quote!(#[allow(unused_variables)] let #name = #value;));
     }
+    // The step knows by the constant that it must call this function for each row.
     if columns.is_empty() {
         columns.push(quote!(::firesteel::typed::Col::constant(true)));
         views.push(quote!(_));

@@ -42,7 +42,7 @@ pub trait Encoder:
     fn layout() -> Result<Layout>;
 
     /// How rows with the columns of `schema` are stored. Only timestamps, decimals and a type whose
-    /// columns are known at run time look at it, and tuples and options pass it on to what they hold.
+    /// columns are known at run time look at it, and tuples, options and collections pass it on.
     fn layout_for(_schema: &Schema) -> Result<Layout> {
         Self::layout()
     }

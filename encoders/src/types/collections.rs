@@ -4,13 +4,44 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use firesteel_core::Result;
+use firesteel_core::{DataType, Result, Schema};
 use smallvec::SmallVec;
 
 use super::entries::{EntriesBuilder, EntriesReader};
 use super::{CheckedReader, ListView};
 use crate::typed::without_fields;
 use crate::{BuilderOf, Encode, Encoder, Kit, Layout, Typed};
+
+/// The layout methods of a list or a map, whose items take the precision of their column.
+macro_rules! layout_of_items {
+    ($layout:ident: $($at:tt $T:ident),+) => {
+        fn layout() -> Result<Layout> {
+            Ok(Layout::$layout($($T::layout()?),+))
+        }
+
+        fn layout_for(schema: &Schema) -> Result<Layout> {
+            match &schema[..] {
+                [only] => Self::layout_in(&only.data_type),
+                _ => Self::layout(),
+            }
+        }
+
+        fn layout_in(data_type: &DataType) -> Result<Layout> {
+            Ok(Layout::$layout($(item_layout::<$T>(data_type, $at)?),+))
+        }
+    };
+}
+
+/// How the items of a list, or a map's keys (at 0) or values (at 1), are stored in `collection`.
+fn item_layout<T: Encoder>(collection: &DataType, at: usize) -> Result<Layout> {
+    let usual = T::layout()?;
+    match (collection, at) {
+        (DataType::Array(item) | DataType::Map(item, _), 0) | (DataType::Map(_, item), 1) => {
+            T::layout_in(item)
+        }
+        _ => Ok(usual),
+    }
+}
 
 impl<T: Encode> Encode for [T] {
     type Owned = Vec<T::Owned>;
@@ -36,9 +67,7 @@ impl<T: Encoder> Encoder for Vec<T> {
     type Reader = EntriesReader<(T::Reader,)>;
     type View<'a> = ListView<'a, T>;
 
-    fn layout() -> Result<Layout> {
-        Ok(Layout::list(T::layout()?))
-    }
+    layout_of_items!(list: 0 T);
 
     #[inline]
     fn view(reader: &Self::Reader, row: usize) -> Result<Self::View<'_>> {
@@ -88,9 +117,7 @@ impl<T: Encoder, const N: usize> Encoder for [T; N] {
     type Reader = CheckedReader<EntriesReader<(T::Reader,)>>;
     crate::owned_view!();
 
-    fn layout() -> Result<Layout> {
-        Vec::<T>::layout()
-    }
+    layout_of_items!(list: 0 T);
 
     #[inline]
     fn read_row(reader: &Self::Reader, row: usize) -> Result<Self> {
@@ -133,9 +160,7 @@ macro_rules! collection {
             type Reader = CheckedReader<EntriesReader<($($T::Reader,)+)>>;
             crate::owned_view!();
 
-            fn layout() -> Result<Layout> {
-                Ok(Layout::$layout($($T::layout()?),+))
-            }
+            layout_of_items!($layout: $($at $T),+);
 
             fn read_row(reader: &Self::Reader, row: usize) -> Result<Self> {
                 let mut values = Self::default();

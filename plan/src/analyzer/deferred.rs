@@ -3,6 +3,7 @@
 use ahash::AHashMap;
 use firesteel_core::Result;
 
+use super::occurrences::Occurrences;
 use super::{Analyzer, Rows, try_map};
 use crate::unresolved::{Deferred, Relation};
 
@@ -31,14 +32,22 @@ impl Analyzer<'_> {
         step: &dyn Deferred,
     ) -> Result<Rows> {
         let rows = try_map(inputs, |input| self.relation(input))?;
+        // Only the inputs that the expansion uses are below it.
+        let below = self.work.occurrences.borrow_mut().inputs.split_off(self.first_input);
+        let note = |inputs: &[Relation]| {
+            let inputs = inputs.iter().map(Relation::address).zip(below);
+            self.work.occurrences.borrow_mut().expanded.extend(inputs);
+        };
         let known = self.work.expansions.borrow().by_step.get(&whole.address()).cloned();
         if let Some(Expansion { inputs, relation, .. }) = known {
+            note(&inputs);
             let inputs = inputs.iter().map(Relation::address).zip(rows);
             self.work.expansions.borrow_mut().inputs.extend(inputs);
             return self.relation(&relation);
         }
         let schemas: Vec<_> = rows.iter().map(|rows| rows.scope.schema()).collect();
         let inputs: Vec<_> = rows.into_iter().map(Rows::into_relation).collect();
+        note(&inputs);
         let relation = step.expand(inputs.clone(), &schemas)?;
         let expansion = Expansion { _step: whole.clone(), inputs, relation: relation.clone() };
         self.work.expansions.borrow_mut().by_step.insert(whole.address(), expansion);
@@ -47,6 +56,8 @@ impl Analyzer<'_> {
 
     /// The rows of an expansion's `input`, which were `first` in the step's first use.
     pub(super) fn deferred_input(self, input: &Relation, first: &Rows) -> Rows {
+        let Occurrences { inputs, expanded, .. } = &mut *self.work.occurrences.borrow_mut();
+        inputs.extend(expanded.get(&input.address()));
         self.work.expansions.borrow().inputs.get(&input.address()).unwrap_or(first).clone()
     }
 }

@@ -21,7 +21,7 @@ impl Analyzer<'_> {
         kind: &JoinKind,
         condition: &JoinCondition,
     ) -> Result<Rows> {
-        let side = |side| self.relation(side).inspect(|_| self.note_side_of_join(side));
+        let side = |side| self.relation(side).inspect(|_| self.note_side_of_join());
         let left = side(left)?;
         let (nearest, condition) = match condition {
             JoinCondition::AsOf(nearest, condition) => (Some(nearest), &**condition),
@@ -57,7 +57,9 @@ impl Analyzer<'_> {
         };
         let condition = match condition {
             JoinCondition::On(condition) => {
-                let on = self.resolver(&both, Clause::Where).condition(condition)?;
+                let resolve = || self.resolver(&both, Clause::Where).condition(condition);
+                let on = self.join_condition([&left, &right], resolve);
+                let on = on.map_err(|error| error.at(&condition.origin))?;
                 check_condition(&on, &left, &right).map_err(|error| error.at(&condition.origin))?;
                 Some(on)
             }

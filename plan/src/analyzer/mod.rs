@@ -10,6 +10,7 @@ mod dropped;
 mod expression;
 mod file_name;
 mod join;
+mod occurrences;
 mod padding;
 mod pivot;
 mod recursion;
@@ -33,7 +34,8 @@ use firesteel_core::{DataType, Error, ErrorKind, Origin, Result};
 pub use self::context::AnalysisContext;
 use self::deferred::Expansions;
 pub use self::expression::SPECIAL_FORMS;
-use self::expression::{CALL_STACK_BYTES, Clause, Occurrence, Outer};
+use self::expression::{CALL_STACK_BYTES, Clause, Outer};
+use self::occurrences::Occurrences;
 pub use self::recursion::Recursion;
 pub use self::rows::Rows;
 
@@ -61,6 +63,7 @@ pub fn analyze(relation: &Relation, context: &dyn AnalysisContext) -> Result<Pla
             depth: 0,
             is_in_level: false,
             sorted: None,
+            first_input: 0,
         };
         // With room to spare, the expressions do not each allocate a stack of their own.
         let room = CALL_STACK_BYTES + (1 << 20);
@@ -99,6 +102,8 @@ struct Analyzer<'a> {
     is_in_level: bool,
     /// The address of the relation whose select list is being resolved along with its order.
     sorted: Option<usize>,
+    /// Where the inputs of the step at hand start in [`Occurrences::inputs`].
+    first_input: usize,
 }
 
 /// How much has been analyzed. Parts are shared, so a small query can stand for a vast one.
@@ -118,8 +123,7 @@ struct Work {
     steps: Cell<usize>,
     expressions: Cell<usize>,
     expansions: RefCell<Expansions>,
-    /// Each place of each relation so far, by its address.
-    occurrences: RefCell<AHashMap<usize, Vec<Occurrence>>>,
+    occurrences: RefCell<Occurrences>,
     /// What each name and each range stands for. All their uses scan one table, which is how the
     /// optimizer knows them for copies.
     names: RefCell<AHashMap<Vec<Name>, Relation>>,
@@ -137,8 +141,11 @@ struct Work {
 impl Analyzer<'_> {
     #[recursive::recursive]
     fn relation(self, relation: &Relation) -> Result<Rows> {
-        let rows = self.descend().and_then(|analyzer| analyzer.step(relation));
-        rows.inspect(|rows| self.note_occurrence(relation, rows))
+        let first_input = self.work.occurrences.borrow().inputs.len();
+        let analyzer = Self { first_input, ..self };
+        let rows = analyzer.descend().and_then(|analyzer| analyzer.step(relation));
+        rows.inspect(|rows| analyzer.note_occurrence(relation, rows))
+            .inspect_err(|_| self.work.occurrences.borrow_mut().inputs.truncate(first_input))
             .map_err(|error| error.at(&relation.origin))
     }
 

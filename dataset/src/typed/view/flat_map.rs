@@ -32,6 +32,11 @@ impl<U: Encoder> Out<'_, '_, U> {
 }
 
 impl FlatMapStep {
+    /// A closure that only gives a field runs as any other.
+    pub fn field<S, R>(self, _: S, closure: impl FnOnce(Self) -> R) -> R {
+        closure(self)
+    }
+
     #[track_caller]
     pub fn closure<S: Selection, U: Encoder>(
         self,

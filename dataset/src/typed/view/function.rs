@@ -58,6 +58,11 @@ impl<U: Encoder> TryOut<'_, U> {
 }
 
 impl FilterStep {
+    /// A closure that only gives a field runs as any other.
+    pub fn field<S, R>(self, _: S, closure: impl FnOnce(Self) -> R) -> R {
+        closure(self)
+    }
+
     #[track_caller]
     pub fn closure<S: Selection>(
         self,
@@ -77,6 +82,11 @@ impl FilterStep {
 }
 
 impl MapStep {
+    /// A closure that only gives a field is that column, with the precision of its adapter.
+    pub fn field<S, R>(self, column: S, _: impl FnOnce(Self) -> R) -> S {
+        column
+    }
+
     #[track_caller]
     pub fn closure<S: Selection, U: Typed>(
         self,
@@ -91,6 +101,11 @@ impl MapStep {
 }
 
 impl TryMapStep {
+    /// A closure that only gives a field runs as any other.
+    pub fn field<S, R>(self, _: S, closure: impl FnOnce(Self) -> R) -> R {
+        closure(self)
+    }
+
     #[track_caller]
     pub fn closure<S: Selection, U: Typed>(
         self,
@@ -155,9 +170,12 @@ fn define(parts: (Erased<Code>, Vec<Name>)) -> Arc<Function> {
         let types = Vec::from_iter(wanted.iter().map(|field| field.data_type.clone()));
         let result = code.result.clone()?;
         let kernel = (code.start)(&named(types.clone()), result.clone(), site.clone())?;
-        Ok(Bound::scalar(types, result.data_type().clone(), move |columns, rows| {
+        let bound = Bound::scalar(types, result.data_type().clone(), move |columns, rows| {
             kernel(&Batch::new(columns.to_vec(), rows)).map(firesteel_core::Column::Flat)
-        }))
+        });
+        // A closure that uses no field gets a constant. It may make a new value, such as a UUID.
+        let uses_no_field = names.len() == 1 && call.constant(0).is_some();
+        Ok(if uses_no_field { bound.volatile() } else { bound })
     });
     Arc::new(function.by_user().packed_by(move || Packed::new(&parts, |parts| Ok(define(parts)))))
 }

@@ -10,8 +10,10 @@ use firesteel_encoders::{Encoder, Typed};
 
 pub use self::flat_map::{FlatMapStep, FlatMapped};
 pub use self::function::{FilterStep, MapStep, TryMapStep};
-use super::{Col, Columns, Selection};
-use crate::{Dataset, Rdd};
+use super::node::Node;
+use super::selection::Picked;
+use super::{Col, Columns, Selection, col};
+use crate::{Column, Dataset, Rdd};
 
 /// A `T` that borrows from its columns, as the closure of a [`view!`](crate::view) sees it.
 ///
@@ -42,7 +44,7 @@ impl<T: Typed> Dataset<T> {
         &self,
         f: impl FnOnce(Columns<T>, MapStep) -> S,
     ) -> Dataset<S::Row> {
-        self.select(|row| f(row, MapStep("map_view")))
+        self.select_results(|row| f(row, MapStep("map_view")))
     }
 
     /// As [`map_view`](Self::map_view), or fails the query with the closure's error.
@@ -51,7 +53,7 @@ impl<T: Typed> Dataset<T> {
         &self,
         f: impl FnOnce(Columns<T>, TryMapStep) -> Col<U>,
     ) -> Dataset<U> {
-        self.select(|row| f(row, TryMapStep("try_map_view")))
+        self.select_results(|row| f(row, TryMapStep("try_map_view")))
     }
 
     /// Turns each row into any number of rows, which may borrow from it. The closure gives an
@@ -71,6 +73,19 @@ impl<T: Typed> Dataset<T> {
             Some(step) => step.after(&used),
             // `T` has no layout, which `used` reports.
             None => used.retype(),
+        }
+    }
+
+    /// As `select`, but a struct is computed before it is spread, so that its members come from one
+    /// call even of a volatile closure.
+    #[track_caller]
+    fn select_results<S: Selection>(&self, pick: impl FnOnce(Columns<T>) -> S) -> Dataset<S::Row> {
+        match col::over::<T, _>(|row| pick(row).pick()) {
+            Ok(Picked::One(node)) if node.layout.is_spread() && node.is_whole() => {
+                let structs: Self = self.to_df().select(node.whole()).retype();
+                structs.compute(Ok(Picked::One(Node::new(Column::at(0), node.layout))), None)
+            }
+            picked => self.compute(picked, None),
         }
     }
 }

@@ -18,7 +18,6 @@ use firesteel_functions::{Settings, coercion, typed_literal};
 pub(super) use self::call::SESSION_WINDOW;
 pub(super) use self::generator::{Generator, TIME_WINDOW};
 pub(super) use self::hoisted::{Calls, GroupingCall, Hoisted, Stage, WindowUse};
-pub(super) use self::of_dataset::Occurrence;
 pub(super) use self::selected::{Selected, Selection};
 pub use self::special::SPECIAL_FORMS;
 pub(super) use self::subquery::Outer;

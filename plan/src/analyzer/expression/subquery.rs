@@ -136,7 +136,10 @@ impl Resolver<'_> {
         let outer = Outer::new(self);
         // The expression around the subquery is part of the plan's height.
         let depth = self.analyzer.depth + self.depth;
-        Ok(Analyzer { outer: Some(&outer), depth, ..self.analyzer }.relation(query)?.visible())
+        let rows = Analyzer { outer: Some(&outer), depth, ..self.analyzer }.relation(query)?;
+        // It is no input of the step, so `df.col` does not look into it.
+        self.analyzer.work.occurrences.borrow_mut().inputs.pop();
+        Ok(rows.visible())
     }
 }
 
