@@ -123,9 +123,8 @@ def with_pyiceberg(us: Firesteel) -> None:
     table.delete("id < 10")
     with table.update_schema() as schema:
         schema.rename_column("text", "words").rename_column("point.n", "m").delete_column("flag")
-    for place in [f"{warehouse}/db/t", table.metadata_location]:
-        ours = us.read(f"select * from iceberg.`{place}`")
-        check_equal("pyiceberg's table", ours, table.scan().to_arrow())
+    ours = us.read(f"select * from iceberg.`{table.metadata_location}`")
+    check_equal("pyiceberg's table", ours, table.scan().to_arrow())
 
     uuids = [UUID(int=1), UUID(int=2**127 + 5)]
     rare = {"time": [time(1, 2, 3, 4), None], "fixed": pa.array([b"ab", b"cd"], pa.binary(2))}

@@ -13,6 +13,7 @@ mod import;
 mod nested;
 mod origin;
 mod printable;
+mod redact;
 pub mod rows;
 mod schema;
 #[doc(hidden)]
@@ -30,6 +31,7 @@ pub use import::{exact_cast, import_array};
 pub use nested::{list_array, map_array, offsets, used_part};
 pub use origin::Origin;
 pub use printable::printable;
+pub use redact::redact;
 pub use schema::{Field, Schema, same_name};
 pub use size::{BATCH_BYTES, array_bytes, estimated_bytes, row_bytes};
 pub use value::Value;

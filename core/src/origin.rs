@@ -7,6 +7,7 @@ use std::sync::Arc;
 use unicode_width::UnicodeWidthStr;
 
 use crate::printable::steers;
+use crate::redact;
 use crate::serialization::Remote;
 
 /// The Rust line or the span of SQL that built a step of a query.
@@ -61,9 +62,19 @@ impl fmt::Display for Origin {
 fn underline(f: &mut fmt::Formatter<'_>, text: &str, span: Range<usize>) -> fmt::Result {
     let (before, after) = text.split_at(text.floor_char_boundary(span.start));
     let line = before.matches('\n').count() + 1;
+    let start = before.len();
     let before = before.rsplit('\n').next().unwrap_or_default();
     let after = after.lines().next().unwrap_or_default();
     let column = before.chars().count() + 1;
+    write!(f, "  at line {line}, column {column}")?;
+
+    // A credential may be on a later line than its name, but not past a line that ends a statement.
+    let earlier = text[..start - before.len()].lines().rev();
+    let earlier = earlier.take_while(|line| !line.trim_end().ends_with(';'));
+    let own = &text[start - before.len()..start + after.len()];
+    if earlier.chain([own]).any(|line| redact(line) != line) {
+        return Ok(());
+    }
 
     let marked = after[..after.floor_char_boundary(span.len())].chars().count().min(CONTEXT_CHARS);
     let part = |text: &str, skipped, taken| -> String {
@@ -72,7 +83,7 @@ fn underline(f: &mut fmt::Formatter<'_>, text: &str, span: Range<usize>) -> fmt:
     let lead = part(before, (column - 1).saturating_sub(CONTEXT_CHARS), CONTEXT_CHARS);
     let excerpt = format!("{lead}{}", part(after, 0, marked + CONTEXT_CHARS));
     let (indent, marked) = (lead.width(), part(after, 0, marked).width().max(1));
-    write!(f, "  at line {line}, column {column}\n  {excerpt}\n  {:indent$}{:^<marked$}", "", "")
+    write!(f, "\n  {excerpt}\n  {:indent$}{:^<marked$}", "", "")
 }
 
 impl PartialEq for Origin {

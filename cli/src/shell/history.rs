@@ -8,8 +8,11 @@ use rustyline::history::{FileHistory, History};
 use crate::terminal::note;
 
 /// An entry that names one of these options is forgotten.
-const SECRET_OPTIONS: [&str; 6] =
-    [".header.", "secret.key", ".token", ".credential", "secret-access-key", "session-token"];
+const SECRET_OPTIONS: [&str; 2] = ["secret.key", "s3a.session.token"];
+/// So is one that has the setting of a catalog and one of these.
+const CATALOG_SECRETS: [&str; 6] =
+    [".header.", ".token", ".credential", "secret-access-key", "session-token", "?"];
+const CATALOG_PREFIX: &str = "spark.sql.catalog.";
 
 /// The file, as long as it has not failed. The shell works without it.
 pub struct HistoryFile(Option<PathBuf>);
@@ -44,7 +47,9 @@ fn has_secret(entry: &str) -> bool {
         url.and_then(|url| url.rsplit_once('@')).is_some_and(|(login, _)| login.contains(':'))
     };
     let entry = entry.to_lowercase();
-    SECRET_OPTIONS.iter().any(|option| entry.contains(option))
+    let has_any = |parts: &[&str]| parts.iter().any(|part| entry.contains(part));
+    has_any(&SECRET_OPTIONS)
+        || entry.contains(CATALOG_PREFIX) && has_any(&CATALOG_SECRETS)
         || entry.split("://").skip(1).any(has_login)
 }
 
@@ -66,4 +71,12 @@ fn make_folder_of(path: &Path) -> rustyline::Result<()> {
 fn passwords_in_urls_are_secrets() {
     assert!(has_secret("options ('fs.s3a.endpoint' 'https://ada:pass/word@host')"));
     assert!(!has_secret("from csv.`s3://bucket/a.csv` where at = '12:00' and mail = 'ada@host'"));
+}
+
+#[test]
+fn tokens_are_secrets_only_in_settings() {
+    assert!(has_secret("SET spark.sql.catalog.lake.token = a"));
+    assert!(has_secret("set spark.sql.catalog.lake.uri = https://host?key=a"));
+    assert!(has_secret("options ('fs.s3a.session.token' 'a')"));
+    assert!(!has_secret("select t.token, t.credential, t.header.size from t"));
 }

@@ -2,7 +2,7 @@
 //!
 //! As in Iceberg's Hadoop catalog, version N is `metadata/vN.metadata.json`, and a commit creates
 //! the next one unless it exists. Other catalogs name their files `0000N-uuid.metadata.json`, and
-//! such a table is only read.
+//! write them before they commit, so such a folder does not tell which one is current.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -79,22 +79,21 @@ impl Folder {
         Ok(None)
     }
 
-    /// The name with the highest number, unless that could be another table's or a failed commit's.
+    /// The name with the highest number, if each file's existence is its commit.
     fn latest_listed(&self) -> Result<Option<String>> {
         let files = self.storage.list(&join(&self.path, "metadata"), "")?;
         let numbered = files.into_iter().filter_map(|it| Some((number_of(&it.name)?, it.name)));
         let mut numbered = Vec::from_iter(numbered);
         numbered.sort_unstable();
-        let Some((highest, name)) = numbered.last() else { return Ok(None) };
-        let count = |wanted: u64| numbered.iter().filter(|(number, _)| *number == wanted).count();
-        let is_mixed = numbered.iter().any(|it| it.1.starts_with('v') != name.starts_with('v'));
-        if count(*highest) > 1 || count(0) > 1 || is_mixed {
+        let Some((highest, name)) = numbered.pop() else { return Ok(None) };
+        let is_tied = numbered.last().is_some_and(|(number, _)| *number == highest);
+        if is_tied || !name.starts_with('v') || numbered.iter().any(|it| !it.1.starts_with('v')) {
             return Err(Error::analysis(format_args!(
                 "only its catalog knows which metadata file of {self} is current; use the catalog, \
-                 or the path of one file"
+                 or name the metadata file"
             )));
         }
-        Ok(Some(name.clone()))
+        Ok(Some(name))
     }
 
     fn state(&self, source: Source) -> Result<Arc<TableState>> {
@@ -119,10 +118,11 @@ impl Folder {
             return Ok(None);
         }
         let moved = Move { from: metadata.location.clone(), to: folder.to_owned() };
-        // The metadata file may have been copied alone.
-        let list = metadata.current_snapshot().and_then(|it| it.manifest_list.as_ref());
-        let list = list.and_then(|list| moved.apply(list));
-        Ok(list.map_or(Ok(true), |list| self.storage.exists(&list))?.then_some(moved))
+        let Some(snapshot) = metadata.current_snapshot() else { return Ok(Some(moved)) };
+        // The metadata file may have been copied alone, or be where `write.metadata.path` says.
+        let named = snapshot.manifest_list.iter().chain(snapshot.manifests.iter().flatten()).next();
+        let Some(path) = named.and_then(|path| moved.apply(path)) else { return Ok(None) };
+        Ok(self.storage.exists(&path)?.then_some(moved))
     }
 }
 
@@ -132,15 +132,12 @@ impl TableOperations for Folder {
     }
 
     fn check_writable(&self, state: &TableState) -> Result<()> {
-        let problem = match (&state.io.moved, &state.source.path) {
+        let problem = match &state.io.moved {
             _ if self.is_file() => {
                 "it is one version of a table; give its folder or its name".into()
             }
-            (_, Some(path)) if !file_name(path).starts_with('v') => {
-                "a catalog keeps its versions; write through that catalog".into()
-            }
-            (Some(moved), _) => format!("its metadata says that it is at {}", moved.from),
-            _ => return Ok(()),
+            Some(moved) => format!("its metadata says that it is at {}", moved.from),
+            None => return Ok(()),
         };
         Err(Error::analysis(format_args!("cannot write to {self}: {problem}")))
     }

@@ -20,6 +20,10 @@ pub struct State {
     /// The status to answer the next commit with, and whether to apply it all the same.
     pub next_commit: Option<(u16, bool)>,
     pub requests: usize,
+    /// The text of all requests.
+    pub received: String,
+    /// What it adds to the catalog's configuration.
+    pub overrides: BTreeMap<String, String>,
     folder: PathBuf,
     /// The tables by their namespaces.
     tables: BTreeMap<String, BTreeMap<String, Json>>,
@@ -51,8 +55,9 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) {
     let mut body = vec![0; header("content-length: ").parse().unwrap_or(0)];
     reader.read_exact(&mut body).unwrap();
     let (target, token) = (head[0].split(' ').nth(1).unwrap(), header("authorization: Bearer "));
-    let (status, json) =
-        state.lock().unwrap().answer(target, token, &String::from_utf8(body).unwrap());
+    let (mut state, body) = (state.lock().unwrap(), String::from_utf8_lossy(&body));
+    state.received += &format!("{}\n{body}\n", head.join("\n"));
+    let (status, json) = state.answer(target, token, &body);
     let body = json.to_string();
     let head =
         format!("HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}", body.len());
@@ -80,7 +85,9 @@ impl State {
             ["oauth", "tokens"] => error(401, &format!("no client has {text}")),
             _ if token != self.token => error(401, &format!("{token} has expired")),
             ["config"] if query == "warehouse=my%20lake" => {
-                (200, json!({"overrides": {"prefix": "main"}}))
+                let mut overrides = json!(self.overrides);
+                overrides["prefix"] = "main".into();
+                (200, json!({"overrides": overrides}))
             }
             ["main", "namespaces"] if body.is_null() => (
                 200,

@@ -119,3 +119,42 @@ fn tokens_are_renewed_and_secrets_are_not_shown() {
     lake.run("reset");
     assert_eq!(lake.rows("show catalogs").len(), 1);
 }
+
+#[test]
+fn a_server_cannot_send_credentials_elsewhere() {
+    let ((lake, mock), other) = (connect(), Mock::start("unused".into()));
+    let reconnect = |key: &str, value: &str| {
+        mock.state().overrides = [(key.to_owned(), value.to_owned())].into();
+        let tokens = format!("{}/v1/oauth/tokens", mock.uri);
+        lake.run(&format!("set spark.sql.catalog.lake.oauth2-server-uri = {tokens}"));
+    };
+    reconnect("oauth2-server-uri", &format!("{}/v1/oauth/tokens", other.uri));
+    lake.run("create table lake.db.t as select 1 id");
+    mock.state().token = "second-token".into();
+    assert_eq!(lake.ids("select id from lake.db.t"), [1]);
+
+    reconnect("uri", &format!("{}/", mock.uri));
+    assert_eq!(lake.ids("select id from lake.db.t"), [1]);
+    for uri in [other.uri.clone(), mock.uri.replace("http:", "https:")] {
+        reconnect("uri", &uri);
+        lake.assert_fails("select id from lake.db.t", &format!("another origin, {uri};"));
+    }
+    assert_eq!(other.state().received, "");
+}
+
+#[test]
+fn errors_and_settings_quote_no_secret() {
+    let lake = Fixture::new();
+    let error = |script| lake.session.execute(script).unwrap_err().to_string();
+    for script in [
+        "set spark.sql.catalog.lake.credential = 'id:hunter2'; selec 1",
+        "set spark.sql.catalog.lake.credential =\n'id:hunter2'; selec 1",
+        "set spark.sql.catalog.spark_catalog.token = hunter2",
+        "select nothing, 'fs.s3a.secret.key', 'hunter2'",
+    ] {
+        assert!(!error(script).contains("hunter2"), "{}", error(script));
+    }
+    assert!(error("set spark.sql.catalog.lake.token = a;\nselec 1").contains("\n  selec 1\n"));
+    lake.run("set spark.sql.catalog.lake.uri = http://127.0.0.1?token=hunter2");
+    assert!(!format!("{:?}", lake.rows("set")).contains("hunter2"));
+}

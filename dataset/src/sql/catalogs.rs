@@ -23,6 +23,7 @@ pub(super) fn check_property(property: &str, value: &str) -> Result<()> {
         let message = "a catalog needs Firesteel to be built with the `iceberg` feature";
         return Err(Error::new(ErrorKind::Unsupported, message));
     } else if property.is_empty() && value != SPARK_CLASS {
+        let value = redacted(PREFIX, value.to_owned());
         return Err(Error::unsupported(format_args!("the catalog {value}")));
     }
     Ok(())
@@ -30,8 +31,11 @@ pub(super) fn check_property(property: &str, value: &str) -> Result<()> {
 
 /// The value of a setting, as it may be shown.
 pub(super) fn redacted(key: &str, value: String) -> String {
-    let is_secret = |(_, property)| !PUBLIC.contains(&property) || value.contains('@');
-    if catalog_property(key).is_some_and(is_secret) { "*********(redacted)".into() } else { value }
+    let key = key.to_ascii_lowercase();
+    let Some(rest) = key.strip_prefix(PREFIX) else { return value };
+    let property = rest.split_once('.').map_or("", |(_, property)| property);
+    let is_public = PUBLIC.contains(&property) && !value.contains(['@', '?']);
+    if is_public { value } else { "*********(redacted)".into() }
 }
 
 impl Session {

@@ -139,6 +139,7 @@ impl Session {
         match (fixed_value(key), key.strip_prefix("spark.sql.")) {
             (Some(fixed), _) if fixed.eq_ignore_ascii_case(value) => {}
             (_, Some(name)) if !is_tuning(name) || name.contains("Legacy") && value != "false" => {
+                let value = redacted(key, value.to_owned());
                 return Err(Error::unsupported(format_args!("setting {key} to {value}")));
             }
             _ if DELTA_FLAGS.contains(&key) => {}

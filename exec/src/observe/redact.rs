@@ -2,32 +2,13 @@
 
 use std::borrow::Cow;
 
-const MAX_KEPT_BYTES: usize = 4000;
+use firesteel_core::redact;
 
-/// The names of all options that hold credentials have this in them.
-const CREDENTIAL_MARK: &str = "s3a.";
+const MAX_KEPT_BYTES: usize = 4000;
 
 /// `text` without credentials, and not too long.
 pub(crate) fn fit_to_keep(text: &str) -> String {
-    let text = without_logins(text);
-    match text.to_ascii_lowercase().find(CREDENTIAL_MARK) {
-        Some(at) if at < MAX_KEPT_BYTES => format!("{}… (hidden)", &text[..at]),
-        _ => shortened(&text, MAX_KEPT_BYTES).into_owned(),
-    }
-}
-
-/// Hides the `user:password@` of URLs. A key may have slashes, so only a space or quote ends one.
-fn without_logins(text: &str) -> String {
-    let hide = |(at, piece): (usize, &str)| {
-        let url = piece.split(|c: char| c.is_whitespace() || "'\"`".contains(c)).next();
-        match url.and_then(|url| url.rsplit_once('@')) {
-            Some((login, _)) if at > 0 && login.contains(':') => {
-                format!("…{}", &piece[login.len()..])
-            }
-            _ => piece.to_owned(),
-        }
-    };
-    text.split("://").enumerate().map(hide).collect::<Vec<_>>().join("://")
+    shortened(&redact(text), MAX_KEPT_BYTES).into_owned()
 }
 
 /// `text`, cut to about so many bytes.

@@ -2,15 +2,27 @@
 
 use firesteel_core::{Error, Result, Value};
 
-use super::{Datum, Pairs, Record, Schema};
+use super::{Datum, Pairs, Record, Schema, over_limit};
 use crate::corrupt;
 use crate::values::unscaled;
+
+/// Some values take no bytes, so the length of a block does not bound their number.
+const MOST_RECORD_VALUES: usize = 1_000_000;
 
 /// The bytes that are left.
 pub(super) struct Decoder<'a>(pub &'a [u8]);
 
 impl<'a> Decoder<'a> {
-    pub fn datum(&mut self, schema: &Schema) -> Result<Datum> {
+    pub fn record(&mut self, schema: &Schema) -> Result<Record> {
+        self.datum(schema, &mut 0).map(Datum::into_record)
+    }
+
+    /// `values` counts those of the whole record.
+    fn datum(&mut self, schema: &Schema, values: &mut usize) -> Result<Datum> {
+        *values += 1;
+        if *values > MOST_RECORD_VALUES {
+            return Err(over_limit(format_args!("a record has over {MOST_RECORD_VALUES} values")));
+        }
         Ok(Datum::Value(match schema {
             Schema::Null => Value::Null,
             Schema::Boolean => Value::Boolean(self.array()? != [0]),
@@ -24,20 +36,20 @@ impl<'a> Decoder<'a> {
             }
             Schema::Union(branches) => {
                 let branch = branches.get(self.long()? as usize).ok_or_else(malformed)?;
-                return self.datum(branch);
+                return self.datum(branch, values);
             }
             Schema::Array(item) | Schema::Map(item) => {
                 let mut items = Vec::new();
                 self.items(|decoder| {
                     matches!(schema, Schema::Map(_)).then(|| decoder.bytes()).transpose()?;
-                    decoder.datum(item).map(|item| items.push(item))
+                    decoder.datum(item, values).map(|item| items.push(item))
                 })?;
                 return Ok(Datum::List(items));
             }
             Schema::Record(fields) => {
                 let mut record = Vec::with_capacity(fields.len());
                 for (id, field) in fields.iter() {
-                    record.push((*id, self.datum(field)?));
+                    record.push((*id, self.datum(field, values)?));
                 }
                 return Ok(Datum::Record(Record(record)));
             }

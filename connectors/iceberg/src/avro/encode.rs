@@ -3,6 +3,7 @@
 use firesteel_core::{Error, Result, Value};
 
 use super::{Datum, Pairs, Schema};
+use crate::values::unscaled;
 
 pub(super) struct Encoder(pub Vec<u8>);
 
@@ -49,7 +50,11 @@ impl Encoder {
             (Schema::String, Value::String(text)) => self.bytes(text.as_bytes()),
             (Schema::Bytes(None), Value::Binary(bytes)) => self.bytes(bytes),
             (Schema::Decimal(Some(length), _), Value::Decimal(digits, _)) => {
-                self.0.extend(&digits.to_be_bytes()[size_of::<i128>() - length..]);
+                let bytes = &digits.to_be_bytes()[size_of::<i128>().saturating_sub(*length)..];
+                if bytes.len() != *length || unscaled(bytes) != Some(*digits) {
+                    return Err(Error::data(format_args!("a decimal does not fit {length} bytes")));
+                }
+                self.0.extend(bytes);
             }
             _ => return Err(Error::internal(format_args!("{value:?} is no {schema:?}"))),
         }

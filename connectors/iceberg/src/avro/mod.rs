@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
 
-use firesteel_core::{Error, Result, Value};
+use firesteel_core::{Error, ErrorKind, Result, Value};
 use serde_json::Value as Json;
 use uuid::Uuid;
 
@@ -23,7 +23,10 @@ use crate::{corrupt, lock};
 
 const MAGIC: &[u8] = b"Obj\x01";
 const SYNC_BYTES: usize = 16;
-const BLOCK_RECORDS: usize = 1000;
+/// A block that is written ends with the record that takes it to this length.
+const BLOCK_BYTES: usize = 1 << 20;
+/// The most that a block may decompress to.
+const LARGEST_BLOCK_MIB: usize = 128;
 
 /// A value of any Avro type. Integers are `Int64` and floats are `Float64`, whatever their width.
 #[derive(Clone, Debug)]
@@ -89,7 +92,7 @@ impl<'a> Container<'a> {
             let block = self.decompress(compressed)?;
             let mut decoder = Decoder(&block);
             for _ in 0..decoder.count(count)? {
-                records.push(convert(decoder.datum(&schema)?.into_record())?);
+                records.push(convert(decoder.record(&schema)?)?);
             }
             if !decoder.0.is_empty() {
                 return Err(corrupt("a block of Avro is longer than its records"));
@@ -99,29 +102,44 @@ impl<'a> Container<'a> {
     }
 
     fn decompress(&self, block: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-        let mut plain = Vec::new();
-        match self.metadata("avro.codec").unwrap_or(b"null") {
+        let plain = match self.metadata("avro.codec").unwrap_or(b"null") {
             b"null" => return Ok(block.into()),
-            b"deflate" => {
-                flate2::bufread::DeflateDecoder::new(block)
-                    .read_to_end(&mut plain)
-                    .map_err(corrupt)?;
-            }
-            b"zstandard" => plain = zstd::decode_all(block).map_err(corrupt)?,
+            b"deflate" => read_block(flate2::bufread::DeflateDecoder::new(block))?,
+            b"zstandard" => read_block(zstd::Decoder::with_buffer(block).map_err(corrupt)?)?,
             b"snappy" => {
                 let (block, checksum) = block.split_last_chunk().unwrap_or((block, &[0; 4]));
-                plain = snap::raw::Decoder::new().decompress_vec(block).map_err(corrupt)?;
+                check_block_length(snap::raw::decompress_len(block).map_err(corrupt)?)?;
+                let plain = snap::raw::Decoder::new().decompress_vec(block).map_err(corrupt)?;
                 if crc32fast::hash(&plain) != u32::from_be_bytes(*checksum) {
                     return Err(corrupt("a block of Avro has the wrong checksum"));
                 }
+                plain
             }
             other => {
                 let name = String::from_utf8_lossy(other);
                 return Err(Error::unsupported(format_args!("the Avro codec {name}")));
             }
-        }
+        };
         Ok(plain.into())
     }
+}
+
+fn read_block(decompressor: impl Read) -> Result<Vec<u8>> {
+    let (mut plain, most) = (Vec::new(), (LARGEST_BLOCK_MIB << 20) as u64);
+    decompressor.take(most + 1).read_to_end(&mut plain).map_err(corrupt)?;
+    check_block_length(plain.len()).map(|()| plain)
+}
+
+fn check_block_length(length: usize) -> Result<()> {
+    match length <= LARGEST_BLOCK_MIB << 20 {
+        true => Ok(()),
+        false => Err(over_limit(format_args!("a block has over {LARGEST_BLOCK_MIB} MiB"))),
+    }
+}
+
+#[cold]
+fn over_limit(problem: std::fmt::Arguments<'_>) -> Error {
+    Error::new(ErrorKind::Limit, format_args!("the Avro file is damaged or too large: {problem}"))
 }
 
 /// A file of `records`, with `metadata` in its header.
@@ -140,12 +158,18 @@ pub(crate) fn write(
     file.long(0);
     file.0.extend(sync);
     let schema = Schema::parse(schema)?;
-    for records in records.chunks(BLOCK_RECORDS) {
-        let mut block = Encoder(Vec::new());
-        records.iter().try_for_each(|record| block.datum(&schema, record))?;
+    let mut records = records.iter();
+    while records.len() > 0 {
+        let (mut block, mut count) = (Encoder(Vec::new()), 0);
+        while block.0.len() < BLOCK_BYTES
+            && let Some(record) = records.next()
+        {
+            block.datum(&schema, record)?;
+            count += 1;
+        }
         let mut deflate = flate2::write::DeflateEncoder::new(Vec::new(), Default::default());
         let block = deflate.write_all(&block.0).and_then(|()| deflate.finish());
-        file.long(records.len() as i64);
+        file.long(count);
         file.bytes(&block.map_err(Error::internal)?);
         file.0.extend(sync);
     }

@@ -6,7 +6,12 @@ use std::sync::Arc;
 use firesteel_core::Result;
 use serde_json::Value as Json;
 
+use super::over_limit;
 use crate::corrupt;
+
+/// A named type counts in full at each use, as it does when a record is decoded.
+const MOST_TYPES: usize = 10_000;
+const MOST_DEPTH: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(super) enum Schema {
@@ -34,43 +39,13 @@ pub(super) enum Schema {
 
 impl Schema {
     pub(super) fn parse(json: &Json) -> Result<Self> {
-        let schema = Self::parse_among(json, &mut HashMap::new());
-        schema.ok_or_else(|| corrupt("an Avro schema is malformed"))
-    }
-
-    /// `named` has the types that have been defined so far.
-    fn parse_among<'j>(json: &'j Json, named: &mut HashMap<&'j str, Self>) -> Option<Self> {
-        if let Json::Array(branches) = json {
-            let branches = branches.iter().map(|branch| Self::parse_among(branch, named));
-            return branches.collect::<Option<_>>().map(Self::Union);
-        }
-        let unqualified = |name: &'j str| name.rsplit('.').next();
-        let bytes = |length| match json["logicalType"].as_str() {
-            Some("decimal") => Self::Decimal(length, json["scale"].as_u64().unwrap_or(0) as u8),
-            _ => Self::Bytes(length),
-        };
-        let schema = match json.as_str().or(json["type"].as_str())? {
-            "null" => Self::Null,
-            "boolean" => Self::Boolean,
-            "int" | "long" | "enum" => Self::Long,
-            "float" => Self::Float,
-            "double" => Self::Double,
-            "string" => Self::String,
-            "bytes" => bytes(None),
-            "fixed" => bytes(Some(json["size"].as_u64()? as usize)),
-            "array" => Self::array_of(Self::parse_among(&json["items"], named)?),
-            "map" => Self::Map(Self::parse_among(&json["values"], named)?.into()),
-            "record" => {
-                let fields = json["fields"].as_array()?.iter().map(|field| {
-                    let id = field["field-id"].as_i64().unwrap_or(-1) as i32;
-                    Some((id, Self::parse_among(&field["type"], named)?))
-                });
-                Self::Record(fields.collect::<Option<_>>()?)
-            }
-            name => return named.get(unqualified(name)?).cloned(),
-        };
-        named.extend(json["name"].as_str().and_then(unqualified).map(|it| (it, schema.clone())));
-        Some(schema)
+        let mut parser = Parser::default();
+        parser.parse(json, 1).ok_or_else(|| match parser.is_too_large {
+            true => over_limit(format_args!(
+                "a schema has over {MOST_TYPES} types or {MOST_DEPTH} levels"
+            )),
+            false => corrupt("an Avro schema is malformed"),
+        })
     }
 
     fn array_of(items: Self) -> Self {
@@ -80,5 +55,54 @@ impl Schema {
             [(_, Self::Long), (_, Self::Bytes(None))] => Self::Pairs { has_bytes: true },
             _ => Self::Array(items.into()),
         }
+    }
+}
+
+#[derive(Default)]
+struct Parser<'j> {
+    /// The types that have been defined so far.
+    named: HashMap<&'j str, &'j Json>,
+    types: usize,
+    is_too_large: bool,
+}
+
+impl<'j> Parser<'j> {
+    fn parse(&mut self, json: &'j Json, depth: usize) -> Option<Schema> {
+        self.types += 1;
+        if self.types > MOST_TYPES || depth > MOST_DEPTH {
+            self.is_too_large = true;
+            return None;
+        }
+        if let Json::Array(branches) = json {
+            let branches = branches.iter().map(|branch| self.parse(branch, depth + 1));
+            return branches.collect::<Option<_>>().map(Schema::Union);
+        }
+        let unqualified = |name: &'j str| name.rsplit('.').next();
+        let bytes = |length| match json["logicalType"].as_str() {
+            Some("decimal") => Schema::Decimal(length, json["scale"].as_u64().unwrap_or(0) as u8),
+            _ => Schema::Bytes(length),
+        };
+        let schema = match json.as_str().or(json["type"].as_str())? {
+            "null" => Schema::Null,
+            "boolean" => Schema::Boolean,
+            "int" | "long" | "enum" => Schema::Long,
+            "float" => Schema::Float,
+            "double" => Schema::Double,
+            "string" => Schema::String,
+            "bytes" => bytes(None),
+            "fixed" => bytes(Some(json["size"].as_u64()? as usize)),
+            "array" => Schema::array_of(self.parse(&json["items"], depth + 1)?),
+            "map" => Schema::Map(self.parse(&json["values"], depth + 1)?.into()),
+            "record" => {
+                let fields = json["fields"].as_array()?.iter().map(|field| {
+                    let id = field["field-id"].as_i64().unwrap_or(-1) as i32;
+                    Some((id, self.parse(&field["type"], depth + 1)?))
+                });
+                Schema::Record(fields.collect::<Option<_>>()?)
+            }
+            name => return self.parse(self.named.get(unqualified(name)?).copied()?, depth + 1),
+        };
+        self.named.extend(json["name"].as_str().and_then(unqualified).map(|it| (it, json)));
+        Some(schema)
     }
 }

@@ -4,6 +4,7 @@ use firesteel_core::{Error, Result, Value};
 
 use super::{required, schemas};
 use crate::avro::{self, Container, Datum, Record};
+use crate::corrupt;
 use crate::io::FileIo;
 use crate::metadata::Snapshot;
 
@@ -40,12 +41,10 @@ const ROW_COUNTS: [i32; 3] = [512, 513, 514];
 /// The manifests of a snapshot.
 pub(crate) fn read_list(snapshot: &Snapshot, io: &FileIo) -> Result<Vec<ManifestFile>> {
     if let Some(path) = &snapshot.manifest_list {
-        let list =
-            io.read(path, |it| Container::open(it)?.records(&io.schemas, ManifestFile::read))?;
-        // Avro cannot tell that a file ends after the wrong block.
-        let total = snapshot.summary.get("total-data-files").and_then(|it| it.parse::<u64>().ok());
-        required((!list.is_empty() || total.unwrap_or(0) == 0).then_some(()), path)?;
-        return Ok(list);
+        return io.read(path, |bytes| {
+            let list = Container::open(bytes)?.records(&io.schemas, ManifestFile::read)?;
+            check_complete(&list, snapshot).map(|()| list)
+        });
     }
     let describe = |path: &String| {
         io.read(path, |bytes| {
@@ -55,6 +54,33 @@ pub(crate) fn read_list(snapshot: &Snapshot, io: &FileIo) -> Result<Vec<Manifest
         })
     };
     required(snapshot.manifests.as_ref(), "manifest-list")?.iter().map(describe).collect()
+}
+
+/// Avro cannot tell that a file ends after the wrong block, so this compares with the summary.
+///
+/// Writers get totals wrong. So a list may have more files, and fewer if it still has all the rows.
+fn check_complete(list: &[ManifestFile], snapshot: &Snapshot) -> Result<()> {
+    let total = |key: &str| snapshot.summary.get(key)?.parse::<i64>().ok();
+    let deletes = total("total-position-deletes").zip(total("total-equality-deletes"));
+    for (has_deletes, key, total_rows) in [
+        (false, "total-data-files", total("total-records")),
+        (true, "total-delete-files", deletes.map(|(a, b)| a.saturating_add(b))),
+    ] {
+        let sum = |count: fn(&ManifestFile) -> Option<i64>| {
+            let mut manifests = list.iter().filter(|it| it.has_deletes == has_deletes);
+            manifests.try_fold(0i64, |sum, it| Some(sum.saturating_add(count(it)?)))
+        };
+        let rows = sum(ManifestFile::live_rows).zip(total_rows);
+        if let Some((files, total)) = sum(ManifestFile::live_files).zip(total(key))
+            && files < total
+            && rows.is_none_or(|(rows, total)| rows != total)
+        {
+            return Err(corrupt(format_args!(
+                "the manifest list is cut off, since it has {files} files where `{key}` is {total}"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The list of `snapshot`, in a format `version`.

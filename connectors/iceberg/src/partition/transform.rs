@@ -65,7 +65,8 @@ impl Transform {
                 Value::Int64(number.wrapping_sub(number.rem_euclid((*width).into())))
             }
             (Self::Truncate(width), Value::Decimal(digits, scale)) => {
-                Value::Decimal(digits - digits.rem_euclid((*width).into()), scale)
+                let digits = digits - digits.rem_euclid((*width).into());
+                fits(digits, source).then_some(Value::Decimal(digits, scale))?
             }
             (Self::Truncate(width), value) => truncated(&value, *width as usize),
             (_, Value::Date(days)) => {
@@ -95,7 +96,10 @@ impl Transform {
                 [least.into(), greatest.into()]
             }
             (Self::Truncate(width), least, Value::Decimal(digits, scale)) => {
-                [least, Value::Decimal(digits.checked_add(i128::from(*width) - 1)?, scale)]
+                // One that overflowed its bytes is no multiple of a width that the type can hold.
+                let width = i128::from(*width);
+                let is_sound = digits % width == 0 && fits(width, source);
+                [least, Value::Decimal(digits.checked_add(width - 1).filter(|_| is_sound)?, scale)]
             }
             (Self::Truncate(_), least, greatest) => [least, past_prefix(&greatest)],
             (_, Value::Int64(first), Value::Int64(last)) => {
@@ -144,6 +148,12 @@ impl Transform {
             _ => None,
         }
     }
+}
+
+/// Whether the decimal type `source` has room for `digits`.
+fn fits(digits: i128, source: &Type) -> bool {
+    matches!(source.data_type(), DataType::Decimal { precision, .. }
+        if digits.unsigned_abs() < 10u128.pow(precision.into()))
 }
 
 /// The hash that chooses a bucket, unless `value` is of another kind than `source`.

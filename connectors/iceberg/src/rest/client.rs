@@ -3,12 +3,12 @@
 use std::sync::{Mutex, OnceLock};
 
 use firesteel_core::{Error, Result};
-use firesteel_formats::table_format::get_or_try;
+use firesteel_formats::table_format::{Storage, get_or_try};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::config::{HEADER_PREFIX, Properties, RestCatalog};
+use super::config::{HEADER_PREFIX, Properties, RestCatalog, storage};
 use super::http::{Endpoint, Response, TOKEN_EXPIRED, UNAUTHORIZED};
 use crate::lock;
 
@@ -26,6 +26,7 @@ struct Server {
     endpoint: Endpoint,
     /// The server's defaults, then the user's properties, and then the server's overrides.
     properties: Properties,
+    config: Config,
 }
 
 #[derive(Deserialize)]
@@ -46,13 +47,15 @@ impl Client {
         Self { name: name.to_owned(), given, server: OnceLock::new(), token: Mutex::default() }
     }
 
-    pub fn properties(&self) -> Result<&Properties> {
-        Ok(&self.server()?.properties)
+    /// The storage of a table, for which the server has given these layers of properties.
+    pub fn storage(&self, of_table: &[&Properties]) -> Result<Storage> {
+        let Config { defaults, overrides } = &self.server()?.config;
+        Ok(storage(defaults, &self.given.properties, &[&[overrides], of_table].concat()))
     }
 
     /// Posts `body` to `path`, which follows the catalog's prefix, or without a body gets it.
     pub fn send(&self, path: &str, body: Option<&Json>) -> Result<Response> {
-        let Server { endpoint, properties } = self.server()?;
+        let Server { endpoint, properties, .. } = self.server()?;
         let prefix = properties.get("prefix").map_or("", |prefix| prefix.trim_matches('/'));
         let path = format!("/v1/{prefix}{}{path}", if prefix.is_empty() { "" } else { "/" });
         self.send_to(endpoint, properties, &path, body.map(Json::to_string).as_deref())
@@ -74,7 +77,7 @@ impl Client {
     }
 
     pub fn tables_path(&self, namespace: &[impl AsRef<str>]) -> Result<String> {
-        let separator = self.properties()?.get("namespace-separator").map_or("%1F", |it| it);
+        let separator = self.server()?.properties.get("namespace-separator").map_or("%1F", |it| it);
         let parts = Vec::from_iter(namespace.iter().map(|part| encode(part.as_ref())));
         Ok(format!("namespaces/{}/tables", parts.join(separator)))
     }
@@ -90,12 +93,10 @@ impl Client {
         let endpoint = Endpoint::new(uri(given)?)?;
         let query = given.get("warehouse").map(|it| format!("?warehouse={}", encode(it)));
         let path = format!("/v1/config{}", query.unwrap_or_default());
-        let Config { defaults, overrides } = self.send_to(&endpoint, given, &path, None)?.json()?;
-        let properties =
-            Properties::from_iter([defaults, given.clone(), overrides].into_iter().flatten());
-        let is_same = uri(&properties)? == uri(given)?;
-        let endpoint = if is_same { endpoint } else { Endpoint::new(uri(&properties)?)? };
-        Ok(Server { endpoint, properties })
+        let config: Config = self.send_to(&endpoint, given, &path, None)?.json()?;
+        let layers = [&config.defaults, given, &config.overrides];
+        let properties = Properties::from_iter(layers.map(Properties::clone).into_iter().flatten());
+        Ok(Server { endpoint: endpoint.moved_to(uri(&properties)?)?, properties, config })
     }
 
     /// A token that has expired is replaced once, if there is a credential.
@@ -126,16 +127,16 @@ impl Client {
                 return Ok(response);
             }
         }
-        let token = fetch_token(credential, properties)?;
+        let token = fetch_token(credential, properties, &self.given.properties)?;
         *lock(&self.token) = Some(token.clone());
         send(Some(token))
     }
 }
 
-/// OAuth's flow for client credentials.
-fn fetch_token(credential: &str, properties: &Properties) -> Result<String> {
-    let own = format!("{}/v1/oauth/tokens", uri(properties)?.trim_end_matches('/'));
-    let endpoint = Endpoint::new(properties.get("oauth2-server-uri").unwrap_or(&own))?;
+/// OAuth's flow for client credentials. Only what the user has `given` says where they go.
+fn fetch_token(credential: &str, properties: &Properties, given: &Properties) -> Result<String> {
+    let own = format!("{}/v1/oauth/tokens", uri(given)?.trim_end_matches('/'));
+    let endpoint = Endpoint::new(given.get("oauth2-server-uri").unwrap_or(&own))?;
     let (id, secret) = credential.split_once(':').unwrap_or(("", credential));
     let scope = properties.get("scope").map_or("catalog", |scope| scope);
     let form = [

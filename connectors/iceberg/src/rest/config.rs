@@ -19,14 +19,19 @@ const IGNORED: [&str; 5] = [
     "token-refresh-enabled",
     "s3.path-style-access",
 ];
+const ENDPOINT: &str = "fs.s3a.endpoint";
+const REGION: &str = "fs.s3a.endpoint.region";
+const ACCESS_KEY: &str = "fs.s3a.access.key";
+const SECRET_KEY: &str = "fs.s3a.secret.key";
+const SESSION_TOKEN: &str = "fs.s3a.session.token";
 /// Iceberg's names for the options of S3, and Hadoop's.
 const S3: [(&str, &str); 6] = [
-    ("s3.endpoint", "fs.s3a.endpoint"),
-    ("client.region", "fs.s3a.endpoint.region"),
-    ("s3.region", "fs.s3a.endpoint.region"),
-    ("s3.access-key-id", "fs.s3a.access.key"),
-    ("s3.secret-access-key", "fs.s3a.secret.key"),
-    ("s3.session-token", "fs.s3a.session.token"),
+    ("s3.endpoint", ENDPOINT),
+    ("client.region", REGION),
+    ("s3.region", REGION),
+    ("s3.access-key-id", ACCESS_KEY),
+    ("s3.secret-access-key", SECRET_KEY),
+    ("s3.session-token", SESSION_TOKEN),
 ];
 
 pub(super) type Properties = BTreeMap<String, String>;
@@ -98,20 +103,53 @@ impl RestCatalog {
     }
 }
 
-/// The storage that some layers of properties describe. A later layer overrides an earlier one.
-pub(super) fn storage<'a>(layers: impl IntoIterator<Item = &'a Properties>) -> Storage {
-    let mut options = BTreeMap::new();
-    for layer in layers {
-        // A session token belongs to the key that came with it.
-        if layer.contains_key("s3.access-key-id") {
-            options.remove("fs.s3a.session.token");
+/// The storage that the server's `defaults`, the user's `given` properties and the server's
+/// `overrides` describe. A later layer overrides an earlier one.
+///
+/// The keys and the session token all come from one layer. Unless that is one of the server's, the
+/// server does not choose the endpoint that they go to.
+pub(super) fn storage(
+    defaults: &Properties,
+    given: &Properties,
+    overrides: &[&Properties],
+) -> Storage {
+    const CREDENTIALS: [&str; 3] = [ACCESS_KEY, SECRET_KEY, SESSION_TOKEN];
+    let given = s3_options(given);
+    let layers = [(s3_options(defaults), true), (given.clone(), false)];
+    let layers = layers.into_iter().chain(overrides.iter().map(|it| (s3_options(it), true)));
+    let (mut options, mut has_servers_keys) = (Properties::new(), false);
+    for (mut layer, is_servers) in layers {
+        if is_servers {
+            let has_keys = layer.contains_key(ACCESS_KEY) && layer.contains_key(SECRET_KEY);
+            layer.retain(|name, value| match name.as_str() {
+                // A region becomes part of a host's name.
+                REGION => value.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it)),
+                name => has_keys || !CREDENTIALS.contains(&name),
+            });
         }
-        options.extend(layer.iter().filter_map(|(key, value)| {
-            let translated = S3.iter().find(|(own, _)| own == key).map(|(_, name)| *name);
-            Some((translated.or(key.starts_with(HADOOP_PREFIX).then_some(key))?, value))
-        }));
+        if CREDENTIALS.iter().any(|name| layer.contains_key(*name)) {
+            options.retain(|name, _| !CREDENTIALS.contains(&name.as_str()));
+            has_servers_keys = is_servers;
+        }
+        options.extend(layer);
+    }
+    if !has_servers_keys {
+        options.remove(ENDPOINT);
+        options.extend(given.into_iter().filter(|(name, _)| name == ENDPOINT));
     }
     Storage::new(&mut Options::from_iter(options))
+}
+
+/// The options of S3 as storage sees them: by Hadoop's names in any case, and none that is blank.
+fn s3_options(properties: &Properties) -> Properties {
+    let options = properties.iter().filter_map(|(key, value)| {
+        let name = S3.iter().find(|(own, _)| own == key).map_or(key.as_str(), |(_, name)| name);
+        let (name, value) = (name.to_ascii_lowercase(), value.trim());
+        let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '.');
+        (name.starts_with(HADOOP_PREFIX) && is_plain && !value.is_empty())
+            .then(|| (name, value.to_owned()))
+    });
+    options.collect()
 }
 
 /// From the properties that follow `spark.sql.catalog.NAME.` in Spark's settings.
@@ -127,4 +165,24 @@ impl fmt::Debug for RestCatalog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("RestCatalog").field(&self.properties.keys()).finish()
     }
+}
+
+#[test]
+fn a_servers_endpoint_gets_only_the_servers_keys() {
+    let layer = |pairs: &[(&str, &str)]| RestCatalog::from_iter(pairs.iter().copied()).properties;
+    let given = layer(&[ENDPOINT, ACCESS_KEY, SECRET_KEY, SESSION_TOKEN].map(|it| (it, "user")));
+    let values = |defaults: &Properties, overrides: &[&Properties]| {
+        let storage = storage(defaults, &given, overrides);
+        Vec::from_iter(storage.options().pairs().iter().map(|(_, value)| value.to_string()))
+    };
+    let keys = layer(&[("s3.access-key-id", "server"), ("s3.secret-access-key", "server")]);
+    let endpoint = layer(&[("s3.endpoint", "server")]);
+    for without_keys in [
+        &endpoint,
+        &layer(&[("fs.s3a.ENDPOINT", "server"), (ACCESS_KEY, "server"), (REGION, "server/")]),
+        &layer(&[(ENDPOINT, "server"), (ACCESS_KEY, " "), (SECRET_KEY, "")]),
+    ] {
+        assert_eq!(values(&keys, &[without_keys]), ["user"; 4]);
+    }
+    assert_eq!(values(&Properties::new(), &[&endpoint, &keys]), ["server"; 3]);
 }

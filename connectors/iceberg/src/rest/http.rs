@@ -28,8 +28,12 @@ const BUSY: [u16; 4] = [429, 502, 503, 504];
 /// A client for the URLs below one.
 pub(super) struct Endpoint {
     agent: Agent,
+    origin: Origin,
     url: String,
 }
+
+/// The scheme, the host and the port.
+type Origin = (String, String, u16);
 
 pub(super) struct Response {
     pub status: u16,
@@ -41,12 +45,7 @@ pub(super) struct Response {
 
 impl Endpoint {
     pub fn new(url: &str) -> Result<Self> {
-        let parsed = url.parse::<Uri>().ok().filter(|uri| {
-            matches!(uri.scheme_str(), Some("http" | "https")) && uri.query().is_none()
-        });
-        let uri = parsed.filter(|_| !url.contains('@')).ok_or_else(|| {
-            Error::analysis("a URI must start with http:// or https://, and have no login or query")
-        })?;
+        let origin = origin_of(url)?;
         // A redirect could take a credential to another server.
         let mut config = Agent::config_builder()
             .http_status_as_error(false)
@@ -54,12 +53,11 @@ impl Endpoint {
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(TIMEOUT))
             .user_agent(concat!("firesteel/", env!("CARGO_PKG_VERSION")));
-        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+        let host = origin.1.trim_matches(['[', ']']);
         if host == "localhost" || host.parse().is_ok_and(|it: IpAddr| it.is_loopback()) {
             config = config.proxy(None);
         }
-        let roots =
-            (uri.scheme_str() == Some("https")).then(rustls_native_certs::load_native_certs);
+        let roots = (origin.0 == "https").then(rustls_native_certs::load_native_certs);
         let roots =
             roots.iter().flat_map(|it| &it.certs).map(|it| Certificate::from_der(it).to_owned());
         #[allow(deprecated, reason = "the other provider would be a second C library to build")]
@@ -68,7 +66,18 @@ impl Endpoint {
             .root_certs(RootCerts::new_with_certs(&Vec::from_iter(roots)))
             .unversioned_rustls_crypto_provider(provider);
         let agent = config.tls_config(tls.build()).build().into();
-        Ok(Self { agent, url: url.trim_end_matches('/').to_owned() })
+        Ok(Self { agent, origin, url: url.trim_end_matches('/').to_owned() })
+    }
+
+    /// The endpoint at a `url` that the server has named. Credentials must not leave the origin.
+    pub fn moved_to(self, url: &str) -> Result<Self> {
+        if origin_of(url)? != self.origin {
+            return Err(Error::analysis(format_args!(
+                "{} redirects to another origin, {url}; if you trust that one, set `uri` to it",
+                self.url
+            )));
+        }
+        Ok(Self { url: url.trim_end_matches('/').to_owned(), ..self })
     }
 
     /// Posts `body` to `path` once, or without a body gets it.
@@ -119,6 +128,19 @@ impl Endpoint {
         let bytes = response.body_mut().with_config().limit(LARGEST_RESPONSE).read_to_vec()?;
         Ok((response.status().as_u16(), bytes))
     }
+}
+
+fn origin_of(url: &str) -> Result<Origin> {
+    let uri = url.parse::<Uri>().ok().filter(|uri| uri.query().is_none() && !url.contains('@'));
+    let origin = uri.and_then(|uri| {
+        let (scheme, usual_port) =
+            [("http", 80), ("https", 443)].into_iter().find(|it| uri.scheme_str() == Some(it.0))?;
+        let port = uri.port_u16().unwrap_or(usual_port);
+        Some((scheme.to_owned(), uri.host()?.to_ascii_lowercase(), port))
+    });
+    origin.ok_or_else(|| {
+        Error::analysis("a URI must start with http:// or https://, and have no login or query")
+    })
 }
 
 impl Response {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::client::{Client, encode};
-use super::config::{Properties, storage};
+use super::config::Properties;
 use super::http::{CONFLICT, NOT_FOUND, Response};
 use crate::lock;
 use crate::metadata::{MAIN_BRANCH, Metadata, Snapshot};
@@ -71,8 +71,7 @@ impl RestTable {
         let credentials = storage_credentials.iter().flatten();
         let credential = credentials.filter(|it| folder.starts_with(&it.prefix));
         let credential = credential.max_by_key(|it| it.prefix.len()).map(|it| &it.config);
-        let layers = [Some(self.client.properties()?), config.as_ref(), credential];
-        let storage = storage(layers.into_iter().flatten());
+        let storage = self.client.storage(&Vec::from_iter(config.iter().chain(credential)))?;
         let source = match metadata_location {
             _ if is_staged => Source { path: None, bytes: Vec::new() },
             Some(path) => Source { path: Some(path), bytes: Vec::new() },

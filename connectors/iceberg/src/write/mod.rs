@@ -7,6 +7,8 @@ mod metrics;
 mod required;
 mod snapshot;
 
+use std::path::Path;
+
 use firesteel_catalog::Engine;
 use firesteel_catalog::transactional::{Write, WriteKind};
 use firesteel_core::{Error, Result};
@@ -35,6 +37,7 @@ pub(crate) fn save(table: &IcebergTable, mut write: Write, engine: &dyn Engine) 
                 write.definition.columns = TableDefinition::from(given).columns;
             }
             let new = NewTable::new(&write.definition)?;
+            check_folders(|key| new.properties.get(key).map(String::as_str))?;
             if write.rows.is_none() {
                 write.options.clone().finish("creating an Iceberg table")?;
                 return match operations.create(&new)? {
@@ -51,11 +54,23 @@ pub(crate) fn save(table: &IcebergTable, mut write: Write, engine: &dyn Engine) 
     };
     let Some((rows, given)) = write.rows.clone().zip(given) else { return Ok(()) };
     operations.check_writable(&state)?;
+    check_folders(|key| state.metadata.property(key))?;
     let data = DataWrite::new(&state, &write)?;
     engine.write_rows(&data.rows(rows, &given, write.policy)?, &operations.locations(), &|rows| {
         let files = data.write(rows)?;
         Append { table, write: &write, data: &data, files }.commit()
     })
+}
+
+/// Metadata has the paths of files as they were given, so none may depend on the working directory.
+fn check_folders<'a>(property: impl Fn(&str) -> Option<&'a str>) -> Result<()> {
+    let is_relative = |path: &str| !path.contains(":/") && !Path::new(path).has_root();
+    for key in ["write.data.path", "write.metadata.path"] {
+        if property(key).is_some_and(is_relative) {
+            return Err(Error::analysis(format_args!("`{key}` must be an absolute path or a URL")));
+        }
+    }
+    Ok(())
 }
 
 /// Whether `write` adds its rows to a table that exists. If not, it does nothing or it fails.
