@@ -13,7 +13,7 @@ mod optimizer;
 pub mod table;
 pub mod unresolved;
 
-pub use analyzer::{AnalysisContext, Recursion, SPECIAL_FORMS, analyze, unknown_name};
+pub use analyzer::{AnalysisContext, Recursion, SPECIAL_FORMS, analyze, lineage, unknown_name};
 pub use closure::{Closures, Mapper};
 pub use evaluator::{Evaluator, Predicate};
 pub use expr::{

@@ -90,13 +90,16 @@ fn a_replaced_column_is_not_taken_from_the_other_side() {
         staff.with_column("boss", 1),
         staff.union(&staff),
         staff.cache().unwrap(),
+        staff.limit(9).cache().unwrap().local_checkpoint().unwrap(),
         staff.observe(count()).0,
     ] {
         let on = || staff.col("boss").eq(bosses.col("id"));
         for on in [on(), on() & left.col("id").gt(0)] {
             assert!(message(left.join(&bosses, on)).contains("ambiguous"));
         }
-        assert!(left.join(&bosses, left.col("boss").eq(bosses.col("id"))).count().unwrap() >= 2);
+        let pairs = left.join(&bosses, left.col("boss").eq(bosses.col("id")));
+        assert!(pairs.count().unwrap() >= 2);
+        assert!(message(pairs.select(staff.col("name"))).contains("ambiguous"));
     }
 }
 

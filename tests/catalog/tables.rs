@@ -189,8 +189,25 @@ fn a_definition_that_cannot_work_or_has_a_secret_is_refused() {
         ("create table t (a int default nosuch())", "nosuch"),
         ("create external table t (a int)", "LOCATION"),
         ("create database d location 's3a://key:secret@bucket/d'", "password"),
+        ("create database d location 's3a://key:se/cret@bucket/d'", "password"),
+        ("create table t (a int) tblproperties (spark.hadoop.fs.s3a.secret.key = 's')", "OPTIONS"),
         ("create table t (a int) tblproperties ('fs.s3a.secret.key' = 'secret')", "OPTIONS"),
     ] {
         refused(&session, statement, words);
     }
+}
+
+#[test]
+fn an_overwrite_in_another_format_spares_a_table_that_a_temporary_one_hides() {
+    let home = Home::new();
+    let session = home
+        .run("create table t as select 1 a; create temp table t (a int) using csv location '$/c'");
+    let write = |session: &Session| {
+        let writer = session.sql("select 2 a").write().mode(SaveMode::Overwrite).format("json");
+        writer.option("partitionOverwriteMode", "dynamic").save_as_table("t")
+    };
+    assert!(write(&session).is_err());
+    assert_eq!(answer(&home.session(), "from t"), ["1"]);
+    write(&home.session()).unwrap();
+    assert_eq!(answer(&home.session(), "from t"), ["2"]);
 }

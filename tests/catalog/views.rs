@@ -56,10 +56,11 @@ fn in_memory_a_temporary_view_replaces_any_other() {
 fn columns_of_one_name_keep_their_places() {
     let home = Home::new();
     let session = home.run(
-        "create table t as select 1 a; create view v (x, y) comment 'Pair' as select 0, 0;
+        "create table t as select 1 a; create view w as from t, (select 2 b); create view v (x, y) comment 'Pair' as select 0, 0;
          alter view v as select 1 x; create view j (x, y) as from t l, (select a + 1 a from t) r;
          alter table t add column b int",
     );
     assert_eq!(answer(&session, "from j"), ["1 | 2"]);
+    refused(&session, "create table copy as from w", "another column `b`");
     assert!(answer(&session, "show create table v").concat().contains("Pair"));
 }

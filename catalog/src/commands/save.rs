@@ -51,16 +51,22 @@ impl Commands<'_> {
             || (save.destination.format.name.as_ref().zip(storage.format.as_ref()))
                 .is_some_and(|(given, own)| !given.eq_ignore_ascii_case(own));
         let mut options = save.destination.format.options.clone();
+        let is_partitioned = || {
+            let definition = entry.table.as_ref().map(|table| table.definition()).transpose();
+            definition.map(|it| it.is_some_and(|it| !it.partition_by.is_empty()))
+        };
         let keeps_rows = mode == SaveMode::Append
-            || is_dynamic(&save.destination, &mut options)?
+            || is_dynamic(&save.destination, &mut options)? && (!is_other || is_partitioned()?)
             || replace_where(&mut options)?.is_some();
+        // A new table would take the place of a lasting one that the temporary one hides.
+        let is_temporary = entry.record.is_none() && !self.has_one_namespace();
         match (is_other, keeps_rows) {
-            (true, true) => {
+            (true, _) if keeps_rows || is_temporary => {
                 let message =
                     format_args!("`{}` has another format or path; leave those out", entry.name);
                 Err(Error::analysis(message))
             }
-            (true, false) => self.save_as_new(name, path, None, save),
+            (true, _) => self.save_as_new(name, path, None, save),
             _ if entry.transactional().is_some() => self.save_transactional(&entry, save),
             (_, false) if entry.record.is_some() => {
                 self.save_as_new(name, None, Some(storage), save)

@@ -146,8 +146,11 @@ pub fn path_of(storage: &Storage) -> Result<&str> {
 
 /// `path` as a process with another working directory must spell it.
 pub(super) fn absolute(path: &str) -> Result<String> {
-    let host = path.split_once("://").and_then(|(_, rest)| rest.split('/').next());
-    if host.is_some_and(|host| host.contains('@')) {
+    let rest = path.split_once("://").map_or("", |(_, rest)| rest);
+    let host = rest.split('/').next().unwrap_or_default();
+    // A password may hold a slash, and then looks like a port that is no number.
+    let has_odd_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
+    if host.contains('@') || has_odd_port && rest.contains('@') {
         return Err(Error::analysis("a location that is stored cannot hold a user or a password"));
     } else if path.is_empty() || path.contains(":/") {
         return Ok(path.to_owned());

@@ -157,6 +157,12 @@ fn with_columns(query: Relation, names: &[String]) -> Relation {
         let (schema, mut taken) = (&schemas[0], vec![false; schemas[0].len()]);
         // Columns of one name keep their order.
         let mut column = |name: &String| {
+            let now = schema.iter().filter(|field| same_name(&field.name, name)).count();
+            if now > names.iter().filter(|other| same_name(other, name)).count() {
+                return Err(Error::analysis(format_args!(
+                    "the view's query has gained another column `{name}`; create the view again"
+                )));
+            }
             let at = (0..schema.len()).find(|&at| !taken[at] && same_name(&schema[at].name, name));
             let at = at.ok_or_else(|| unknown_column(schema, name))?;
             taken[at] = true;

@@ -28,7 +28,7 @@ impl<T> Dataset<T> {
     #[doc(alias = "persist")]
     pub fn cache(&self) -> Result<Self> {
         let cache = Cache::fill(&self.session, self.relation(), Origin::caller())?;
-        let relation = cache.relation();
+        let relation = self.session.stored(cache.relation(), &self.relation())?;
         Ok(Self { cache: Some(Arc::new(cache)), ..Self::new(&self.session, relation) })
     }
 
@@ -46,7 +46,7 @@ impl<T> Dataset<T> {
     pub fn local_checkpoint(&self) -> Result<Self> {
         let table =
             self.session.materialize(&self.relation(), MemoryTable::collect, Origin::caller())?;
-        Ok(Self::new(&self.session, table))
+        Ok(Self::new(&self.session, self.session.stored(table, &self.relation())?))
     }
 
     /// Frees the rows of a dataset that [`cache`](Self::cache) gave. From now on it and all that

@@ -12,7 +12,7 @@ use firesteel_plan::table::PushRows;
 use firesteel_plan::unresolved::{Name, Relation, RelationKind};
 use firesteel_plan::{
     AnalysisContext, Filter, Generate, Map, Plan, Project, Recursion, Sample, Sort, Table, analyze,
-    optimize, prepare,
+    lineage, optimize, prepare,
 };
 
 use super::Session;
@@ -42,6 +42,12 @@ impl Session {
         let scope = Scope::new(self);
         let plan = self.runtime.supervise(|| analyze(relation, &scope))?;
         Ok((plan, scope.snapshots.take().into_values().map(|pinned| pinned.table).collect()))
+    }
+
+    /// Marks `rows` as the stored result of `query`, whose datasets `col` must not overlook.
+    pub(crate) fn stored(&self, rows: Relation, query: &Relation) -> Result<Relation> {
+        let lineage = self.runtime.supervise(|| Ok(lineage(query, &Scope::new(self))))?;
+        Ok(Relation::new(RelationKind::Stored(rows, lineage), Origin::Unknown))
     }
 
     /// Makes a query ready to run.

@@ -57,8 +57,7 @@ impl Analyzer<'_> {
         };
         let condition = match condition {
             JoinCondition::On(condition) => {
-                let resolve = || self.resolver(&both, Clause::Where).condition(condition);
-                let on = self.join_condition([&left, &right], resolve);
+                let on = self.resolver(&both, Clause::Where).condition(condition);
                 let on = on.map_err(|error| error.at(&condition.origin))?;
                 check_condition(&on, &left, &right).map_err(|error| error.at(&condition.origin))?;
                 Some(on)

@@ -42,7 +42,7 @@ pub use self::rows::Rows;
 pub use self::scope::unknown_name;
 use self::stacked_subqueries::Stacks;
 use self::tables::{Computed, Definitions};
-use crate::unresolved::{Expression, Name, Relation, RelationKind};
+use crate::unresolved::{Expression, Lineage, Name, Relation, RelationKind};
 use crate::{
     Attribute, Colocate, Expr, Limit, Map, Partitioning, Plan, Repartition, Sample, Table,
 };
@@ -54,22 +54,7 @@ const MAX_STEPS: usize = 100_000;
 
 /// Resolves the names of a query, checks it and works out its types.
 pub fn analyze(relation: &Relation, context: &dyn AnalysisContext) -> Result<Plan> {
-    let pass = |work: &Work| {
-        let analyzer = Analyzer {
-            context,
-            work,
-            definitions: None,
-            outer: None,
-            depth: 0,
-            is_in_level: false,
-            sorted: None,
-            first_input: 0,
-        };
-        // With room to spare, the expressions do not each allocate a stack of their own.
-        let room = CALL_STACK_BYTES + (1 << 20);
-        let rows = stacker::maybe_grow(room, 2 * room, || analyzer.relation(relation))?;
-        Ok(Arc::unwrap_or_clone(rows.visible().plan))
-    };
+    let pass = |work: &Work| analyze_once(relation, context, work);
     let mut work = Work::default();
     let mut plan = pass(&work);
     if work.needs_file_name_of_stack.get() {
@@ -87,6 +72,30 @@ pub fn analyze(relation: &Relation, context: &dyn AnalysisContext) -> Result<Pla
         has_computed: true,
         ..Work::default()
     })
+}
+
+/// The relations that `relation` is built on, as far as it can be analyzed.
+pub fn lineage(relation: &Relation, context: &dyn AnalysisContext) -> Lineage {
+    let work = Work::default();
+    _ = analyze_once(relation, context, &work);
+    work.occurrences.into_inner().lineage()
+}
+
+fn analyze_once(relation: &Relation, context: &dyn AnalysisContext, work: &Work) -> Result<Plan> {
+    let analyzer = Analyzer {
+        context,
+        work,
+        definitions: None,
+        outer: None,
+        depth: 0,
+        is_in_level: false,
+        sorted: None,
+        first_input: 0,
+    };
+    // With room to spare, the expressions do not each allocate a stack of their own.
+    let room = CALL_STACK_BYTES + (1 << 20);
+    let rows = stacker::maybe_grow(room, 2 * room, || analyzer.relation(relation))?;
+    Ok(Arc::unwrap_or_clone(rows.visible().plan))
 }
 
 /// What a relation can see from its place in a query.
@@ -167,7 +176,7 @@ impl Analyzer<'_> {
         match &*relation.kind {
             Kind::Table(table) => self.table(table),
             Kind::WithOptions(table, options) => self.with_options(table, options),
-            Kind::Cached(rows, _) => self.relation(rows),
+            Kind::Cached(rows, _) | Kind::Stored(rows, _) => self.relation(rows),
             Kind::Chars(input, lengths) => Ok(self.relation(input)?.with_char_lengths(lengths)),
             Kind::Named(name) => self.named(name),
             Kind::Bound(query, tables) => self.bound(query, tables),

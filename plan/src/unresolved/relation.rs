@@ -1,5 +1,5 @@
 use std::fmt::Debug;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use firesteel_core::{Origin, Result, Schema};
 
@@ -31,6 +31,8 @@ pub enum RelationKind {
     WithOptions(Relation, Vec<(Name, Expression)>),
     /// Cached rows, and the table or view that they were read from.
     Cached(Relation, Relation),
+    /// Stored rows, and the relations that they were computed from.
+    Stored(Relation, Lineage),
     /// A query, and what some of the catalog's names stood for when it was written.
     Bound(Relation, Vec<(Vec<Name>, Relation)>),
     /// A query, and the tables of its `WITH` clause.
@@ -102,6 +104,10 @@ pub enum RelationKind {
     /// The input of a [`Deferred`] step, which the analyzer has seen already.
     Analyzed(Rows),
 }
+
+/// The relations that occur in a query. It keeps none of them alive.
+#[derive(Clone, Debug, Default)]
+pub struct Lineage(pub(crate) Arc<[Weak<RelationKind>]>);
 
 /// A step such as `with_column`, `union_by_name` or `typed::<T>()`, which is shorthand for others.
 pub trait Deferred: Debug + Send + Sync {
@@ -188,7 +194,9 @@ impl Relation {
 /// A chain of steps may be too long to analyze, and must still drop without an overflow.
 impl Drop for Relation {
     fn drop(&mut self) {
-        if let Some(kind) = Arc::get_mut(&mut self.kind) {
+        // A lineage may point at it, so `get_mut` would not do.
+        if Arc::strong_count(&self.kind) == 1 {
+            let kind = Arc::make_mut(&mut self.kind);
             drop_nested(std::mem::replace(kind, RelationKind::Named(vec![])));
         }
     }

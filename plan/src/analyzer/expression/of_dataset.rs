@@ -44,10 +44,10 @@ impl<'a> Resolver<'a> {
         };
         // The occurrence is chosen before its columns are looked up. Otherwise another one would
         // stand in for it where a step has dropped them.
-        let mut occurrences = self.analyzer.work.occurrences.borrow_mut();
-        let (scope, is_input) = match occurrences.find(dataset, self.analyzer.first_input)[..] {
-            [only] => only,
-            [] => return Err(missing()),
+        let occurrences = self.analyzer.work.occurrences.borrow();
+        let scope = match occurrences.find(dataset, self.analyzer.first_input)[..] {
+            [Some(only)] => only,
+            [] | [None] => return Err(missing()),
             _ => {
                 return Err(refusal(
                     "is ambiguous: its dataset is on both sides of a join; give each side an `alias`, and take the column from that",
@@ -65,9 +65,6 @@ impl<'a> Resolver<'a> {
             |own: &Entry| self.input.entries().iter().find(|it| it.attribute == own.attribute);
         let entries: Vec<_> =
             own.into_iter().map(in_input).collect::<Option<_>>().ok_or_else(missing)?;
-        if !is_input {
-            occurrences.indirect.extend(entries.iter().map(|entry| entry.attribute.clone()));
-        }
         Ok((entries, members))
     }
 }

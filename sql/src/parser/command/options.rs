@@ -10,7 +10,8 @@ impl Parser<'_> {
     pub(super) fn properties(&mut self) -> Result<Properties> {
         let pair = |parser: &mut Self| {
             let (origin, key) = (parser.here(), parser.option_name()?);
-            if key.to_ascii_lowercase().starts_with("fs.s3a.") {
+            let lower = key.to_ascii_lowercase();
+            if ["fs.s3a.", "aws_secret", "aws_session"].iter().any(|part| lower.contains(part)) {
                 return Err(syntax(
                     "properties are stored and shown, so this belongs in OPTIONS",
                     &origin,
