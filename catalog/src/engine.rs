@@ -23,6 +23,9 @@ pub trait Engine {
     /// Runs a query, and gives a table that keeps its rows.
     fn cache_rows(&self, relation: &Relation, origin: Origin) -> Result<Relation>;
 
+    /// Marks `rows` as the stored result of `query`, whose datasets `df.col` must not overlook.
+    fn stored(&self, rows: Relation, query: &Relation) -> Result<Relation>;
+
     /// Has `write` store the rows of `relation` at `locations`.
     fn write_rows(
         &self,

@@ -115,3 +115,25 @@ fn the_outermost_join_says_which_side_is_meant() {
     let on = b.col("x").eq(a.col("id")) & a.col("id").gt(2);
     assert_eq!(b.join(&later, on).select(a.col("name")).collect().unwrap(), [row!["Cy"]]);
 }
+
+#[test]
+fn a_side_of_a_nested_join_does_not_win_over_the_other_input() {
+    let (staff, teams) = (staff(), session().sql("values (1), (2) t(lead)"));
+    let bosses = staff.join(&teams, col("id").eq(col("lead")));
+    let later = staff.filter_by(col("id").gt(1));
+    for left in [later.cache().unwrap(), later] {
+        let pairs = left.join(&bosses, staff.col("boss").eq(bosses.col("id")));
+        assert!(message(pairs).contains("ambiguous"));
+    }
+}
+
+#[test]
+fn a_cached_view_does_not_hide_its_dataset() {
+    let session = Session::new();
+    let staff = session.sql("values (1, null), (2, 1), (3, 2) as t(id, boss)");
+    staff.limit(9).create_or_replace_temp_view("staff").unwrap();
+    session.sql("cache table staff").collect().unwrap();
+    let bosses = staff.filter_by(col("id").lt(3));
+    let pairs = session.table("staff").join(&bosses, staff.col("boss").eq(bosses.col("id")));
+    assert!(message(pairs).contains("ambiguous"));
+}

@@ -69,6 +69,7 @@ impl Cache {
 
         let rows = engine.cache_rows(&lineage, origin)?;
         let table = engine.analyze_with_tables(&rows)?.1.first().map(Arc::downgrade);
+        let rows = engine.stored(rows, &lineage)?;
         let mut state = lock(&shared.state);
         state.table = table;
         state.current.get_or_insert(rows);

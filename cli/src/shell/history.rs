@@ -8,7 +8,7 @@ use rustyline::history::{FileHistory, History};
 use crate::terminal::note;
 
 /// An entry that names one of these options is forgotten.
-const SECRET_OPTIONS: [&str; 2] = ["secret.key", "s3a.session.token"];
+const SECRET_OPTIONS: [&str; 4] = ["secret.key", "s3a.session.token", "aws_secret", "aws_session"];
 /// So is one that has the setting of a catalog and one of these.
 const CATALOG_SECRETS: [&str; 6] =
     [".header.", ".token", ".credential", "secret-access-key", "session-token", "?"];

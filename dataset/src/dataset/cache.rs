@@ -11,8 +11,8 @@ impl<T> Dataset<T> {
     /// Those that would take the session's cached rows past half of its budget wait on disk.
     /// On a cluster, the executors keep them.
     ///
-    /// What is built on the result knows nothing of the steps before it, so a loop that caches in
-    /// each round does not slow down. The memory is freed with the last dataset that uses it.
+    /// What is built on the result does not plan the steps before it again, so a loop that caches
+    /// in each round does not slow down. The memory is freed with the last dataset that uses it.
     ///
     /// A write by this process to what the query read drops the rows, as
     /// [`unpersist`](Self::unpersist) does.
@@ -28,7 +28,7 @@ impl<T> Dataset<T> {
     #[doc(alias = "persist")]
     pub fn cache(&self) -> Result<Self> {
         let cache = Cache::fill(&self.session, self.relation(), Origin::caller())?;
-        let relation = self.session.stored(cache.relation(), &self.relation())?;
+        let relation = cache.relation();
         Ok(Self { cache: Some(Arc::new(cache)), ..Self::new(&self.session, relation) })
     }
 

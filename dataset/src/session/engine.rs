@@ -39,6 +39,10 @@ impl Engine for Session {
         self.materialize(relation, MemoryTable::pack, origin)
     }
 
+    fn stored(&self, rows: Relation, query: &Relation) -> Result<Relation> {
+        self.stored(rows, query)
+    }
+
     fn write_rows(
         &self,
         relation: &Relation,

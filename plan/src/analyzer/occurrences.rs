@@ -34,7 +34,7 @@ impl Occurrences {
     /// The columns of each occurrence that `dataset` may mean to the step whose inputs start at
     /// `first_input`. One that is below stored rows has none.
     ///
-    /// A side of a join hides the occurrences below that join, and wins over those that are no side.
+    /// A side of a join hides the other side, and the occurrences below that join.
     pub fn find(&self, dataset: &Relation, first_input: usize) -> Vec<Option<&Scope>> {
         let own = &self.inputs[first_input..];
         let (mut pending, mut seen, mut found) = (vec![own], AHashSet::new(), Vec::new());
@@ -43,16 +43,13 @@ impl Occurrences {
         let is_side = |&at: &usize| is_dataset(at) && self.all[at].is_side_of_join;
         while let Some(inputs) = pending.pop() {
             let has_side = inputs.iter().any(is_side);
-            for &at in inputs.iter().filter(|&&at| seen.insert(at)) {
+            for &at in inputs.iter().filter(|&at| (!has_side || is_side(at)) && seen.insert(*at)) {
                 if is_dataset(at) || self.all[at].lineage.0.iter().any(is_same) {
                     found.push(at);
-                } else if !has_side {
+                } else {
                     pending.push(&self.all[at].inputs);
                 }
             }
-        }
-        if found.iter().any(is_side) {
-            found.retain(is_side);
         }
         found.iter().map(|&at| is_dataset(at).then_some(&self.all[at].scope)).collect()
     }
