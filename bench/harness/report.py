@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 US = "Firesteel"
-PEERS = ("ClickHouse", "DuckDB", "Polars", "DataFusion", "Sail", "delta-rs")
+PEERS = ("ClickHouse", "DuckDB", "Polars", "DataFusion", "Sail", "delta-rs", "ConnectorX", "ADBC")
 
 WORST_SHOWN = 10
 

@@ -22,6 +22,8 @@ pub struct Entry {
     /// Its cache, from `CACHE TABLE` on. A write may since have dropped the rows.
     pub(crate) cached: Option<Arc<Cache>>,
     pub(crate) table: Option<Arc<StoredTable>>,
+    /// The table that writes go to, if it is an updatable view.
+    pub(crate) base_table: Option<Arc<StoredTable>>,
     /// What SQL said of it, if it is a view.
     pub(crate) view: Option<Arc<CreateView>>,
     /// What the warehouse has of it, unless it is temporary.
@@ -41,7 +43,16 @@ pub(crate) struct StoredTable {
 impl Entry {
     /// A temporary view of `relation`.
     pub fn view(name: Name, relation: Relation) -> Self {
-        Self { name, relation, reads: vec![], cached: None, table: None, view: None, record: None }
+        Self {
+            name,
+            relation,
+            reads: vec![],
+            cached: None,
+            table: None,
+            base_table: None,
+            view: None,
+            record: None,
+        }
     }
 
     /// A table that SQL did not create, so that all there is to know of it is its schema.
@@ -85,7 +96,7 @@ impl Entry {
     }
 
     pub(crate) fn transactional(&self) -> Option<&Arc<dyn TransactionalTable>> {
-        self.table.as_ref()?.transactional.as_ref()
+        self.table.as_ref().or(self.base_table.as_ref())?.transactional.as_ref()
     }
 }
 

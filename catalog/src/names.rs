@@ -10,7 +10,7 @@ use firesteel_plan::table::{Catalog, CatalogEntry};
 use firesteel_plan::unresolved::{CATALOG, DATABASE, GLOBAL_DATABASE, Name};
 use firesteel_sql::{TableName, parse_query};
 
-use crate::transactional::{TableFormat, TableFormats, TransactionalCatalog};
+use crate::transactional::{JdbcDriver, TableFormat, TableFormats, TransactionalCatalog};
 use crate::{Cache, Entry, Warehouse, invalidate, lock};
 
 /// A session's names. They match in any letter case.
@@ -18,6 +18,7 @@ pub struct SessionCatalog {
     names: Mutex<Names>,
     pub(crate) warehouse: Arc<Warehouse>,
     pub(crate) table_formats: TableFormats,
+    pub(crate) jdbc_driver: Option<JdbcDriver>,
 }
 
 #[derive(Default)]
@@ -37,12 +38,17 @@ struct Names {
 
 impl SessionCatalog {
     /// The names of a new session.
-    pub fn new(warehouse: Warehouse, table_formats: Vec<TableFormat>) -> Self {
+    pub fn new(
+        warehouse: Warehouse,
+        table_formats: Vec<TableFormat>,
+        jdbc_driver: Option<JdbcDriver>,
+    ) -> Self {
         let names = Names { namespace: vec![CATALOG.into(), DATABASE.into()], ..Names::default() };
         Self {
             names: Mutex::new(names),
             warehouse: Arc::new(warehouse),
             table_formats: table_formats.into(),
+            jdbc_driver,
         }
     }
 

@@ -1,7 +1,8 @@
 //! Keeps credentials out of the text that errors and reports quote.
 
 /// The names of all options and settings that hold credentials have one of these in them.
-const CREDENTIAL_MARKS: [&str; 4] = ["s3a.", "aws_secret", "aws_session", "spark.sql.catalog."];
+const CREDENTIAL_MARKS: [&str; 5] =
+    ["s3a.", "aws_secret", "aws_session", "password", "spark.sql.catalog."];
 
 /// `text` without the logins of URLs, and only up to the first name that may be a credential's.
 pub fn redact(text: &str) -> String {

@@ -81,7 +81,8 @@ impl Commands<'_> {
     ) -> Result<(Entry, Record)> {
         let mut folder = entry.record.as_ref().and_then(|record| record.folder.clone());
         let CreateTable { definition, storage, .. } = &mut declared;
-        let is_in_memory = folder.is_none() && storage.path.is_none();
+        let is_in_memory =
+            folder.is_none() && storage.path.is_none() && old.transactional.is_none();
         let names_columns = storage
             .format
             .as_ref()

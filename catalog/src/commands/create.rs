@@ -13,7 +13,7 @@ use super::table::{absolute, record_of};
 use super::{Commands, no_rows, refuse_equal_names};
 use crate::Entry;
 use crate::text_length::definition_of;
-use crate::transactional::{Policy, Write, WriteKind};
+use crate::transactional::{Policy, Write, WriteKind, is_jdbc};
 
 /// The format of a table in the warehouse that names none.
 const DEFAULT_FORMAT: &str = "parquet";
@@ -53,6 +53,11 @@ impl Commands<'_> {
         let slot = self.slot(&table.name, table.if_exists, false, table.is_temporary)?;
         let Some(slot) = slot else { return Ok(false) };
         table.name = slot.qualified_name();
+        if is_jdbc(table.storage.format.as_deref()) {
+            let record = CreateTable { definition: TableDefinition::default(), ..table.clone() };
+            let entry = self.create_jdbc(slot.name.clone(), table, rows)?;
+            return self.fill(&slot, entry, record_of(&record, None));
+        }
         if slot.database.is_some() && !self.catalog.warehouse.is_in_memory() {
             table.storage.path = table.storage.path.as_deref().map(absolute).transpose()?;
         }
@@ -95,6 +100,8 @@ impl Commands<'_> {
         table.definition =
             TableDefinition { columns, partition_by, constraints, ..table.definition.clone() };
         let declared = model.table.as_ref().and_then(|stored| stored.declared.as_ref());
+        // The options of `jdbc` would name the model's own rows.
+        let declared = declared.filter(|it| !is_jdbc(it.storage.format.as_deref()));
         if let Some(declared) = declared.filter(|_| table.storage.format.is_none()) {
             table.storage = Storage { path: table.storage.path.take(), ..declared.storage.clone() };
         }
@@ -255,7 +262,7 @@ fn folder_with_history(slot: &Slot, new: &Storage) -> Option<String> {
 }
 
 /// Fails if a statement says something of a table at a location that is not so.
-fn check_agrees(declared: &TableDefinition, found: &TableDefinition) -> Result<()> {
+pub(super) fn check_agrees(declared: &TableDefinition, found: &TableDefinition) -> Result<()> {
     let names = |it: &TableDefinition| {
         let columns = it.columns.iter().map(|column| column.field.name.to_lowercase());
         Vec::from_iter(columns.chain(it.partition_by.iter().map(|name| name.to_lowercase())))

@@ -13,6 +13,7 @@ use super::lookup::named;
 use super::table::without_credentials;
 use super::{Commands, table_of};
 use crate::Entry;
+use crate::transactional::is_jdbc;
 
 const COLUMN_TITLES: [&str; 3] = ["col_name", "data_type", "comment"];
 const INFO_TITLES: [&str; 2] = ["info_name", "info_value"];
@@ -89,6 +90,7 @@ impl Commands<'_> {
             .unwrap_or_default();
         let kind = match &entry.table {
             None => "VIEW",
+            Some(_) if is_jdbc(storage.format.as_deref()) => "EXTERNAL",
             Some(_) if folder.is_some() || declared.is_some() && storage.path.is_none() => {
                 "MANAGED"
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
-use firesteel_core::{Error, Origin, Result, Schema, Value, same_name};
+use firesteel_core::{Error, ErrorKind, Origin, Result, Schema, Value, same_name};
 use firesteel_formats::PartitionOverwriteMode;
 use firesteel_functions::coercion::is_assignable;
 use firesteel_plan::table::{RangeTable, WriteMode};
@@ -41,6 +41,13 @@ impl Commands<'_> {
         if let RelationKind::Values(rows) = &*insert.query.kind {
             let targets = targets(insert, &schema, &Schema::default())?;
             let columns: Vec<_> = targets.into_iter().map(|index| &definitions[index]).collect();
+            if table.transactional.as_ref().is_some_and(|it| it.hides_defaults())
+                && rows.iter().flatten().any(is_default)
+            {
+                let message =
+                    "only the database knows DEFAULT; leave the column out of a list of columns";
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
             query = step(RelationKind::Values(
                 rows.iter().map(|row| with_defaults(row, &columns, build)).collect(),
             ));
@@ -150,7 +157,7 @@ impl Commands<'_> {
 }
 
 fn writable(entry: &Entry) -> Result<Arc<StoredTable>> {
-    entry.table.clone().ok_or_else(|| {
+    entry.table.clone().or(entry.base_table.clone()).ok_or_else(|| {
         Error::analysis(format_args!("`{}` is a view, so its rows cannot change", entry.name))
     })
 }
@@ -195,13 +202,15 @@ fn with_defaults(
     columns: &[&ColumnDefinition],
     build: ExpressionBuilder<'_>,
 ) -> Vec<Expression> {
-    let cell = |(index, cell): (usize, &Expression)| match (&*cell.kind, columns.get(index)) {
-        (ExpressionKind::Column(path), Some(column)) if same_name(&path.join("."), "default") => {
-            default_of(column, build)
-        }
+    let cell = |(index, cell): (usize, &Expression)| match columns.get(index) {
+        Some(column) if is_default(cell) => default_of(column, build),
         _ => cell.clone(),
     };
     row.iter().enumerate().map(cell).collect()
+}
+
+fn is_default(cell: &Expression) -> bool {
+    matches!(&*cell.kind, ExpressionKind::Column(path) if same_name(&path.join("."), "default"))
 }
 
 /// `value` in the type of `column`, checked against its constraints.

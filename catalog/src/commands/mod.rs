@@ -6,6 +6,7 @@ mod create;
 mod database;
 mod describe;
 mod insert;
+mod jdbc;
 mod lookup;
 mod registered;
 mod save;

@@ -160,7 +160,11 @@ impl Commands<'_> {
         self.save_as_table(&name, save)
     }
 
-    fn save_transactional(&self, entry: &Entry, Save { rows, destination }: Save) -> Result<()> {
+    pub(super) fn save_transactional(
+        &self,
+        entry: &Entry,
+        Save { rows, destination }: Save,
+    ) -> Result<()> {
         let mut options = destination.format.options.clone();
         let replace_where = replace_where(&mut options)?;
         let merges_schema = options.flag(&["mergeSchema"])?.unwrap_or(self.merges_schemas());

@@ -13,6 +13,7 @@ use super::Commands;
 use crate::Entry;
 use crate::entry::StoredTable;
 use crate::text_length::{is_padded, padded_table};
+use crate::transactional::{is_jdbc, without_password};
 use crate::warehouse::{OwnedTable, Record};
 
 impl Commands<'_> {
@@ -25,6 +26,10 @@ impl Commands<'_> {
         folder: Option<&str>,
     ) -> Result<Entry> {
         let storage = self.with_folder(&declared.storage, folder)?;
+        if is_jdbc(storage.format.as_deref()) {
+            let table = self.open_jdbc_storage(&storage)?;
+            return Ok(Entry::of_transactional(name, Some(declared), table));
+        }
         if let Some(format) = storage.format.as_deref().filter(|it| self.is_table_format(it)) {
             let mut options = Options::from_iter(storage.options.clone());
             let table = self.open_path(format, path_of(&storage)?, &mut options)?;
@@ -134,7 +139,10 @@ pub(super) fn record_of(declared: &CreateTable, folder: Option<String>) -> Recor
 }
 
 pub(super) fn without_credentials(declared: &CreateTable) -> CreateTable {
-    let options = Options::from_iter(declared.storage.options.clone()).without_credentials();
+    let options = match is_jdbc(declared.storage.format.as_deref()) {
+        true => without_password(&declared.storage.options),
+        false => Options::from_iter(declared.storage.options.clone()).without_credentials(),
+    };
     CreateTable { storage: Storage { options, ..declared.storage.clone() }, ..declared.clone() }
 }
 

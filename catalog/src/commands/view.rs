@@ -14,6 +14,7 @@ use super::table::absolute;
 use super::{Commands, no_rows, refuse_equal_names};
 use crate::entry::key_of;
 use crate::text_length::padded_table;
+use crate::transactional::is_jdbc;
 use crate::warehouse::Record;
 use crate::{Entry, is_from_inferred_json};
 
@@ -125,6 +126,13 @@ impl Commands<'_> {
         storage: &Storage,
     ) -> Result<()> {
         let Some(slot) = self.slot(name, if_exists, true, true)? else { return Ok(()) };
+        if is_jdbc(storage.format.as_deref()) {
+            if !columns.is_empty() {
+                return Err(Error::analysis("jdbc has its own columns; use `customSchema`"));
+            }
+            self.catalog.insert(self.jdbc_view(slot.name, storage)?);
+            return Ok(());
+        }
         let definition = TableDefinition { columns, ..TableDefinition::default() };
         let files = padded_table(self.files(storage, &definition)?, &definition.columns);
         self.analyze(&files)?;

@@ -5,6 +5,7 @@ mod assignment;
 mod catalog;
 mod conform;
 mod formats;
+mod jdbc;
 
 use firesteel_core::{Error, Result};
 use firesteel_formats::Options;
@@ -17,16 +18,23 @@ pub use self::catalog::TransactionalCatalog;
 pub use self::conform::{HIDDEN_PREFIX, conform};
 pub use self::formats::TableFormat;
 pub(crate) use self::formats::TableFormats;
+pub(crate) use self::jdbc::without_password;
+pub use self::jdbc::{JdbcDriver, is_jdbc};
 use crate::Engine;
 pub use crate::text_length::char_lengths;
 
-/// The table at a path, which need not exist yet. Each change is one atomic commit.
+/// The table at a path or in a database, which need not exist yet. Each change is one atomic commit.
 pub trait TransactionalTable: Table {
     /// Its definition now. This fails if there is no table.
     fn definition(&self) -> Result<TableDefinition>;
 
     /// Stores rows, and creates the table if it is missing.
     fn save(&self, write: Write, engine: &dyn Engine) -> Result<()>;
+
+    /// Whether its columns may have defaults that the definition lacks.
+    fn hides_defaults(&self) -> bool {
+        false
+    }
 
     /// `MERGE`, `UPDATE` or `DELETE`.
     fn merge(&self, merge: &Merge, _engine: &dyn Engine) -> Result<()> {

@@ -13,6 +13,8 @@ const SECRET_OPTIONS: [&str; 4] = ["secret.key", "s3a.session.token", "aws_secre
 const CATALOG_SECRETS: [&str; 6] =
     [".header.", ".token", ".credential", "secret-access-key", "session-token", "?"];
 const CATALOG_PREFIX: &str = "spark.sql.catalog.";
+/// And one that has the word "password" and one of these.
+const PASSWORD_PLACES: [&str; 3] = ["jdbc", "options", "postgres"];
 
 /// The file, as long as it has not failed. The shell works without it.
 pub struct HistoryFile(Option<PathBuf>);
@@ -50,6 +52,7 @@ fn has_secret(entry: &str) -> bool {
     let has_any = |parts: &[&str]| parts.iter().any(|part| entry.contains(part));
     has_any(&SECRET_OPTIONS)
         || entry.contains(CATALOG_PREFIX) && has_any(&CATALOG_SECRETS)
+        || entry.contains("password") && has_any(&PASSWORD_PLACES)
         || entry.split("://").skip(1).any(has_login)
 }
 
@@ -79,4 +82,12 @@ fn tokens_are_secrets_only_in_settings() {
     assert!(has_secret("set spark.sql.catalog.lake.uri = https://host?key=a"));
     assert!(has_secret("options ('fs.s3a.session.token' 'a')"));
     assert!(!has_secret("select t.token, t.credential, t.header.size from t"));
+}
+
+#[test]
+fn passwords_of_databases_are_secrets() {
+    assert!(has_secret("create table t using JDBC options (dbtable 't',\n PASSWORD 'a')"));
+    assert!(has_secret("options (url 'jdbc:postgresql://host/shop?user=ada&password=a')"));
+    assert!(!has_secret("create table t using jdbc options (url 'jdbc:postgresql://host/shop')"));
+    assert!(!has_secret("select password from users"));
 }

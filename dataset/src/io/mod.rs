@@ -36,7 +36,7 @@ pub use self::write::DataWriter;
 /// The builder methods that choose a format, for a type whose `choice()` is its `FormatChoice`.
 macro_rules! format_methods {
     () => {
-        /// Names the format: `text`, `csv`, `tsv`, `json`, `parquet`, `ipc`, `delta` or `iceberg`.
+        /// Names the format: `text`, `csv`, `tsv`, `json`, `parquet`, `ipc`, `delta`, `iceberg` or `jdbc`.
         pub fn format(mut self, name: impl Into<String>) -> Self {
             self.choice().name = Some(name.into());
             self

@@ -20,6 +20,13 @@ macro_rules! one_path {
 
 one_path!(&str, String, &String, &Path, PathBuf, &PathBuf);
 
+/// No path, for the format `jdbc`.
+impl IntoPaths for () {
+    fn into_paths(self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
+
 impl<P: AsRef<Path>> IntoPaths for &[P] {
     fn into_paths(self) -> Vec<PathBuf> {
         self.iter().map(|path| path.as_ref().to_owned()).collect()

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use firesteel_catalog::transactional::is_jdbc;
 use firesteel_core::{DataType, Error, Origin, Schema};
 use firesteel_encoders::Layout;
 use firesteel_formats::{FileFormat, FileTable, FormatChoice, Input};
@@ -82,6 +83,14 @@ impl DataReader {
         self.format("iceberg").load(path.as_ref())
     }
 
+    /// Reads a `table` of the PostgreSQL database at a JDBC `url`, with the feature `postgres`.
+    ///
+    /// For the option `query`, use `format("jdbc")` and `load(())`.
+    #[track_caller]
+    pub fn jdbc(self, url: &str, table: &str) -> DataFrame {
+        self.format("jdbc").option("url", url).option("dbtable", table).load(())
+    }
+
     /// Reads the table called `name`, with options such as `versionAsOf`.
     #[track_caller]
     pub fn table(self, name: &str) -> DataFrame {
@@ -120,6 +129,17 @@ impl DataReader {
     fn load_paths(self, paths: &[PathBuf]) -> DataFrame {
         let Self { session, mut input, mistake } = self;
         let commands = session.commands();
+        if is_jdbc(input.format.name.as_deref()) {
+            let path = paths.first().map(|path| path.to_string_lossy());
+            let table = match input.schema.is_none() && mistake.is_none() {
+                true => commands.open_jdbc(path.as_deref(), input.format.options),
+                false => Err(Error::analysis("jdbc has its own schema; use `customSchema`")),
+            };
+            return match table {
+                Ok(table) => session.start_from(RelationKind::Table(table)),
+                Err(error) => Dataset::failed(&session, error),
+            };
+        }
         if let Some(format) = input.format.name.as_deref().filter(|it| commands.is_table_format(it))
         {
             let table = match paths {

@@ -2,6 +2,7 @@ use std::io::Write;
 use std::path::Path;
 
 use firesteel_catalog::Save;
+use firesteel_catalog::transactional::is_jdbc;
 use firesteel_core::Result;
 use firesteel_encoders::Encoder;
 use firesteel_exec::with_engine_stack;
@@ -70,6 +71,12 @@ impl DataWriter {
     /// Creates or appends to the Iceberg table in a folder, with the feature `iceberg`.
     pub fn iceberg(self, path: impl AsRef<Path>) -> Result<()> {
         self.format("iceberg").save(path)
+    }
+
+    /// Writes to a `table` of the PostgreSQL database at a JDBC `url` in one transaction, with the
+    /// feature `postgres`.
+    pub fn jdbc(self, url: &str, table: &str) -> Result<()> {
+        self.format("jdbc").option("url", url).option("dbtable", table).save("")
     }
 
     /// Writes to the table called `name`, and creates it if it is missing. Columns go by name.
@@ -159,6 +166,9 @@ impl DataWriter {
         let (session, destination) =
             (self.rows.session(), Destination { path, ..self.destination });
         let commands = session.commands();
+        if is_jdbc(destination.format.name.as_deref()) {
+            return commands.save_to_jdbc(Save { rows: self.rows.relation(), destination });
+        }
         if let Some(format) =
             destination.format.name.clone().filter(|it| commands.is_table_format(it))
         {

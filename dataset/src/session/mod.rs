@@ -13,7 +13,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
-use firesteel_catalog::transactional::TableFormat;
+use firesteel_catalog::transactional::{JdbcDriver, TableFormat};
 use firesteel_catalog::{SessionCatalog, Warehouse};
 use firesteel_exec::{Cancellation, Runtime};
 use firesteel_functions::Settings;
@@ -70,7 +70,7 @@ impl Session {
     ) -> Self {
         let time_zone = Arc::new(RwLock::new(time_zone));
         let (catalog, dropped_records) =
-            (SessionCatalog::new(warehouse, table_formats()), Arc::default());
+            (SessionCatalog::new(warehouse, table_formats(), JDBC_DRIVER), Arc::default());
         let shared = Shared {
             catalog,
             sql: SqlState::default(),
@@ -170,6 +170,11 @@ impl Session {
         Settings { parse_type: firesteel_sql::parse_type, ..Settings::new(self.time_zone()) }
     }
 }
+
+#[cfg(feature = "postgres")]
+const JDBC_DRIVER: Option<JdbcDriver> = Some(firesteel_postgres::open);
+#[cfg(not(feature = "postgres"))]
+const JDBC_DRIVER: Option<JdbcDriver> = None;
 
 fn table_formats() -> Vec<TableFormat> {
     vec![

@@ -52,7 +52,10 @@ impl Parser<'_> {
             self.eat("=");
             return self.set_path(storage);
         }
-        storage.options.push((key, self.setting()?));
+        // The usual error would quote the word that it found.
+        let (is_secret, origin) = (key.eq_ignore_ascii_case("password"), self.here());
+        let hide = |error| if is_secret { syntax("expected a string", &origin) } else { error };
+        storage.options.push((key, self.setting().map_err(hide)?));
         Ok(())
     }
 

@@ -1,0 +1,63 @@
+//! Mistakes in options, which are found before any connection is made.
+
+use firesteel::prelude::*;
+
+use crate::assert_fails;
+
+const URL: &str = "jdbc:postgresql://127.0.0.1:1/shop";
+
+fn session() -> Session {
+    Session::builder().warehouse("memory").build().unwrap()
+}
+
+#[test]
+fn a_wrong_url_is_explained_and_never_quoted() {
+    for (url, words) in [
+        ("jdbc:mysql://127.0.0.1:1/shop?password=hunter2", "jdbc:mysql is not supported"),
+        ("postgres://ada:hunter2@127.0.0.1:1/shop", "is no JDBC URL"),
+        ("jdbc:postgresql://ada:1/hunter2@127.0.0.1:1/shop", "cannot hold a login"),
+        ("jdbc:postgresql://127.0.0.1:hunter2/shop", "wrong port"),
+        ("jdbc:postgresql://127.0.0.1:1,127.0.0.1:2/shop", "several hosts"),
+        ("jdbc:postgresql://127.0.0.1:1/shop;password=hunter2", "no `?`"),
+        ("jdbc:postgresql://127.0.0.1:1/shop?password=a&hunter2", "%26"),
+        ("jdbc:postgresql://127.0.0.1:1/shop?password=hunter2%ff", "not UTF-8"),
+    ] {
+        let rows = session().read().option("user", "ada").jdbc(url, "t");
+        let error = assert_fails(rows.count(), words);
+        assert!(!error.to_string().contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn wrong_options_say_what_is_right() {
+    for (name, value, words) in [
+        ("query", "select 1", "either the option `dbtable` or `query`"),
+        ("numPartition", "2", "did you mean `numPartitions`?"),
+        ("partitionColumn", "id", "need each other"),
+        ("sslmode", "on", "verify-full"),
+        ("sslcert", "client.crt", "need each other"),
+        ("preferTimestampNTZ", "false", "cast the column"),
+        ("upsertKeys", "a,", "names with commas"),
+        ("customSchema", "a nonsense", "`customSchema`"),
+        ("createTableColumnTypes", "a int); select (1", "must be columns"),
+    ] {
+        let reader = session().read().option("user", "ada").option(name, value);
+        assert_fails(reader.jdbc(URL, "t").count(), words);
+    }
+    let reader = || session().read().option("user", "ada");
+    for name in ["t; drop table t", "t where true", "\"t", "a..b", ""] {
+        assert_fails(reader().jdbc(URL, name).count(), "`dbtable` must be a name");
+    }
+    assert_fails(reader().jdbc(URL, &"t".repeat(64)).count(), "63 bytes");
+    assert_fails(reader().schema("a int").jdbc(URL, "t").count(), "use `customSchema`");
+    assert_fails(reader().format("jdbc").load("t").count(), "takes no path");
+}
+
+#[test]
+fn errors_in_sql_do_not_show_a_password() {
+    for options in ["password 'hunter2' oops", "password\n'hunter2' oops", "password hunter2"] {
+        let sql = format!("create table t using jdbc options (url '{URL}',\n{options})");
+        let error = assert_fails(session().execute(&sql), "expected");
+        assert!(!error.to_string().contains("hunter2"), "{error}");
+    }
+}
