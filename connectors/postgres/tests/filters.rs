@@ -20,7 +20,10 @@ const TABLE: &str = r#"
         (4, 8, 'Infinity', 1, 9999.99, 'NULL', '', '', null, null, null, null, null, null, null, null, null, null);
     insert into t (id) values (5)"#;
 
-const EXACT: [&str; 37] = [
+const EXACT: [&str; 40] = [
+    "flag",
+    "not flag",
+    "n between 1 and 7",
     "n = 7",
     "n < -9223372036854775807",
     "n in (1, 8)",
@@ -60,7 +63,8 @@ const EXACT: [&str; 37] = [
     "(n > 1 and s is not null) or x < 0d",
 ];
 
-const LEFT_TO_THE_ENGINE: [&str; 5] = [
+const LEFT_TO_THE_ENGINE: [&str; 6] = [
+    "c = 'ab   '",
     "upper(s) = 'A'",
     "s < 'a' || char(0)",
     "day > date '-5000-01-01'",

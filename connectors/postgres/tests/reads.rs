@@ -1,6 +1,6 @@
 //! Splits, and the snapshot that they share.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use firesteel::ErrorKind;
 use firesteel::prelude::*;
@@ -11,12 +11,12 @@ const ROWS: &str = "select id, nullif(id % 1000, 0) as n, date '2020-01-01' + id
     timestamptz '2020-01-01' + id * interval '1 s' as at, repeat('x', 40) as padding
     from generate_series(1, 200000) id";
 
-/// Checks that each row is read once, and gives the number of statements that read some.
+/// Checks that each row is read once, and gives the number of splits that have some.
 #[track_caller]
 fn splits_of(db: &Database, table: &str, options: &[(&str, &str)]) -> i64 {
     let rows = db.reader().options_from(options.iter().copied()).jdbc(&db.url(), table);
     rows.create_or_replace_temp_view("r").unwrap();
-    let sums = db.rows("select count(*), sum(id), count(distinct spark_partition_id()) from r");
+    let sums = db.rows("select count(*), sum(id), count(distinct p) from (select id, spark_partition_id() p from r)");
     assert_eq!(sums[0].values()[..2], [200_000i64.into(), 20_000_100_000i64.into()]);
     assert_eq!(rows.count().unwrap(), 200_000);
     sums[0].get(2)
@@ -86,8 +86,9 @@ fn all_splits_and_scans_of_a_query_see_one_snapshot() {
     let update = "select pg_advisory_xact_lock(1); update t set n = n + 1";
     let reader = db.reader().option("sessionInitStatement", update).option("numPartitions", 8);
     reader.jdbc(&db.url(), "t").create_or_replace_temp_view("t").unwrap();
-    let rows =
-        db.rows("select n, count(*) from (from t union all from t where id > 10) group by n");
+    let rows = db.rows(
+        "select n, count(*) from (table t union all select * from t where id > 10) group by n",
+    );
     let [row] = &rows[..] else { panic!("{rows:?}") };
     assert_eq!(row.get::<i64>(1), 9990);
     assert!(db.psql("select max(n) from t").parse::<i32>().unwrap() >= row.get::<i32>(0) + 2);
@@ -123,6 +124,25 @@ fn a_table_that_is_being_overwritten_never_looks_empty() {
 
 #[test]
 #[ignore = "needs a server"]
+fn a_read_gives_way_to_a_session_that_waits_for_its_lock() {
+    let db = Database::with("create table t as select generate_series(1, 9999) id");
+    let session = Session::builder().master("local").threads(1).build().unwrap();
+    let (rows, name) = (session.read().jdbc(&db.url(), "t"), db.name.clone());
+    let writer = Arc::new(Mutex::new(None));
+    let started = writer.clone();
+    let first = rows.limit(1).typed::<i32>().map(move |id| {
+        *started.lock().unwrap() = Some(psql_command(&name, "truncate t").spawn().unwrap());
+        let waits = "select count(*) from pg_locks where relation = 't'::regclass and not granted";
+        while psql(&name, waits) == "0" {}
+        *id
+    });
+    let error = assert_fails(first.to_df().union(&rows).collect(), "run the query again");
+    assert_eq!(error.kind(), ErrorKind::Conflict);
+    assert!(writer.lock().unwrap().take().unwrap().wait().unwrap().success());
+}
+
+#[test]
+#[ignore = "needs a server"]
 fn names_are_quoted_and_queries_are_read_only() {
     let db = Database::with(
         r#"create schema "a.b"; create table "a.b"."T""; --" ("x""y" int, "X y" text);
@@ -139,6 +159,8 @@ fn names_are_quoted_and_queries_are_read_only() {
     assert_eq!(query("select 1 as a -- one").unwrap(), [row![1]]);
     assert_eq!(query("show timezone;").unwrap_err().kind(), ErrorKind::Analysis);
     assert_eq!(query("select current_setting('TimeZone');").unwrap(), [row!["America/New_York"]]);
+    db.execute("set time zone '+05:30'").unwrap();
+    assert_eq!(query("select to_timestamp(0)::text").unwrap(), [row!["1970-01-01 05:30:00+05:30"]]);
     assert_fails(query("select 1 as a, 2 as a"), "give one an alias");
     assert_fails(query("select nextval('s')"), "read-only transaction");
     assert_fails(db.read("absent").count(), "\"absent\" does not exist");

@@ -152,7 +152,7 @@ fn a_write_changes_no_value() {
          clock time, bits bit(2))",
     );
     for (value, words) in [
-        ("5000000000 as n", "overflow"),
+        ("5000000000 as n", "cannot cast"),
         ("1.25 as d", "add a cast"),
         ("'abc' as s", "too long"),
         ("'a' || char(0) as s", "U+0000"),

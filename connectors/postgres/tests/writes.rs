@@ -74,7 +74,7 @@ fn a_table_is_overwritten_with_a_query_of_itself() {
     );
     db.view("t");
     db.view("v");
-    db.write("from t where id % 2 = 0", Overwrite, "t").unwrap();
+    db.write("select * from t where id % 2 = 0", Overwrite, "t").unwrap();
     assert_eq!(db.psql(SUMS), "25000|625025000");
     let profiled = db.session.profiled_by(&firesteel::Profile::new());
     let rows =
@@ -85,7 +85,7 @@ fn a_table_is_overwritten_with_a_query_of_itself() {
         profiled.sql("select note, id + (select count(*) from copy) as id, 1 as n from copy");
     rows.write().mode(Overwrite).jdbc(&db.url(), "copy").unwrap();
     assert_eq!(db.psql("table copy order by id"), "new|50000|1\nnew|50002|1");
-    db.execute("insert into t from t; insert overwrite t from v where id < 3").unwrap();
+    db.execute("insert into t from t; insert overwrite t select * from v where id < 3").unwrap();
     assert_eq!(db.psql("table t"), "2\n2");
 }
 

@@ -11,6 +11,7 @@ use std::error::Error;
 use bytes::BytesMut;
 use firesteel_core::{DataType, Result, Value};
 use firesteel_plan::table::{Comparison, Filter};
+use firesteel_plan::{Expr, PAD_CHARS, Scan};
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use uuid::Uuid;
 
@@ -19,7 +20,7 @@ use crate::columns::Column;
 use crate::connection::Connection;
 use crate::copy::encode_value;
 use crate::name::comma_separated;
-use crate::types::Codec;
+use crate::types::{Codec, declared_size};
 
 /// These keep a statement well within the server's limits.
 const MAX_PARAMETERS: usize = 500;
@@ -39,6 +40,28 @@ pub struct Conditions {
 struct Parameter {
     element: Type,
     bytes: Vec<u8>,
+}
+
+/// The scan's filters as plain data, among them those on a `char(n)` and on a bare `boolean`.
+pub fn simple_filters(scan: &Scan, table: &Snapshot) -> Vec<Filter> {
+    // The server has padded a column to its own length already.
+    let unpadded = |expr: &Expr| {
+        let [value, lengths] = expr.as_call(PAD_CHARS)? else { return None };
+        let name = &*value.as_column()?.name;
+        let column = table.columns.iter().find(|it| it.name == name && it.type_ == Type::BPCHAR)?;
+        let own = Value::Array(vec![declared_size(column.modifier)?.into()]);
+        (*lengths.as_literal()? == own).then(|| value.clone())
+    };
+    let plain =
+        |filter: &Expr| filter.replace(&mut |it| Ok(unpadded(it))).unwrap_or(filter.clone());
+    let plain = Scan { filters: scan.filters.iter().map(plain).collect(), ..scan.clone() };
+    let of_flag = |filter: &Expr| {
+        let negated = filter.as_call("not").and_then(<[_]>::first);
+        let name = negated.unwrap_or(filter).as_column()?.name.to_string();
+        Some(Filter::Compare(name, Comparison::Equal, negated.is_none().into()))
+    };
+    let filters = scan.filters.iter().zip(plain.simple_filters());
+    filters.map(|(filter, simple)| of_flag(filter).unwrap_or(simple)).collect()
 }
 
 impl Conditions {

@@ -9,7 +9,7 @@ use firesteel_plan::table::{Pushdown, Reader, ScanContext, Source, TableScan};
 use firesteel_plan::{Expr, Scan};
 use futures::TryStreamExt;
 
-use super::filter::Conditions;
+use super::filter::{Conditions, simple_filters};
 use super::snapshot::Snapshot;
 use super::splits::{self, Splits};
 use crate::connection::{Connection, lost};
@@ -30,7 +30,7 @@ pub struct PostgresScan {
 impl PostgresScan {
     pub fn new(snapshot: Arc<Snapshot>, scan: &Scan) -> Self {
         let (mut conditions, options) = (Conditions::default(), &snapshot.options.read);
-        let filters = scan.simple_filters();
+        let filters = simple_filters(scan, &snapshot);
         let pushed =
             filters.iter().map(|it| options.pushes_filters && conditions.push(it, &snapshot));
         let is_pushed = Vec::from_iter(pushed);

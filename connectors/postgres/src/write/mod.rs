@@ -25,11 +25,7 @@ pub fn save(
     engine: &dyn Engine,
 ) -> Result<()> {
     let (Write { rows, mode, mut definition, policy, .. }, options) = (write, &jdbc.write);
-    if !definition.partition_by.is_empty() || !definition.constraints.is_empty() {
-        return Err(Error::analysis(
-            "only PostgreSQL itself can give it partitions or constraints",
-        ));
-    }
+    create::check_is_plain(&definition)?;
     let table = match &jdbc.source {
         Source::Table(table) => table.to_string(),
         _ if rows.is_none() && matches!(mode, WriteKind::CreateIfMissing) => return Ok(()),
