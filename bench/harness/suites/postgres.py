@@ -125,7 +125,7 @@ def read_with_adbc(sslmode: str, query: str) -> pa.Table:
 
 
 def race_writes(bench: Bench, ours: Firesteel, table: str, sslmode: str) -> dict[str, float]:
-    """Each appends rows from its memory to an empty table, in one transaction. ConnectorX cannot."""
+    """Each appends rows from its memory to an empty table. ConnectorX only reads."""
     psql(f"CREATE TABLE target (LIKE {table})")
     define_view(ours, "source", table, sslmode)
     define_view(ours, "target", "target", sslmode)

@@ -18,13 +18,14 @@ pub fn is_jdbc(format: Option<&str>) -> bool {
 
 /// What may be stored or shown of the options. The URL may have some of them after its `?`.
 pub(crate) fn without_password(options: &[(String, String)]) -> Vec<(String, String)> {
-    let is_secret = |name: &str| name.to_ascii_lowercase().contains("password");
+    let is_secret = |name: &str| same_name(name, "password");
     let public = |(name, value): &(String, String)| {
         if !same_name(name, "url") {
             return (!is_secret(name)).then(|| (name.clone(), value.clone()));
         }
         let (server, parameters) = value.split_once('?').unwrap_or((value, ""));
-        let kept = parameters.split('&').filter(|it| !it.is_empty() && !is_secret(it));
+        let is_kept = |it: &&str| it.split_once('=').is_none_or(|(name, _)| !is_secret(name));
+        let kept = parameters.split('&').filter(is_kept);
         let url = match Vec::from_iter(kept).join("&") {
             kept if kept.is_empty() => server.to_owned(),
             kept => format!("{server}?{kept}"),

@@ -79,7 +79,7 @@ fn a_password_is_never_shown_or_stored() {
     let (session, encoded) = (open(), password.replace('&', "%26").replace(' ', "+"));
     let script = format!(
         "create table a using jdbc options (url '{url}', PASSWORD '{password}', dbtable 't');
-         create table b using jdbc options (url '{url}?password={encoded}&ssl=false', dbtable 'u') as from a;
+         create table b using jdbc options (url '{url}?password={encoded}&ApplicationName=passwords', dbtable 'u') as from a;
          alter table b rename to c"
     );
     session.execute(&script).unwrap();
@@ -98,7 +98,7 @@ fn a_password_is_never_shown_or_stored() {
     // A later session takes the password from its environment.
     assert_eq!(open().sql("from a, c").collect().unwrap(), [row![1, 1]]);
     shown.extend([profile.to_html(), text_below(folder.path())]);
-    assert!(shown.last().unwrap().contains("?ssl=false"));
+    assert!(shown.last().unwrap().contains("?ApplicationName=passwords"));
     for text in shown {
         assert!(!text.contains("flint"), "{text}");
     }
