@@ -30,3 +30,24 @@ fn a_later_run_finds_the_password_where_psql_does() {
     fs::write(folder.path().join("pgpass"), lines).unwrap();
     assert_eq!(run("select sum(id) from t"), "42\n");
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn the_authorities_of_the_system_are_trusted_only_with_the_name() {
+    let [port, folder] = ["PGPORT", "TEST_POSTGRES_CERTIFICATES"].map(|it| env::var(it).unwrap());
+    let run = |host: &str, parameters: &str| {
+        let script = format!(
+            "create temp view v using jdbc options (query 'select 42',
+                 url 'jdbc:postgresql://{host}:{port}/postgres?{parameters}'); from v"
+        );
+        let mut command = Command::new(env!("CARGO_BIN_EXE_firesteel"));
+        command.args(["sql", "--format", "tsv", &script]).current_dir(&folder);
+        let output = command.env("SSL_CERT_FILE", "authority.crt").output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    for parameters in ["sslmode=verify-ca", "sslrootcert=system"] {
+        assert_eq!(run("127.0.0.1", parameters), "42\n");
+        let refused = run("localhost", parameters);
+        assert!(refused.contains("not valid for name"), "{refused}");
+    }
+}

@@ -69,10 +69,11 @@ fn underline(f: &mut fmt::Formatter<'_>, text: &str, span: Range<usize>) -> fmt:
     write!(f, "  at line {line}, column {column}")?;
 
     // A credential may be on a later line than its name, but not past a line that ends a statement.
-    let earlier = text[..start - before.len()].lines().rev();
+    let earlier = text[..start - before.len()].split_inclusive('\n').rev();
     let earlier = earlier.take_while(|line| !line.trim_end().ends_with(';'));
-    let own = &text[start - before.len()..start + after.len()];
-    if earlier.chain([own]).any(|line| redact(line) != line) {
+    let lead_bytes = earlier.map(str::len).sum::<usize>() + before.len();
+    let statement = &text[start - lead_bytes..start + after.len()];
+    if redact(statement) != statement {
         return Ok(());
     }
 

@@ -14,7 +14,8 @@ const LOST: &str = "the connection was lost";
 #[test]
 #[ignore = "needs a server"]
 fn sslmode_says_what_is_checked() {
-    let db = Database::with("create role client login");
+    // A role outlasts a run, and `.ci/postgres` makes two on one server.
+    let db = Database::with("drop role if exists client; create role client login");
     let folder = variable("TEST_POSTGRES_CERTIFICATES");
     let is_encrypted = |host: &str, parameters: &str| {
         let url =
@@ -35,6 +36,7 @@ fn sslmode_says_what_is_checked() {
     for (host, parameters, words) in [
         ("localhost", "sslmode=verify-full&sslrootcert=$/authority.crt", "not valid for name"),
         ("127.0.0.1", "sslmode=require&sslrootcert=$/stranger.crt", "invalid peer certificate"),
+        ("127.0.0.1", "sslrootcert=$/stranger.crt", "invalid peer certificate"),
         ("127.0.0.1", "ssl", "invalid peer certificate"),
         ("127.0.0.1", "ssl&sslrootcert=$/absent.crt", "absent.crt"),
         ("127.0.0.1", "user=client", "client certificate"),

@@ -120,3 +120,13 @@ fn the_keys_of_a_join_reach_the_server() {
         session.sql("select trap from v join values (50001), (50002) k (id) using (id) order by 1");
     assert_eq!(rows.collect().unwrap(), [row![0], row![1]]);
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn many_filters_leave_room_for_the_cuts_of_a_partition_column() {
+    let db = Database::with("create table t as select generate_series(1, 999) id");
+    let options = [("partitionColumn", "id"), ("lowerBound", "0"), ("upperBound", "999")];
+    let rows = db.reader().options_from(options).option("numPartitions", 2).jdbc(&db.url(), "t");
+    let condition = Vec::from_iter((1..=260).map(|n| format!("(id < {n} or id > {n})")));
+    assert_eq!(rows.filter_sql(&condition.join(" and ")).count().unwrap(), 739);
+}

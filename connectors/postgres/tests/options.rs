@@ -20,6 +20,7 @@ fn a_wrong_url_is_explained_and_never_quoted() {
         ("jdbc:postgresql://127.0.0.1:1,127.0.0.1:2/shop", "several hosts"),
         ("jdbc:postgresql://127.0.0.1:1/shop;password=hunter2", "no `?`"),
         ("jdbc:postgresql://127.0.0.1:1/shop?password=a&hunter2", "%26"),
+        ("jdbc:postgresql://127.0.0.1:1/shop?user=ada;password=hunter2", "needs an `&`"),
         ("jdbc:postgresql://127.0.0.1:1/shop?password=hunter2%ff", "not UTF-8"),
     ] {
         let rows = session().read().option("user", "ada").jdbc(url, "t");
@@ -55,9 +56,26 @@ fn wrong_options_say_what_is_right() {
 
 #[test]
 fn errors_in_sql_do_not_show_a_password() {
-    for options in ["password 'hunter2' oops", "password\n'hunter2' oops", "password hunter2"] {
+    for options in [
+        "password 'hunter2' oops",
+        "password\n'hunter2' oops",
+        "password hunter2",
+        "`password`\n\n'hunter2' oops",
+    ] {
         let sql = format!("create table t using jdbc options (url '{URL}',\n{options})");
         let error = assert_fails(session().execute(&sql), "expected");
         assert!(!error.to_string().contains("hunter2"), "{error}");
     }
+}
+
+#[test]
+fn a_column_called_password_hides_nothing() {
+    let profile = firesteel::Profile::new();
+    let session = session().profiled_by(&profile);
+    let users = "from values (1, 2) users (password, password_age)";
+    assert_fails(session.execute(&format!("select password,\n  oops {users}")), "oops from values");
+    session.sql(&format!("select password_age + 4711 {users}")).collect().unwrap();
+    assert!(profile.to_html().contains("password_age + 4711"));
+    let error = session.execute(&format!("select oops {users} where password = 'hunter2'"));
+    assert!(!assert_fails(error, "oops").to_string().contains("hunter2"));
 }

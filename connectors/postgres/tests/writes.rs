@@ -135,3 +135,48 @@ fn a_write_drops_what_was_cached_of_its_table() {
     db.write("select 2 as id", Append, "t").unwrap();
     assert_eq!(cached.map(|rows| rows.count().unwrap()), [2, 2]);
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn an_upsert_refuses_a_null_key() {
+    let db = Database::with("create table t (id int, part int, note text, unique (id, part))");
+    let writer = db.writer("select 1 id, nullif(id, 1) part, 'a' note from range(3)", Append);
+    assert_fails(writer.option("upsertKeys", "id, part").jdbc(&db.url(), "t"), "a null among");
+    assert_eq!(db.psql(SUMS), "0|");
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn an_overwrite_empties_partitions_but_not_tables_that_inherit() {
+    let db = Database::with(
+        "create table t (id int); create table child () inherits (t); insert into child values (7);
+         create table parts (id int) partition by range (id);
+         create table rest partition of parts default; insert into parts values (7)",
+    );
+    assert_fails(db.write("select 1 as id", Overwrite, "t"), "`cascadeTruncate`");
+    assert_eq!(db.psql("table child"), "7");
+    let writer = db.writer("select 1 as id", Overwrite).option("cascadeTruncate", true);
+    writer.jdbc(&db.url(), "t").unwrap();
+    db.write("select 1 as id", Overwrite, "parts").unwrap();
+    assert_eq!([db.psql("table t"), db.psql("table rest")], ["1", "1"]);
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn the_rules_of_a_table_apply() {
+    let db = Database::with(
+        "create table t (id int); create table other (id int);
+         create rule route as on insert to t do instead insert into other values (new.id)",
+    );
+    db.write("select 1 as id", Append, "t").unwrap();
+    assert_eq!([db.psql("table t"), db.psql("table other")], ["", "1"]);
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_table_is_overwritten_with_an_rdd_of_itself() {
+    let db = Database::with("create table t as select 1 as value");
+    let rows = db.read("t").typed::<i32>().rdd().map(|value| value + 1).to_df();
+    rows.write().mode(Overwrite).jdbc(&db.url(), "t").unwrap();
+    assert_eq!(db.psql("table t"), "2");
+}

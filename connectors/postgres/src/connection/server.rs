@@ -48,6 +48,11 @@ impl Server {
         // As in the JDBC driver, the URL's parameters come before the options.
         for parameter in parameters.split('&').filter(|it| !it.is_empty()) {
             let (name, value) = parameter.split_once('=').unwrap_or((parameter, "true"));
+            // It would be shown and stored as a part of that value.
+            if !name.eq_ignore_ascii_case("password") && value.to_lowercase().contains("password=")
+            {
+                return Err(Error::analysis("`url` needs an `&` before its password"));
+            }
             options.set(name, decoded(value)?);
         }
         let user = options.text(&["user"]);

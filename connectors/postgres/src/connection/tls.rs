@@ -29,6 +29,7 @@ enum Mode {
 
 pub struct TlsOptions {
     mode: Mode,
+    /// The file of the authorities, unless they are the system's.
     root_certificates: Option<String>,
     /// The files of the client's certificate and of its key.
     identity: Option<(String, String)>,
@@ -48,10 +49,14 @@ impl TlsOptions {
         })?;
         let by_flag = (options.flag(&["ssl"])? == Some(true)).then_some(Mode::VerifyFull);
         let root_certificates = options.text(&["sslrootcert"]);
-        let mode = match mode.or(by_flag).unwrap_or(Mode::Prefer) {
-            Mode::Require if root_certificates.is_some() => Mode::VerifyCa,
-            mode => mode,
+        let mode = match mode.or(by_flag) {
+            None | Some(Mode::Require) if root_certificates.is_some() => Mode::VerifyCa,
+            mode => mode.unwrap_or(Mode::Prefer),
         };
+        let root_certificates = root_certificates.filter(|path| path != "system");
+        // The system's authorities sign for anyone, so only the name tells the server from another.
+        let needs_name = mode == Mode::VerifyCa && root_certificates.is_none();
+        let mode = if needs_name { Mode::VerifyFull } else { mode };
         let identity = match (options.text(&["sslcert"]), options.text(&["sslkey"])) {
             (Some(certificate), Some(key)) => Some((certificate, key)),
             (None, None) => None,
@@ -106,7 +111,7 @@ impl TlsOptions {
     fn roots(&self) -> Result<RootCertStore, BoxError> {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(match self.root_certificates.as_deref() {
-            None | Some("system") => rustls_native_certs::load_native_certs().certs,
+            None => rustls_native_certs::load_native_certs().certs,
             Some(path) => certificates(path)?,
         });
         Ok(roots)

@@ -97,7 +97,7 @@ impl Conditions {
         data_type: &DataType,
         element: &Type,
     ) -> Option<String> {
-        let at = Some(self.parameters.len()).filter(|at| *at < MAX_PARAMETERS)?;
+        let at = self.parameters.len();
         let array = Value::Array(values.to_vec());
         let array = Value::write_all([&array], &DataType::array(data_type.clone())).ok()?;
         let codec = Codec::Array(Box::new(Codec::of(element, -1)?), element.oid());
@@ -144,7 +144,8 @@ impl Conditions {
         // UUIDs are ordered as their text is.
         let is_native = data_type != DataType::String
             || column.type_ == Type::UUID && values.iter().all(is_uuid_as_read);
-        if data_type.is_nested() || !is_native && !is_utf8 {
+        let is_full = self.parameters.len() >= MAX_PARAMETERS;
+        if data_type.is_nested() || !is_native && !is_utf8 || is_full {
             return None;
         }
         let element = if is_native { &column.type_ } else { &Type::TEXT };

@@ -14,9 +14,9 @@ use self::transaction::{Preparation, Rows, Transaction};
 use crate::columns::describe;
 use crate::options::{JdbcOptions, LOCATION_SCHEME, Source};
 
-/// Whether `COPY` can write to the table, or null if there is none.
-const TAKES_COPY: &str = "SELECT (SELECT relkind <> 'v' AND NOT row_security_active(oid) \
-    FROM pg_class WHERE oid = to_regclass($1))";
+/// Whether `COPY` writes to the table as `INSERT` would, or null if there is none. It ignores rules.
+const TAKES_COPY: &str = "SELECT (SELECT relkind <> 'v' AND NOT relhasrules \
+    AND NOT row_security_active(oid) FROM pg_class WHERE oid = to_regclass($1))";
 
 pub fn save(
     jdbc: &JdbcOptions,

@@ -19,6 +19,10 @@ use crate::types::{Codec, is_array};
 
 const STAGE: &str = "pg_temp.firesteel_stage";
 
+/// Whether tables other than its partitions inherit from the table. `TRUNCATE` would empty them too.
+const HAS_CHILDREN: &str = "SELECT EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid \
+    WHERE inhparent = $1::text::regclass AND NOT relispartition)";
+
 /// What is done to the table before it gets the rows.
 #[derive(PartialEq)]
 pub enum Preparation {
@@ -64,9 +68,14 @@ impl Transaction<'_> {
         if !must_stage && !upserts && targets.iter().all(|it| it.native_codec().is_some()) {
             return self.load(&self.table.clone(), rows, &targets, engine);
         }
-        let on_conflict = if upserts { self.on_conflict(&targets)? } else { String::new() };
+        let schema = targets.iter().map(|target| target.field()).collect();
+        let keys = upserts.then(|| key_list(&schema, self.options)).transpose()?;
         let values = self.create_stage(&targets)?;
         self.load(STAGE, rows, &targets, engine)?;
+        if let Some(keys) = &keys {
+            self.refuse_null_keys(keys)?;
+        }
+        let on_conflict = keys.map(|keys| on_conflict(keys, &targets)).unwrap_or_default();
         if must_stage {
             self.prepare()?;
         }
@@ -92,6 +101,11 @@ impl Transaction<'_> {
         match preparation {
             Preparation::Nothing => Ok(()),
             Preparation::Truncate => {
+                if !options.cascades && connection.value(HAS_CHILDREN, &[&*table])? {
+                    return Err(Error::analysis(
+                        "other tables inherit from it; set `cascadeTruncate` to empty them too",
+                    ));
+                }
                 let cascade = if options.cascades { " CASCADE" } else { "" };
                 connection.execute(&format!("TRUNCATE TABLE {table}{cascade}"))
             }
@@ -124,15 +138,14 @@ impl Transaction<'_> {
         Ok(comma_separated(values))
     }
 
-    fn on_conflict(&self, targets: &[&Column]) -> Result<String> {
-        let schema = targets.iter().map(|target| target.field()).collect();
-        let keys = key_list(&schema, self.options)?;
-        let others = targets.iter().map(|it| quoted(&it.name)).filter(|name| !keys.contains(name));
-        let action = match comma_separated(others.map(|name| format!("{name} = EXCLUDED.{name}"))) {
-            assignments if assignments.is_empty() => "NOTHING".to_owned(),
-            assignments => format!("UPDATE SET {assignments}"),
-        };
-        Ok(format!("ON CONFLICT ({}) DO {action}", comma_separated(keys)))
+    /// A null conflicts with nothing in a unique index, so each upsert would add its row again.
+    fn refuse_null_keys(&mut self, keys: &[String]) -> Result<()> {
+        let keys = keys.join(", ");
+        let sql = format!("SELECT EXISTS (SELECT FROM {STAGE} WHERE num_nulls({keys}) > 0)");
+        if self.connection.value(&sql, &[])? {
+            return Err(Error::data("a row has a null among its `upsertKeys`; fill it or drop it"));
+        }
+        Ok(())
     }
 
     /// The query has ended, and let go of its snapshots, when this returns.
@@ -150,6 +163,15 @@ impl Transaction<'_> {
             load.run(&mut connection.borrow_mut(), rows)
         })
     }
+}
+
+fn on_conflict(keys: Vec<String>, targets: &[&Column]) -> String {
+    let others = targets.iter().map(|it| quoted(&it.name)).filter(|name| !keys.contains(name));
+    let action = match comma_separated(others.map(|name| format!("{name} = EXCLUDED.{name}"))) {
+        assignments if assignments.is_empty() => "NOTHING".to_owned(),
+        assignments => format!("UPDATE SET {assignments}"),
+    };
+    format!("ON CONFLICT ({}) DO {action}", comma_separated(keys))
 }
 
 impl Rows {
