@@ -3,12 +3,12 @@
 use firesteel_core::{DataType, Error, Field, Result, Schema};
 use firesteel_plan::unresolved::unknown_column;
 use firesteel_sql::{ColumnDefinition, TextType};
-use tokio_postgres::types::Type;
+use tokio_postgres::types::{Kind, Type};
 
 use crate::connection::Connection;
 use crate::name::{comma_separated, quoted};
 use crate::options::{JdbcOptions, ReadOptions};
-use crate::types::{Codec, declared_size, is_array, sql_type};
+use crate::types::{Codec, declared_size, is_array, scale_of, sql_type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
@@ -139,6 +139,23 @@ impl Column {
             _ => None,
         };
         ColumnDefinition { text_types: Vec::from_iter(text), ..self.field().into() }
+    }
+
+    /// Whether the server may change a value that has the type of its [`field`](Self::field).
+    pub fn may_round(&self) -> bool {
+        let element = match self.type_.kind() {
+            Kind::Array(element) => element,
+            _ => &self.type_,
+        };
+        match *element {
+            Type::TIME | Type::TIMETZ | Type::TIMESTAMP | Type::TIMESTAMPTZ => {
+                (0..6).contains(&self.modifier)
+            }
+            Type::NUMERIC => declared_size(self.modifier).is_some_and(|size| scale_of(size) < 0),
+            Type::MONEY | Type::CHAR | Type::NAME => true,
+            // The server does not say which modifier a domain in an array has.
+            _ => matches!(element.kind(), Kind::Domain(_)),
+        }
     }
 
     /// The type in which it takes values of the type `given`.

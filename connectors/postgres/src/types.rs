@@ -74,8 +74,7 @@ impl Codec {
 
     fn numeric(modifier: i32) -> Self {
         let (precision, scale) = match declared_size(modifier) {
-            // The scale is 11 bits with a sign. It may be negative, or above the precision.
-            Some(size) => (size >> 16, ((size & 0x7ff) ^ 0x400) - 0x400),
+            Some(size) => (size >> 16, scale_of(size)),
             None => (MAX_PRECISION, DEFAULT_SCALE),
         };
         let (precision, scale) = ((precision - scale.min(0)).max(scale), scale.max(0));
@@ -111,6 +110,11 @@ pub fn is_array(type_: &Type) -> bool {
 /// The length or the precision in a type modifier, if one was declared.
 pub fn declared_size(modifier: i32) -> Option<i32> {
     (modifier >= MODIFIER_OFFSET).then(|| modifier - MODIFIER_OFFSET)
+}
+
+/// The scale in the size of a `numeric`: 11 bits with a sign. It may be above the precision.
+pub fn scale_of(size: i32) -> i32 {
+    ((size & 0x7ff) ^ 0x400) - 0x400
 }
 
 /// The PostgreSQL type that holds `data_type`, whose strings are declared as `text`.

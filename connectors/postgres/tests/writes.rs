@@ -180,3 +180,17 @@ fn a_table_is_overwritten_with_an_rdd_of_itself() {
     rows.write().mode(Overwrite).jdbc(&db.url(), "t").unwrap();
     assert_eq!(db.psql("table t"), "2");
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn an_overwrite_replaces_a_table_that_would_round() {
+    for (column, value, stored) in [
+        ("timestamp(0)", "timestamp_ntz '2026-01-01 00:00:00.6'", "2026-01-01 00:00:00.6"),
+        ("numeric(3, -2)", "149bd", "149"),
+        ("money", "'1.005'", "1.005"),
+    ] {
+        let db = Database::with(&format!("create table t (x {column})"));
+        db.write(&format!("select {value} as x"), Overwrite, "t").unwrap();
+        assert_eq!(db.psql("table t"), stored);
+    }
+}
