@@ -66,10 +66,13 @@ pub enum Combine {
     Add,
     /// Keep the one that compares so with the others.
     Best(Ordering),
-    /// Keep the first.
-    First,
-    /// Keep the last.
-    Last,
+    /// Keep the first or the last. The result is the first argument in one of the rows.
+    Pick {
+        /// Whether it is the last.
+        last: bool,
+        /// Whether a row with a null does not count.
+        ignores_nulls: bool,
+    },
 }
 
 impl Call<'_> {

@@ -54,7 +54,19 @@ pub fn product(a: Halves, b: Halves) -> (i128, bool) {
 /// The quotient, rounded half away from zero. The `unit` is a power of ten, up to 10^15.
 #[inline(always)]
 pub fn shorten(number: Halves, unit: i64) -> (i64, bool) {
-    let raised = number[0].wrapping_abs().wrapping_add(unit / 2);
+    divide(number, unit, unit / 2)
+}
+
+/// The same, rounded towards zero.
+#[inline(always)]
+pub fn truncate(number: Halves, unit: i64) -> (i64, bool) {
+    divide(number, unit, 0)
+}
+
+/// Divides the magnitude plus `bias`, and keeps the sign.
+#[inline(always)]
+fn divide(number: Halves, unit: i64, bias: i64) -> (i64, bool) {
+    let raised = number[0].wrapping_abs().wrapping_add(bias);
     let (magnitude, sign) = (doubles::divide(raised, unit).0, number[0] >> 63);
     ((magnitude ^ sign).wrapping_sub(sign), is_wide(number) | doubles::is_beyond(raised))
 }

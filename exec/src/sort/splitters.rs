@@ -16,6 +16,7 @@ pub(crate) struct Splitters {
 
 /// A row that ties with splitters `low..high` on all levels so far.
 struct Tie {
+    /// Its place among the rows that are located.
     row: u32,
     low: usize,
     high: usize,
@@ -51,11 +52,25 @@ impl Splitters {
 
     /// The range of each row.
     pub fn locate(&self, keys: &[SortColumn]) -> Vec<u32> {
-        let mut rows: Vec<u32> = (0..keys[0].rows() as u32).collect();
-        let (mut words, mut ties) = (vec![], vec![]);
+        let count = keys[0].rows();
+        // The rows of a sorted batch mostly lie between the same two splitters.
+        if let [key] = keys
+            && count > 2
+            && let [first, last] = self.locate_rows(keys, &[0, count as u32 - 1])[..]
+            && first == last
+            && key.is_plainly_sorted()
+        {
+            return vec![first; count];
+        }
+        self.locate_rows(keys, &Vec::from_iter(0..count as u32))
+    }
+
+    /// The range of each of the `wanted` rows.
+    fn locate_rows(&self, keys: &[SortColumn], wanted: &[u32]) -> Vec<u32> {
+        let (mut rows, mut words, mut ties) = (vec![], vec![], vec![]);
 
         let (level, splitters) = &self.levels[0];
-        keys[0].words(*level, &rows, &mut words);
+        keys[0].words(*level, wanted, &mut words);
         let range_of = |(row, word): (u32, &u128)| {
             let near = self.directory.near(*word);
             let candidates = &splitters[near.clone()];
@@ -70,7 +85,7 @@ impl Splitters {
 
         for (level, splitters) in &self.levels[1..] {
             rows.clear();
-            rows.extend(ties.iter().map(|tie| tie.row));
+            rows.extend(ties.iter().map(|tie| wanted[tie.row as usize]));
             keys[level.column].words(*level, &rows, &mut words);
             let mut words = words.iter();
             ties.retain_mut(|Tie { row, low, high }| {

@@ -7,7 +7,7 @@ use arrow::array::{ArrayRef, UInt32Array};
 use firesteel_core::{Batch, Column, Result};
 use firesteel_functions::{Accumulator, AggregateKernel, Combine, Groups, Span};
 
-use super::pick::pick_states;
+use super::pick::{pick_ends, pick_states};
 use super::results::Pieces;
 use super::tree::Tree;
 
@@ -95,6 +95,10 @@ fn without_tree(
     arguments: &Batch,
     frames: &[Span],
 ) -> Result<Option<ArrayRef>> {
+    if let (Some(Combine::Pick { last, ignores_nulls }), []) = (combine, aggregate.earlier) {
+        let values = Column::Flat(arguments.columns()[0].flatten()?);
+        return pick_ends(&values, last, ignores_nulls, frames)?.flatten().map(Some);
+    }
     let kernel = aggregate.kernel;
     let ends = frames.iter().try_fold(0, |end, frame| (frame.start == end).then_some(frame.end));
     if ends == Some(arguments.rows() as u32) {

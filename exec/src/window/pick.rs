@@ -1,7 +1,8 @@
 //! Frames whose state is that of one of their rows, found in a constant time for each.
 
-use arrow::array::{Array, ArrayRef, UInt32Array};
+use arrow::array::ArrayRef;
 use arrow::buffer::NullBuffer;
+use firesteel_core::rows::nulls_of;
 use firesteel_core::{Column, DataType, Result};
 use firesteel_functions::order::comparator;
 use firesteel_functions::{Combine, Span, slide};
@@ -15,23 +16,38 @@ pub(super) fn pick_states(
     data_type: &DataType,
     frames: &[Span],
 ) -> Result<Option<Column>> {
-    let nulls = states.logical_nulls().filter(|nulls| nulls.null_count() > 0);
-    let present = Subset::new(nulls.as_ref().map(NullBuffer::inner));
-    let frames = frames.iter().map(|frame| present.narrow(frame));
-    let row = |number: Option<u32>| number.map(|number| present.row(number));
-    let rows: UInt32Array = match combine {
+    let states = Column::Flat(states.clone());
+    let better = match combine {
         Combine::Add => return Ok(None),
-        Combine::First => frames.map(|mut frame| row(frame.next())).collect(),
-        Combine::Last => frames.map(|mut frame| row(frame.next_back())).collect(),
-        Combine::Best(better) => {
-            let compare = comparator(states, states, data_type);
-            let best = |a: Option<u32>, b: Option<u32>| match (a, b) {
-                (Some(old), Some(new)) if compare(new as usize, old as usize) == better => b,
-                _ => a.or(b),
-            };
-            let add = |so_far, number: usize| best(so_far, row(Some(number as u32)));
-            slide(&frames.collect::<Vec<_>>(), None, add, best).into()
-        }
+        Combine::Pick { last, .. } => return pick_ends(&states, last, true, frames).map(Some),
+        Combine::Best(better) => better,
     };
-    Column::Flat(states.clone()).take(&rows).map(Some)
+    let present = present_rows(&states);
+    let compare = comparator(states.values(), states.values(), data_type);
+    let best = |a: Option<u32>, b: Option<u32>| match (a, b) {
+        (Some(old), Some(new)) if compare(new as usize, old as usize) == better => b,
+        _ => a.or(b),
+    };
+    let add = |so_far, number: usize| best(so_far, Some(present.row(number as u32)));
+    let frames = Vec::from_iter(frames.iter().map(|frame| present.narrow(frame)));
+    states.take(&slide(&frames, None, add, best).into()).map(Some)
+}
+
+/// The first or the `last` of `values` in each frame, and null for an empty one.
+pub(super) fn pick_ends(
+    values: &Column,
+    last: bool,
+    ignores_nulls: bool,
+    frames: &[Span],
+) -> Result<Column> {
+    let counted = if ignores_nulls { present_rows(values) } else { Subset::All };
+    let ends = frames.iter().map(|frame| {
+        let mut frame = counted.narrow(frame);
+        if last { frame.next_back() } else { frame.next() }.map(|number| counted.row(number))
+    });
+    values.take(&ends.collect())
+}
+
+fn present_rows(values: &Column) -> Subset {
+    Subset::new(nulls_of(values).as_ref().map(NullBuffer::inner))
 }

@@ -51,8 +51,8 @@ fn by_count(call: &Call<'_>) -> Result<Bound> {
 
 fn by_place(call: &Call<'_>, rule: Rule) -> Result<Bound> {
     call.expect_count(1..=2)?;
-    let combine = if matches!(rule, Rule::First) { Combine::First } else { Combine::Last };
-    Ok(bind(call, rule, flag(call, 1)?)?.ordered().combines(combine))
+    let (last, ignores_nulls) = (matches!(rule, Rule::Last(_)), flag(call, 1)?);
+    Ok(bind(call, rule, ignores_nulls)?.ordered().combines(Combine::Pick { last, ignores_nulls }))
 }
 
 fn by_key(call: &Call<'_>, descending: bool) -> Result<Bound> {

@@ -96,6 +96,17 @@ fn convert_small(rows: Rows<'_>, from: &DataType) -> Option<Column> {
             let unit = unit(scale)? as f64;
             rows.attempt(|n: Halves| (doubles::to_double(n[0]) / unit, halves::is_beyond(n)))
         }
+        (&Decimal { scale, .. }, Int64) => {
+            let unit = unit(scale)?;
+            rows.attempt(|n| halves::truncate(n, unit))
+        }
+        (&Decimal { scale, .. }, Int32) => {
+            let unit = unit(scale)?;
+            rows.attempt(|n| {
+                let (whole, is_unfit) = halves::truncate(n, unit);
+                (whole as i32, is_unfit | i32::try_from(whole).is_err())
+            })
+        }
         (&Decimal { scale: places, .. }, &Decimal { precision, scale }) if scale < places => {
             let (dropped, most) = (places - scale, most(precision));
             unit(dropped)

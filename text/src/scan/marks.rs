@@ -58,10 +58,7 @@ impl Marks {
 /// The rows whose string has all `pieces`, one after another, unless those cannot be marked or the
 /// strings are long.
 pub fn rows_with_pieces(column: &Column, pieces: &[&str]) -> Option<BooleanBuffer> {
-    let strings = column.values().as_string_view();
-    (strings.total_buffer_bytes_used() <= LONG_STRING * (strings.len() - strings.null_count()))
-        .then_some(())?;
-    let joined = Joined::of(column)?;
+    let joined = join_short(column)?;
     // What is left of each string. Once a piece is missing, it starts past its end.
     let mut rests = joined.spans().to_vec();
     for piece in pieces {
@@ -69,6 +66,26 @@ pub fn rows_with_pieces(column: &Column, pieces: &[&str]) -> Option<BooleanBuffe
         dispatch!(level(), _ => step_over(&marks, &mut rests));
     }
     Some(BooleanBuffer::collect_bool(rests.len(), |row| rests[row][0] <= rests[row][1]))
+}
+
+/// For each row, the byte at which `piece` first stands, from 1, or else 0. It has the limits of
+/// [`rows_with_pieces`].
+pub fn first_places(column: &Column, piece: &str) -> Option<Vec<i32>> {
+    let joined = join_short(column)?;
+    let marks = Marks::of(joined.bytes(), piece)?;
+    let mut rests = joined.spans().to_vec();
+    dispatch!(level(), _ => step_over(&marks, &mut rests));
+    let place = |(&[start, end], [after, _]): (&[u32; 2], [u32; 2])| {
+        let place = (after - start + 1).wrapping_sub(marks.width as u32);
+        std::hint::select_unpredictable(after <= end, place as i32, 0)
+    };
+    Some(joined.spans().iter().zip(rests).map(place).collect())
+}
+
+fn join_short(column: &Column) -> Option<Joined> {
+    let strings = column.values().as_string_view();
+    (strings.total_buffer_bytes_used() <= LONG_STRING * (strings.len() - strings.null_count()))
+        .then(|| Joined::of(column))?
 }
 
 #[inline(always)]

@@ -16,7 +16,7 @@ pub use char_class::CharClass;
 pub use class::ByteClass;
 pub use extent::Extent;
 pub use joined::Joined;
-pub use marks::{Marks, rows_with_pieces};
+pub use marks::{Marks, first_places, rows_with_pieces};
 pub use needle::Needle;
 pub use pieces::Pieces;
 pub use positions::{Positions, for_each_block};

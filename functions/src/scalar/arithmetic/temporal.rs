@@ -4,7 +4,7 @@ use arrow::datatypes::{IntervalMonthDayNano, i256};
 use firesteel_core::DataType::{self, *};
 use firesteel_core::rows::{Mode, Rows};
 use firesteel_core::{Column, Error, IntervalField, IntervalFields, Result, TimeUnit, decimal};
-use firesteel_text::temporal::calendar::{DAY, as_date, join_day};
+use firesteel_text::temporal::calendar::{DAY, as_date, join_day, months_later};
 use firesteel_text::temporal::{
     Shift, Zone, in_range, join_ticks, map_micros, out_of_range, split_ticks,
 };
@@ -146,6 +146,15 @@ fn shifted(
                 {
                     return rows.checked(
                         |day: i32| as_date(i64::from(day) + sign * days),
+                        |_| out_of_range(),
+                    );
+                }
+                if let Some(Some(Shift { months, days: 0, micros: 0 })) = rows.reader(1).constant()
+                    && let Ok(months) = i32::try_from(sign * months)
+                {
+                    return rows.checked(
+                        #[inline(always)]
+                        |day: i32| as_date(months_later(day, months)),
                         |_| out_of_range(),
                     );
                 }

@@ -2,11 +2,11 @@
 
 use fearless_simd::{Simd, dispatch};
 use firesteel_core::DataType::{Boolean, Int32, String};
-use firesteel_core::rows::{Halves, Rows};
+use firesteel_core::rows::{Halves, Rows, native_array};
 use firesteel_core::simd::level;
 use firesteel_core::views::{Padded, low_bits};
 use firesteel_core::{Column, Result};
-use firesteel_text::scan::{Extent, Needle, rows_with_pieces};
+use firesteel_text::scan::{self, Extent, Needle, rows_with_pieces};
 
 use super::units::{at_least_zero, string_or_binary};
 use crate::{Bound, Call, Function};
@@ -134,10 +134,25 @@ fn starts_with(rows: Rows<'_>) -> Result<Column> {
 }
 
 fn first_places(rows: Rows<'_>) -> Result<Column> {
+    if let Some(places) = places_in_ascii(rows, 0, 1) {
+        return Ok(places);
+    }
     dispatch!(level(), simd => rows.map(#[inline(always)] |search| locate(simd, search, 1)))
 }
 
+/// The places of a constant part, found in all rows at once, if each byte is a character.
+fn places_in_ascii(rows: Rows<'_>, text: usize, part: usize) -> Option<Column> {
+    let (text, part) = (&rows.columns[text], rows.reader::<&str>(part).constant()?);
+    Extent::of(text).filter(Extent::is_ascii)?;
+    Some(Column::Flat(native_array(scan::first_places(text, part)?, rows.nulls(), &Int32)))
+}
+
 fn later_places(rows: Rows<'_>) -> Result<Column> {
+    if rows.reader::<Option<i32>>(2).constant() == Some(Some(1))
+        && let Some(places) = places_in_ascii(rows, 1, 0)
+    {
+        return Ok(places);
+    }
     dispatch!(level(), simd => rows.map(#[inline(always)] |(part, text, start)| match start {
         Some(start) => Some(locate(simd, Option::zip(text, part)?, start)),
         None => Some(0),
