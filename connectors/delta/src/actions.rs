@@ -1,6 +1,6 @@
 //! The entries of the log, as lines of JSON in a commit and as rows of Parquet in a checkpoint.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use firesteel_core::{Error, Result};
 use firesteel_encoders::Encoder;
@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub(crate) type StringMap = BTreeMap<String, Option<String>>;
+/// Each file has these, and a tree would take over 500 bytes for the first of them.
+type PartitionValues = HashMap<String, Option<String>>;
 
 macro_rules! stored {
     ($($item:item)*) => {$(
@@ -19,13 +21,13 @@ macro_rules! stored {
 }
 
 stored! {
-    /// One of these is set, unless the action is of a kind that we need not know. All but the
-    /// commonest are boxed, as a checkpoint has an action for each file.
+    /// One of these is set, unless the action is of a kind that we need not know. They are boxed,
+    /// as a checkpoint has an action for each file.
     pub(crate) struct Action {
         #[encoder(skip)]
         pub commit_info: Option<Json>,
         pub txn: Option<Box<AppTransaction>>,
-        pub add: Option<Add>,
+        pub add: Option<Box<Add>>,
         pub remove: Option<Box<Remove>>,
         pub meta_data: Option<Box<Metadata>>,
         pub protocol: Option<Box<Protocol>>,
@@ -42,7 +44,7 @@ stored! {
         pub path: String,
         #[serde(default)]
         #[encoder(default)]
-        pub partition_values: StringMap,
+        pub partition_values: PartitionValues,
         pub size: i64,
         pub modification_time: Option<i64>,
         /// Whether the rows are new to the table, and not just moved.
@@ -62,7 +64,7 @@ stored! {
         #[encoder(default)]
         pub data_change: bool,
         pub extended_file_metadata: Option<bool>,
-        pub partition_values: Option<StringMap>,
+        pub partition_values: Option<PartitionValues>,
         pub size: Option<i64>,
         pub deletion_vector: Option<DeletionVector>,
     }
@@ -155,7 +157,7 @@ impl Action {
 
 impl From<Add> for Action {
     fn from(add: Add) -> Self {
-        Self { add: Some(add), ..Self::default() }
+        Self { add: Some(Box::new(add)), ..Self::default() }
     }
 }
 

@@ -129,11 +129,11 @@ fn changes(
 ) -> Result<Vec<(Part, Option<&'static str>)>> {
     if actions.iter().any(|action| action.cdc.is_some()) {
         let files = actions.into_iter().filter_map(|action| action.cdc);
-        return Ok(files.map(|file| (LogFile::new(*file).into(), None)).collect());
+        return Ok(files.map(|file| (LogFile::new(file).into(), None)).collect());
     }
     let (root, mut parts) = (&log.root, Vec::new());
     let added =
-        actions.iter().filter_map(|action| action.add.as_ref()).filter(|add| add.data_change);
+        actions.iter().filter_map(|action| action.add.as_deref()).filter(|add| add.data_change);
     let mut unpaired = AHashMap::from_iter(added.clone().map(|add| (root.key(&add.path), add)));
     let removed = actions.iter().filter_map(|it| it.remove.as_deref()).filter(|it| it.data_change);
     for old in removed_files(log, version, &Vec::from_iter(removed))? {
@@ -165,7 +165,7 @@ fn removed_files(log: &Log, version: u64, removed: &[&Remove]) -> Result<Vec<Add
         return Ok(files);
     }
     let (root, before) = (&log.root, log.at(version.saturating_sub(1))?);
-    let files = before.state.files.iter().map(|file| (root.key(&file.add.path), &file.add));
+    let files = before.state.files.iter().map(|file| (root.key(&file.add.path), &*file.add));
     let files = AHashMap::from_iter(files);
     let find = |remove: &&Remove| {
         let key = root.key(&remove.path);

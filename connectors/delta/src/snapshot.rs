@@ -98,7 +98,7 @@ impl State {
             domains.map(move |it| Action { domain_metadata: Some(it.clone().into()), ..none() });
         let files = self.files.iter().map(|file| {
             let modification_time = file.add.modification_time.or(Some(0));
-            Add { data_change: false, modification_time, ..file.add.clone() }.into()
+            Add { data_change: false, modification_time, ..Add::clone(&file.add) }.into()
         });
         let tombstones =
             self.tombstones.iter().filter(move |it| it.deletion_timestamp >= Some(oldest));

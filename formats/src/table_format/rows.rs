@@ -6,11 +6,16 @@ use firesteel_plan::{Attribute, Named};
 
 use crate::{Context, File, Format, FormatChoice, ParquetOptions, Request, write_stream};
 
+const ROWS_OF_TASK: usize = 1024;
+
 /// The rows of `files`, in order. Columns are matched by name, and a missing one is null.
 pub fn decode_rows<T: Encoder + Send>(files: Vec<File>, context: &Context) -> Result<Vec<T>> {
     let schema = schema_of::<T>()?;
     let parts = fold_batches(files, &schema, context, |rows: &mut Vec<Vec<T>>, batch| {
-        from_record_batch(&batch.to_arrow(&schema)?).map(|decoded| rows.push(decoded))
+        // A checkpoint is often one split, and building its rows costs more than reading them.
+        let chunks = Vec::from_iter(batch.chunks(ROWS_OF_TASK));
+        let decode = |at: usize| from_record_batch(&chunks[at].to_arrow(&schema)?);
+        context.runtime.map(chunks.len(), decode).map(|decoded| rows.extend(decoded))
     })?;
     let mut rows = Vec::with_capacity(parts.iter().flatten().map(Vec::len).sum());
     parts.into_iter().flatten().for_each(|mut part| rows.append(&mut part));

@@ -43,7 +43,9 @@ pub(crate) fn restore(
     let runtime = &log.root.session.context.runtime;
     runtime.map(restored.len(), |at| check_is_there(&log.root, &restored[at].add, version))?;
     removed.iter().for_each(|file| transaction.remove(file, true));
-    restored.iter().for_each(|file| transaction.add(Add { data_change: true, ..file.add.clone() }));
+    restored
+        .iter()
+        .for_each(|file| transaction.add(Add { data_change: true, ..Add::clone(&file.add) }));
     transaction.parameter("version", version);
     transaction.metric("numRestoredFiles", restored.len() as u64);
     transaction.metric("numRemovedFiles", removed.len() as u64);

@@ -30,7 +30,7 @@ const FILES_OF_TASK: usize = 1024;
 
 /// A file of the log. All the snapshots that have it share what is learned of it.
 pub(crate) struct LogFile {
-    pub add: Add,
+    pub add: Box<Add>,
     file: OnceLock<File>,
     rows: OnceLock<Option<u64>>,
     deleted: OnceLock<Arc<RoaringTreemap>>,
@@ -54,9 +54,9 @@ pub(crate) struct FileSet {
 }
 
 impl LogFile {
-    pub(crate) fn new(add: Add) -> Arc<Self> {
+    pub(crate) fn new(add: impl Into<Box<Add>>) -> Arc<Self> {
         Arc::new(Self {
-            add,
+            add: add.into(),
             file: OnceLock::new(),
             rows: OnceLock::new(),
             deleted: OnceLock::new(),
@@ -162,7 +162,7 @@ impl Manifest for FileSet {
 
     fn file(&self, number: usize) -> Result<DataFile> {
         let Part { file: logged, selection, constants } = self.parts[number].clone();
-        let Add { path, size, modification_time, deletion_vector, .. } = &logged.add;
+        let Add { path, size, modification_time, deletion_vector, .. } = &*logged.add;
         let file = match logged.file.get() {
             Some(file) => file.clone(),
             None => {
