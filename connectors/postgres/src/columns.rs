@@ -152,6 +152,7 @@ impl Column {
                 (0..6).contains(&self.modifier)
             }
             Type::NUMERIC => declared_size(self.modifier).is_some_and(|size| scale_of(size) < 0),
+            Type::INTERVAL => self.modifier >= 0,
             Type::MONEY | Type::CHAR | Type::NAME => true,
             // The server does not say which modifier a domain in an array has.
             _ => matches!(element.kind(), Kind::Domain(_)),

@@ -183,14 +183,17 @@ fn a_table_is_overwritten_with_an_rdd_of_itself() {
 
 #[test]
 #[ignore = "needs a server"]
-fn an_overwrite_replaces_a_table_that_would_round() {
+fn an_overwrite_asks_before_it_rounds() {
     for (column, value, stored) in [
         ("timestamp(0)", "timestamp_ntz '2026-01-01 00:00:00.6'", "2026-01-01 00:00:00.6"),
         ("numeric(3, -2)", "149bd", "149"),
+        ("interval(0)", "'00:00:00.6'", "00:00:00.6"),
         ("money", "'1.005'", "1.005"),
     ] {
         let db = Database::with(&format!("create table t (x {column})"));
-        db.write(&format!("select {value} as x"), Overwrite, "t").unwrap();
+        let query = format!("select {value} as x");
+        assert_fails(db.write(&query, Overwrite, "t"), "`x` may round");
+        db.writer(&query, Overwrite).option("truncate", false).jdbc(&db.url(), "t").unwrap();
         assert_eq!(db.psql("table t"), stored);
     }
 }

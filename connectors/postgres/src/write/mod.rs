@@ -11,7 +11,7 @@ use firesteel_core::{Error, Result};
 use firesteel_functions::Settings;
 
 use self::transaction::{Preparation, Rows, Transaction};
-use crate::columns::describe;
+use crate::columns::{Column, describe};
 use crate::options::{JdbcOptions, LOCATION_SCHEME, Source};
 
 /// Whether `COPY` writes to the table as `INSERT` would, or null if there is none. It ignores rules.
@@ -66,7 +66,11 @@ pub fn save(
                 || options.table_options.is_some()
                 || !options.column_types.is_empty();
             match rows.as_ref().filter(|_| !asks_for_new) {
-                Some(rows) if rows.fill(&describe(&mut connection, &table)?) => {
+                Some(rows)
+                    if let own = describe(&mut connection, &table)?
+                        && rows.fill(&own) =>
+                {
+                    refuse_rounding(&own)?;
                     Preparation::Truncate
                 }
                 _ => Preparation::Replace(columns()?),
@@ -84,4 +88,13 @@ pub fn save(
         None => transaction.prepare()?,
     }
     commit::commit(transaction.connection, connect)
+}
+
+/// Keeping such a table may change values, and replacing it loses its indexes, so the user chooses.
+fn refuse_rounding(columns: &[Column]) -> Result<()> {
+    let Some(Column { name, .. }) = columns.iter().find(|it| it.may_round()) else { return Ok(()) };
+    Err(Error::analysis(format_args!(
+        "its column `{name}` may round values; set `truncate` to true to keep the table, \
+         or to false to replace it"
+    )))
 }

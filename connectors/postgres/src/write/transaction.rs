@@ -178,7 +178,6 @@ impl Rows {
     /// Whether they have just these `columns`, in types that those take without loss.
     pub fn fill(&self, columns: &[Column]) -> bool {
         columns.len() == self.schema.len()
-            && !columns.iter().any(Column::may_round)
             && self.targets(columns).is_ok_and(|targets| self.converted(&targets).is_ok())
     }
 
