@@ -22,6 +22,14 @@ LISTS = {
     "bands": " ".join(f"when l_extendedprice < {n * 2500} then {n}" for n in range(1, 40)),
     "keys": ", ".join(str(n * 197) for n in range(1000)),
 }
+# Polars runs a join that it has no plan for as a cross join, until memory runs out.
+BEYOND_POLARS = {
+    "balance between two bounds",
+    "keys in ranges",
+    "join on either key",
+    "pairs in a basket",
+    "null-safe match",
+}
 
 
 def query(text: str) -> Query:
@@ -29,8 +37,7 @@ def query(text: str) -> Query:
     ours, _, theirs = forms.partition("-- peers")
     sql = theirs or ours
     clickhouse = f"{sql} SETTINGS join_use_nulls = 1, max_execution_time = 5"
-    # Polars runs a join that it has no plan for as a cross join, until memory runs out.
-    polars = None if " join " in sql else sql
+    polars = None if name in BEYOND_POLARS else sql
     return Query(name, sql, dialects={US: ours, "ClickHouse": clickhouse, "Polars": polars})
 
 

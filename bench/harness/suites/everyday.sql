@@ -234,3 +234,111 @@ select count(*), sum(air), sum(rail), sum(ship), sum(truck) from (select sum(cas
 select l_shipmode, mode(l_quantity + l_linenumber * l_linenumber) from lineitem group by l_shipmode;
 -- commonest value by key
 select count(*), count(m) from (select mode(kind) m from events group by user_id) t;
+-- late deliveries by mode
+select l_shipmode, avg(case when l_receiptdate > l_commitdate then 1.0 else 0.0 end) from lineitem group by l_shipmode;
+-- first order of each customer
+select count(*), sum(o_totalprice) from orders o join (select o_custkey k, min(o_orderdate) d from orders group by o_custkey) f on o.o_custkey = f.k and o.o_orderdate = f.d;
+-- totals that disagree
+select count(*) from orders o join (select l_orderkey k, sum(l_extendedprice) t from lineitem group by l_orderkey) l on o.o_orderkey = l.k where abs(o.o_totalprice - l.t) > 1000;
+-- unique key check
+select count(*), count(distinct o_orderkey) from orders;
+-- unique pair check
+select count(*) from (select distinct ps_partkey, ps_suppkey from partsupp) t;
+-- widest values
+select max(length(l_comment)), max(length(l_shipinstruct)), max(length(l_shipmode)) from lineitem;
+-- blank texts
+select count(*) from orders where trim(o_comment) = '' or o_clerk is null or o_comment <> trim(o_comment);
+-- recency frequency money
+select r, f, count(*) from (select ntile(5) over (order by last, k) r, ntile(5) over (order by n, k) f from (select o_custkey k, max(o_orderdate) last, count(*) n from orders group by o_custkey) a) t group by r, f;
+-- next event
+select kind, nxt, count(*) from (select kind, lead(kind) over (partition by user_id order by id) nxt from events) t where nxt is not null and nxt <> '' group by kind, nxt;
+-- first touch
+select k, count(*) from (select first_value(kind) over (partition by user_id order by id) k from events) t group by k;
+-- events a minute
+select max(n), count(*) from (select date_trunc('minute', ts) m, count(*) n from events group by m) t;
+-- bounces
+select count(*) from (select user_id, cast(ts as date) d from events group by user_id, d having count(*) = 1) t;
+-- top paths
+select path, count(*) n, count(distinct user_id) from events group by path order by n desc, path limit 50;
+-- buyers who never searched
+select count(distinct user_id) from events e where kind = 'buy' and not exists (select 1 from events s where s.user_id = e.user_id and s.kind = 'search');
+-- users of both months
+select count(*) from (select user_id from events where ts < timestamp '2025-02-01 00:00:00' intersect select user_id from events where ts >= timestamp '2025-02-01 00:00:00') t;
+-- dense ranks
+select max(r), sum(r) from (select dense_rank() over (partition by o_orderpriority order by o_totalprice desc) r from orders) t;
+-- year to date
+select sum(y) from (select sum(o_totalprice) over (partition by o_custkey, year(o_orderdate) order by o_orderdate, o_orderkey) y from orders) t;
+-- cheapest supplier
+select count(*), sum(ps_suppkey) from (select ps_suppkey, rank() over (partition by ps_partkey order by ps_supplycost) r from partsupp) t where r = 1;
+-- clamp and bucket
+select floor(least(greatest(amount, 1), 200) / 10) b, count(*) from events group by b;
+-- margin by brand
+select p_brand, sum(l_extendedprice * (1 - l_discount) - p_retailprice * l_quantity * 0.6) from lineitem join part on l_partkey = p_partkey group by p_brand;
+-- denormalize
+select o_orderkey, o_totalprice, c_name, c_mktsegment, n_name, r_name from orders join customer on o_custkey = c_custkey join nation on c_nationkey = n_nationkey join region on n_regionkey = r_regionkey;
+-- customers with no recent order
+select c_mktsegment, count(*) from customer left join orders on c_custkey = o_custkey and o_orderdate >= date '1998-01-01' where o_orderkey is null group by c_mktsegment;
+-- composite text key
+select count(distinct o_clerk || '-' || cast(o_custkey as varchar(20))) from orders;
+-- clerk numbers
+select sum(cast(substring(o_clerk, 7) as int)) from orders;
+-- upper labels
+select upper(p_type) t, count(*) from part group by t;
+-- keyword flags
+select sum(case when o_comment like '%urgent%' then 1 else 0 end), sum(case when o_comment like '%final%deposits%' then 1 else 0 end), sum(case when lower(o_comment) like '%pending%' then 1 else 0 end) from orders;
+-- depth of paths
+select length(path) - length(replace(path, '/', '')) d, count(*) from events group by d;
+-- name prefixes
+select left(p_name, 3) p, count(*), avg(p_retailprice) from part group by p;
+-- position of a word
+select sum(position('the' in l_comment)) from lineitem;
+-- quarters
+select year(l_shipdate) y, quarter(l_shipdate) q, l_returnflag, sum(l_quantity), avg(l_discount) from lineitem group by 1, 2, 3;
+-- overdue by a month
+select count(*) from lineitem where l_receiptdate > l_commitdate + interval '1' month;
+-- variance by supplier
+select sum(v), sum(c) from (select var_samp(l_quantity) v, covar_samp(l_quantity, l_extendedprice) c from lineitem group by l_suppkey) t;
+-- filtered aggregates
+select user_id, count(*) filter (where kind = 'view') v, sum(amount) filter (where kind = 'buy') s, max(ts) t from events group by user_id;
+-- all and any
+select count(*) from (select bool_and(l_linestatus = 'F') a, bool_or(l_returnflag = 'R') b from lineitem group by l_orderkey) t where a and b;
+-- sample by key
+select count(*), sum(l_extendedprice), max(l_comment) from lineitem where l_orderkey % 100 = 7;
+-- sorted export
+select o_orderkey, o_custkey, o_orderdate, o_comment from orders order by o_orderdate, o_custkey;
+-- sorted by text
+select c_name, c_address, c_acctbal from customer order by c_address;
+-- increment since a watermark
+select id, user_id, kind, amount, path from events where ts > timestamp '2025-02-28 00:00:00';
+-- union without repeats
+select count(*) from (select l_partkey k from lineitem where l_quantity > 25 union select ps_partkey from partsupp union select o_custkey from orders) t;
+-- above the overall average
+select count(*), sum(amount) from events where amount > 3 * (select avg(amount) from events);
+-- orders of big customers
+select count(*), sum(o_totalprice) from orders where o_custkey in (select o_custkey from orders group by o_custkey having sum(o_totalprice) > 3000000);
+-- day before by a self join
+with d as (select l_suppkey % 500 s, l_shipdate d, sum(l_quantity) q from lineitem group by 1, 2) select count(*), sum(a.q - b.q) from d a join d b on a.s = b.s and a.d = b.d + 1;
+-- null-safe match
+select count(*) from (select nullif(o_custkey, 7) k from orders) a join (select nullif(c_custkey, 7) k from customer) b on a.k is not distinct from b.k;
+-- grid with gaps filled
+select count(*), sum(coalesce(n, 0)) from (select distinct o_orderdate d from orders) a cross join (select distinct o_clerk c from orders) b left join (select o_orderdate d, o_clerk c, count(*) n from orders group by 1, 2) t on a.d = t.d and b.c = t.c;
+-- sets by region
+select c_nationkey, c_mktsegment, count(*), sum(o_totalprice) from orders join customer on o_custkey = c_custkey group by grouping sets ((c_nationkey), (c_mktsegment), ());
+-- copies of a row
+select count(*) from (select count(*) over (partition by user_id, path) n from events) t where n > 1;
+-- casts to doubles
+select sum(cast(l_extendedprice as double) * cast(l_tax as double)), sum(cast(l_quantity as int)) from lineitem;
+-- log scale
+select cast(floor(log10(o_totalprice)) as int) b, count(*), avg(sqrt(o_totalprice)) from orders group by b;
+-- devices
+select device.os, count(*), avg(device.width), count(distinct user_id) from events group by device.os;
+-- first tag
+select element_at(tags, 1) t, count(*) from events group by t
+-- peers
+select tags[1] t, count(*) from events group by t;
+-- errors in logs
+select path, count(*) n from json.`{logs}` where kind = 'error' group by path order by n desc, path limit 10
+-- peers
+select path, count(*) n from read_json('{logs}/*.gz') where kind = 'error' group by path order by n desc, path limit 10;
+-- text bounds by key
+select count(*), max(a), min(b) from (select min(o_comment) a, max(o_clerk) b from orders group by o_custkey) t;

@@ -12,15 +12,14 @@ from urllib.parse import quote
 
 import adbc_driver_postgresql.dbapi as adbc
 import connectorx
+import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .. import report
 from ..bench import ROOT, THREADS, Bench, Timed, output_of, timed
 from ..engines import Firesteel, Query
 
 ROWS = 3_000_000
-ID_SUM = ROWS * (ROWS + 1) // 2
 READ, WRITE = "Read 3M rows from PostgreSQL", "Write 3M rows to PostgreSQL"
 # The time that `psql` takes to move the same binary COPY, without looking at it.
 LIMIT = "psql"
@@ -112,8 +111,9 @@ def race_reads(bench: Bench, ours: Firesteel, table: str, sslmode: str) -> dict[
             list(pool.map(partial(psql, sslmode=sslmode), copies))
 
     query = Query(table, "SELECT * FROM source")
-    for rows in (ours.answer(query), by_connectorx(), by_adbc()):
-        assert (rows.num_rows, pc.sum(rows["id"]).as_py()) == (ROWS, ID_SUM), "rows are missing"
+    own = pl.DataFrame(ours.answer(query)).sort("id")
+    for rows in (by_connectorx(), by_adbc()):
+        assert pl.DataFrame(rows).cast(own.schema).sort("id").equals(own), "the rows differ"
     peers = {"ConnectorX": timed(by_connectorx), "ADBC": timed(by_adbc), LIMIT: timed(by_psql)}
     return bench.race({ours.name: partial(ours.time, query), **peers})
 
@@ -139,10 +139,12 @@ def race_writes(bench: Bench, ours: Firesteel, table: str, sslmode: str) -> dict
             cursor.adbc_ingest("target", rows, mode="append")
             connection.commit()
 
+    expected = checksum(table)
+
     def checked(write: Timed) -> float:
         psql("TRUNCATE target; CHECKPOINT")
         seconds = write()
-        assert psql("SELECT count(*), sum(id) FROM target") == f"{ROWS}|{ID_SUM}"
+        assert checksum("target") == expected, "the rows differ"
         return seconds
 
     with tempfile.TemporaryDirectory() as folder:
@@ -157,3 +159,7 @@ def race_writes(bench: Bench, ours: Firesteel, table: str, sslmode: str) -> dict
     ours.execute("DROP VIEW kept")
     psql("DROP TABLE target")
     return times
+
+
+def checksum(table: str) -> str:
+    return psql(f"SELECT count(*), sum(hash_record(t)) FROM {table} t")
