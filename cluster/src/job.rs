@@ -50,6 +50,11 @@ pub trait Scheduler: Send + Sync {
     /// How many tasks can run at once.
     fn slots(&self) -> Result<usize>;
 
+    /// The URL of Hadoop's `fs.defaultFS`, if it has one.
+    fn default_fs(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Runs `job`, and gives `receive` the blocks of its last stage, by task and then as sent.
     /// `runtime` cancels it and receives its progress.
     fn run(

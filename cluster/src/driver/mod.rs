@@ -43,6 +43,11 @@ impl Cluster {
         !needs_no_cluster(plan)
     }
 
+    /// The URL of the file system on which it looks for a path with no scheme, if it has one.
+    pub fn default_fs(&self) -> Result<Option<String>> {
+        self.scheduler.default_fs()
+    }
+
     /// The stages of `plan`, as text.
     pub fn explain(&self, plan: &PhysicalPlan, runtime: &Runtime) -> Result<String> {
         if !self.takes(plan) {

@@ -9,6 +9,7 @@ mod blocking;
 mod cache;
 mod channel;
 mod client;
+mod default_fs;
 mod execution;
 mod executors;
 mod messages;
@@ -16,7 +17,7 @@ mod query;
 mod session;
 mod sql;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use firesteel_core::{Flow, Result};
 use firesteel_exec::Runtime;
@@ -31,13 +32,15 @@ pub struct Spark {
     address: Address,
     memory_bytes: Option<usize>,
     session: Mutex<Option<Arc<Session>>>,
+    default_fs: OnceLock<String>,
 }
 
 impl Spark {
     /// Takes a connection string such as `sc://host:15002`, and each worker's memory budget.
     /// Without a budget, workers share what their executor has to spare.
     pub fn new(master: &str, memory_bytes: Option<usize>) -> Result<Self> {
-        Ok(Self { address: Address::new(master)?, memory_bytes, session: Mutex::new(None) })
+        let (session, default_fs) = Default::default();
+        Ok(Self { address: Address::new(master)?, memory_bytes, session, default_fs })
     }
 
     fn session(&self) -> Result<Arc<Session>> {
@@ -52,6 +55,13 @@ impl Spark {
 impl Scheduler for Spark {
     fn slots(&self) -> Result<usize> {
         self.session()?.slots()
+    }
+
+    fn default_fs(&self) -> Result<Option<String>> {
+        if self.default_fs.get().is_none() {
+            _ = self.default_fs.set(default_fs::ask(&self.session()?.client)?);
+        }
+        Ok(self.default_fs.get().cloned())
     }
 
     fn run(
