@@ -17,6 +17,9 @@ struct Args {
     /// Give only the N busiest addresses.
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Write the counts to this folder, and not to standard output.
+    #[arg(long, value_name = "DIR")]
+    output: Option<PathBuf>,
 }
 
 fn main() -> firesteel::Result<()> {
@@ -32,5 +35,9 @@ fn main() -> firesteel::Result<()> {
     if let Some(top) = args.top {
         ranked = ranked.limit(top);
     }
-    ranked.select(concat_ws("\t", ["address", "count"])).write().format("text").print()
+    let report = ranked.select(concat_ws("\t", ["address", "count"])).write().format("text");
+    match args.output {
+        Some(folder) => report.save(folder),
+        None => report.print(),
+    }
 }

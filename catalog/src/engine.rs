@@ -3,8 +3,8 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use firesteel_core::{Origin, Result};
 use firesteel_exec::Runtime;
-use firesteel_formats::PartitionOverwriteMode;
 use firesteel_formats::table_format::SessionContext;
+use firesteel_formats::{DefaultFs, PartitionOverwriteMode};
 use firesteel_plan::Plan;
 use firesteel_plan::table::{Table, WriteInput};
 use firesteel_plan::unresolved::Relation;
@@ -16,6 +16,9 @@ pub trait Engine {
 
     /// The files at `path`, whose columns are found at their first use.
     fn read_files(&self, format: &str, path: &str) -> Relation;
+
+    /// Where a user's path is if it has no scheme.
+    fn default_fs(&self) -> DefaultFs<'_>;
 
     /// Runs a small query, and gives its columns.
     fn collect(&self, relation: Relation) -> Result<Vec<ArrayRef>>;

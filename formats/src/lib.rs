@@ -28,7 +28,7 @@ pub use ipc::{IpcCompression, IpcOptions};
 pub use json::JsonOptions;
 pub use parquet::{ParquetCompression, ParquetNanoseconds, ParquetOptions};
 pub use records::{Compression, ParseMode};
-pub use storage::{File, Location, OpenFile};
+pub use storage::{DefaultFs, File, Location, OpenFile};
 pub use table::{DeclaredTable, FileTable, Input};
 pub use text::TextOptions;
 pub use write::{Destination, PartitionOverwriteMode, SaveMode, write_stream};

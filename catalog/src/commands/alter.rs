@@ -94,7 +94,7 @@ impl Commands<'_> {
                     let old = self.catalog.warehouse.path_of(&old)?;
                     self.notify(format!("the old files of `{}` stay in {old}", entry.name));
                 }
-                storage.path = Some(absolute(path)?);
+                storage.path = Some(absolute(&self.qualify(path)?)?);
             }
             Alteration::AddColumns(columns) if names_columns || is_in_memory => {
                 columns.iter().try_for_each(|column| add_column(definition, column))?;

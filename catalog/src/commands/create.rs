@@ -27,6 +27,7 @@ impl Commands<'_> {
                 "a table takes its columns from a list or a query, not both",
             ));
         }
+        table.storage = self.qualify_storage(&table.storage)?;
         if let Some(model) = table.like.take() {
             self.copy_definition(&self.entry(&model)?, &mut table)?;
         }
@@ -43,8 +44,8 @@ impl Commands<'_> {
         if let Some((format, path)) = self.as_path(&table.name)
             && self.is_table_format(format)
         {
-            let storage =
-                Storage { format: Some(format.into()), path: Some(path.into()), ..table.storage };
+            let path = Some(self.qualify(path)?);
+            let storage = Storage { format: Some(format.into()), path, ..table.storage };
             let table = CreateTable { storage, ..table };
             return self
                 .create_transactional(table.name[1].clone(), table, None, rows)

@@ -16,7 +16,7 @@ impl Commands<'_> {
         {
             return Err(Error::analysis(format_args!("the name `{}` is reserved", name[0])));
         }
-        let location = location.as_deref().map(absolute).transpose()?;
+        let location = location.map(|path| absolute(&self.qualify(&path)?)).transpose()?;
         let taken = || match if_exists {
             IfExists::Keep => Ok(()),
             _ => Err(Error::analysis(format_args!(

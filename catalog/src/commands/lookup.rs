@@ -76,7 +76,7 @@ impl Commands<'_> {
         if let Some(entry) = self.find_temporary(name) {
             return Ok(Some(entry));
         } else if let Some((format, path)) = self.as_path(name) {
-            let open = || self.open_path(format, path, &mut Options::default());
+            let open = || self.open_path(format, &self.qualify(path)?, &mut Options::default());
             let table = self.is_table_format(format).then(open).transpose()?;
             return Ok(
                 table.map(|table| Entry::of_transactional(name.join(".").into(), None, table))

@@ -32,6 +32,7 @@ impl Commands<'_> {
     pub fn save_as_table(&self, name: &[Name], mut save: Save) -> Result<()> {
         let Destination { mode, format, .. } = &mut save.destination;
         let (mode, path) = (*mode, format.options.text(&["path"]));
+        let path = path.map(|path| self.qualify(&path)).transpose()?;
         if let Some(target) =
             self.registered_target(name, format.name.as_deref(), path.as_deref())?
         {

@@ -59,6 +59,20 @@ impl Commands<'_> {
         Ok(Storage { path: owned.or(storage.path.clone()), ..storage.clone() })
     }
 
+    /// A user's `path`, on the default file system if it has no scheme. One that the warehouse has
+    /// stored needs no more of this, and without a scheme is local.
+    pub(super) fn qualify(&self, path: &str) -> Result<String> {
+        self.engine.default_fs().qualify(path)
+    }
+
+    /// The same for the paths in `storage`.
+    pub(super) fn qualify_storage(&self, storage: &Storage) -> Result<Storage> {
+        let mut options = Options::from_iter(storage.options.clone());
+        options.qualify_paths(&self.engine.default_fs())?;
+        let path = storage.path.as_deref().map(|path| self.qualify(path)).transpose()?;
+        Ok(Storage { path, options: options.pairs().to_vec(), ..storage.clone() })
+    }
+
     /// Some files with the columns of `definition`, or if it has none with their own.
     pub(super) fn files(
         &self,

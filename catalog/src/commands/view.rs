@@ -68,8 +68,9 @@ impl Commands<'_> {
     /// The name that means the same as `name` in another database or working directory.
     fn meaning(&self, name: &[Name], is_stored: bool) -> Result<TableName> {
         if let Some((_, path)) = self.as_path(name) {
-            let path = if is_stored { absolute(path)?.into() } else { path.into() };
-            return Ok(vec![name[0].clone(), path]);
+            let path = self.qualify(path)?;
+            let path = if is_stored { absolute(&path)? } else { path };
+            return Ok(vec![name[0].clone(), path.into()]);
         }
         let is_temporary = self.find(name)?.is_some_and(|entry| entry.record.is_none());
         if is_temporary && is_stored {
@@ -85,7 +86,13 @@ impl Commands<'_> {
     /// Files are bound themselves, so that their columns are settled once.
     fn bound(&self, query: &Relation, bindings: &Bindings) -> Relation {
         let bind = |(written, meant): &(TableName, TableName)| {
-            let files = self.as_path(meant).and_then(|_| self.find_relation(meant));
+            let files = self.as_path(meant).and_then(|(format, path)| {
+                // A local path that another session stored must not move to this one's default.
+                let would_move =
+                    path.starts_with('/') && !self.qualify(path).is_ok_and(|it| it == path);
+                let path = if would_move { format!("file://{path}").into() } else { path.into() };
+                self.find_relation(&[format.into(), path])
+            });
             let rows = files.or_else(|| (written != meant).then(|| named(meant.clone())))?;
             Some((written.clone(), rows))
         };
@@ -126,7 +133,8 @@ impl Commands<'_> {
     ) -> Result<()> {
         let Some(slot) = self.slot(name, if_exists, true, true)? else { return Ok(()) };
         let definition = TableDefinition { columns, ..TableDefinition::default() };
-        let files = padded_table(self.files(storage, &definition)?, &definition.columns);
+        let files = self.files(&self.qualify_storage(storage)?, &definition)?;
+        let files = padded_table(files, &definition.columns);
         self.analyze(&files)?;
         self.catalog.insert(Entry::view(slot.name, files));
         Ok(())

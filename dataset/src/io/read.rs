@@ -124,6 +124,7 @@ impl DataReader {
         {
             let table = match paths {
                 [path] if input.schema.is_none() && mistake.is_none() => to_text(path)
+                    .and_then(|path| session.default_fs().qualify(&path))
                     .and_then(|path| commands.read_path(format, &path, &mut input.format.options)),
                 _ => Err(Error::analysis(format_args!(
                     "{format} takes one path, and has its own schema"
@@ -141,9 +142,14 @@ impl DataReader {
             return session
                 .start_from(RelationKind::Table(Arc::new(NoFiles(input.schema.or(lines)))));
         }
-        match mistake.map_or_else(|| paths.iter().map(|path| to_text(path)).collect(), Err) {
-            Ok(paths) => {
-                let table = FileTable::new(Input { paths, ..input }, session.file_context());
+        let paths = mistake.map_or_else(|| paths.iter().map(|path| to_text(path)).collect(), Err);
+        let qualified = paths.and_then(|paths| {
+            input.paths = paths;
+            input.qualify_paths(&session.default_fs())
+        });
+        match qualified {
+            Ok(()) => {
+                let table = FileTable::new(input, session.file_context());
                 let table = table.following(session.shared_time_zone());
                 let table = RelationKind::Table(Arc::new(table));
                 Dataset::new(&session, Relation::new(table, Origin::caller()))

@@ -156,6 +156,7 @@ impl DataWriter {
     }
 
     fn save_to(self, path: String) -> Result<()> {
+        let path = self.rows.session().default_fs().qualify(&path)?;
         let (session, destination) =
             (self.rows.session(), Destination { path, ..self.destination });
         let commands = session.commands();

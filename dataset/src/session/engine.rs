@@ -6,8 +6,8 @@ use arrow::array::ArrayRef;
 use firesteel_catalog::{Commands, Engine};
 use firesteel_core::{Origin, Result};
 use firesteel_exec::{MemoryTable, Runtime};
-use firesteel_formats::PartitionOverwriteMode;
 use firesteel_formats::table_format::SessionContext;
+use firesteel_formats::{DefaultFs, PartitionOverwriteMode};
 use firesteel_plan::Plan;
 use firesteel_plan::table::{Table, WriteInput};
 use firesteel_plan::unresolved::Relation;
@@ -19,6 +19,11 @@ impl Session {
     pub(crate) fn commands(&self) -> Commands<'_> {
         Commands { catalog: self.catalog(), engine: self }
     }
+
+    /// Where a user's path is if it has no scheme.
+    pub(crate) fn default_fs(&self) -> DefaultFs<'_> {
+        DefaultFs::new(|| self.master().default_fs())
+    }
 }
 
 impl Engine for Session {
@@ -29,6 +34,10 @@ impl Engine for Session {
     fn read_files(&self, format: &str, path: &str) -> Relation {
         let files = self.read().format(format).load(path).relation();
         Relation { kind: files.kind.clone(), origin: Origin::default() }
+    }
+
+    fn default_fs(&self) -> DefaultFs<'_> {
+        self.default_fs()
     }
 
     fn collect(&self, relation: Relation) -> Result<Vec<ArrayRef>> {

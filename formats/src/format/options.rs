@@ -3,7 +3,7 @@ use std::fmt;
 use firesteel_core::{Error, Result, near_matches};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::storage::without_credentials;
+use crate::storage::{DefaultFs, without_credentials};
 
 /// Options by Spark's names, in any letter case. Each is taken once, and leftovers are an error.
 #[derive(Clone, Default)]
@@ -58,6 +58,16 @@ impl Options {
     pub fn with_prefix(&mut self, prefix: &str) -> Vec<(String, String)> {
         let is_wanted = |name: &str| name.to_ascii_lowercase().starts_with(prefix);
         self.given.extract_if(.., |(name, _)| is_wanted(name)).collect()
+    }
+
+    /// Puts the paths among them on the default file system.
+    pub fn qualify_paths(&mut self, default_fs: &DefaultFs<'_>) -> Result<()> {
+        for (name, value) in &mut self.given {
+            if ["basePath", "badRecordsPath"].iter().any(|it| it.eq_ignore_ascii_case(name)) {
+                *value = default_fs.qualify(value)?;
+            }
+        }
+        Ok(())
     }
 
     /// The options that are left.

@@ -12,7 +12,7 @@ use firesteel_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use tempfile::{SpooledTempFile, spooled_tempfile};
 
-use crate::storage::{Locator, Move, Store, join};
+use crate::storage::{DefaultFs, Locator, Move, Store, join};
 use crate::{File, Options};
 
 const FORMAT_VERSION: u32 = 1;
@@ -30,6 +30,10 @@ pub(crate) struct BadRecordsPath {
 impl BadRecordsPath {
     pub fn new(path: String) -> Self {
         Self { path, storage: Options::default() }
+    }
+
+    pub fn qualify(&mut self, default_fs: &DefaultFs<'_>) -> Result<()> {
+        default_fs.qualify(&self.path).map(|path| self.path = path)
     }
 
     /// The same place in a form that holds for other processes, reached with the `storage` options.

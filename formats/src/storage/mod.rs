@@ -2,15 +2,23 @@
 //!
 //! A path is a string with `/` between its parts, and is a URL unless it is local.
 
+#[cfg(any(feature = "s3", feature = "hdfs"))]
+mod blocking;
 mod commit;
 mod file;
 mod glob;
+#[cfg(feature = "hdfs")]
+mod hdfs;
+#[cfg(any(feature = "s3", feature = "hdfs"))]
+mod heartbeat;
 mod listing;
 mod local;
 mod locator;
 mod logs;
 mod objects;
 #[cfg(any(feature = "s3", feature = "hdfs"))]
+mod read_ahead;
+#[cfg(feature = "s3")]
 mod remote;
 mod snapshot;
 
@@ -26,7 +34,7 @@ pub use self::file::{File, OpenFile};
 #[cfg(test)]
 pub(crate) use self::listing::is_hidden;
 pub(crate) use self::listing::{Listed, Listing, is_skipped, link_targets, list};
-pub use self::locator::Location;
+pub use self::locator::{DefaultFs, Location};
 pub(crate) use self::locator::{Locator, without_credentials};
 pub(crate) use self::logs::LoggedTable;
 pub(crate) use self::objects::Objects;
@@ -110,6 +118,15 @@ pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;
     if rest.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// `None` if the file, or a folder above it, is not there.
+fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match outcome {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 /// A random name that no other writer will choose.

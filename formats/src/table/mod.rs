@@ -23,7 +23,7 @@ use jiff::tz::TimeZone;
 pub use self::declared::DeclaredTable;
 use self::finder::Finder;
 pub(crate) use self::scan::{FileScan, ScanFormat};
-use crate::storage::File;
+use crate::storage::{DefaultFs, File};
 use crate::{Context, CsvOptions, FileFormat, FormatChoice, Inferred, JsonOptions, Notes};
 
 /// What a user asked to read.
@@ -35,6 +35,22 @@ pub struct Input {
     pub format: FormatChoice,
     /// The columns, if they are not to be inferred.
     pub schema: Option<Schema>,
+}
+
+impl Input {
+    /// Puts its paths, and those among its options, on the default file system.
+    pub fn qualify_paths(&mut self, default_fs: &DefaultFs<'_>) -> Result<()> {
+        self.paths =
+            self.paths.iter().map(|path| default_fs.qualify(path)).collect::<Result<_>>()?;
+        if let Some(
+            FileFormat::Csv(CsvOptions { values, .. })
+            | FileFormat::Json(JsonOptions { values, .. }),
+        ) = &mut self.format.typed
+        {
+            values.bad_records.iter_mut().try_for_each(|place| place.qualify(default_fs))?;
+        }
+        self.format.options.qualify_paths(default_fs)
+    }
 }
 
 /// A table of files. Its columns are settled at the first use, and its files listed for each query.

@@ -25,6 +25,8 @@ impl Target<'_> {
         }
         let (schema, extension) = (self.folders.stored(), self.format.extension());
         let mut added = name_parts(written, &self.resolved, plan.first_part, schema, &extension);
+        let prepared = stage.prepare(&mut added);
+        prepared.map_err(|cause| check_cancelled().err().unwrap_or(self.refuse(cause)))?;
         let root = table_root(&self.resolved);
         if !plan.exists && root == self.resolved {
             match stage.create_folder(&mut added) {

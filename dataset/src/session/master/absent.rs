@@ -25,6 +25,10 @@ impl Cluster {
         match *self {}
     }
 
+    pub fn default_fs(&self) -> Result<Option<String>> {
+        match *self {}
+    }
+
     pub fn explain(&self, _: &PhysicalPlan, _: &Runtime) -> Result<String> {
         match *self {}
     }

@@ -79,6 +79,11 @@ impl Master {
         self.cluster_for(plan).map(materialize).transpose()
     }
 
+    /// The URL of the cluster's default file system, if there is a cluster and it has one.
+    pub(super) fn default_fs(&self) -> Result<Option<String>> {
+        self.0.clone()?.map_or(Ok(None), |cluster| cluster.default_fs())
+    }
+
     fn cluster_for(&self, plan: &PhysicalPlan) -> Option<&Cluster> {
         self.0.as_ref().ok()?.as_deref().filter(|cluster| cluster.takes(plan))
     }

@@ -22,7 +22,7 @@ use std::{fs, io};
 
 pub(crate) use self::journal::Journal;
 pub(crate) use self::transaction::{Change, Transaction};
-use super::{ancestors, base_name, parent};
+use super::{ancestors, base_name, below, join, parent};
 use crate::hive;
 
 /// Other engines skip this name by its underscore. Polars does not, but skips empty files.
@@ -32,6 +32,8 @@ pub(super) const JOURNAL: &str = "_firesteel_journal";
 pub(super) const PENDING: &str = "_firesteel_pending";
 /// Where the next stamp or journal is written, to be renamed into place.
 pub(super) const DRAFT: &str = "_firesteel_draft";
+/// On HDFS, the folder that holds the lease of the table's writer.
+pub(super) const LOCK: &str = "_firesteel_lock";
 /// How the names of stages start.
 pub(super) const STAGE_PREFIX: &str = ".firesteel-stage-";
 
@@ -74,6 +76,12 @@ pub(crate) trait Stage {
 
     /// Makes a folder in which other processes write, and gives a path that holds for any of them.
     fn share(&mut self) -> io::Result<String>;
+
+    /// Brings staged files to where a rename can commit them, before any lock is taken. Each `from`
+    /// follows its file.
+    fn prepare(&self, _files: &mut [Move]) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Makes one staged file the target. Unless it `replaces`, nothing may be there.
     fn commit_file(&self, file: &Move, replaces: bool) -> io::Result<()>;
@@ -127,10 +135,19 @@ pub(crate) trait Lock {
 }
 
 /// A staged file, and the path that it is to have.
+#[derive(Clone)]
 pub(crate) struct Move {
     pub from: String,
     pub to: String,
     pub size: u64,
+}
+
+impl Move {
+    /// The moves that lay `files` out in the folder `other` as they are to lie in `folder`.
+    pub(super) fn redirect(files: &[Self], folder: &str, other: &str) -> Vec<Self> {
+        let path = |to| join(other, below(folder, to).unwrap_or(to));
+        files.iter().map(|file| Self { to: path(&file.to), ..file.clone() }).collect()
+    }
 }
 
 /// The folder above any partition folders that `folder` ends in. Writers of a table and of one of its
@@ -142,7 +159,7 @@ pub(crate) fn table_root(folder: &str) -> &str {
 
 /// Whether a name belongs to the protocol.
 pub(crate) fn is_bookkeeping(name: &str) -> bool {
-    [STAMP, JOURNAL, PENDING, DRAFT].contains(&name) || name.starts_with(STAGE_PREFIX)
+    [STAMP, JOURNAL, PENDING, DRAFT, LOCK].contains(&name) || name.starts_with(STAGE_PREFIX)
 }
 
 /// Words a failure that came after the commit point.

@@ -1,7 +1,7 @@
 //! The local file system's part in the commit protocol.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use super::Local;
 use super::lock::POLL;
 use super::stage::{LocalStage, TaskFolder};
 use crate::storage::commit::{Commits, JOURNAL, Journal, STAMP, TaskStage};
-use crate::storage::{Stage, join};
+use crate::storage::{Stage, if_present, join};
 
 /// A reader waits this many polls for a writer, and then lists without a lock again.
 const SHARED_LOCK_POLLS: usize = 50;
@@ -75,13 +75,4 @@ fn resolve_links(path: &Path) -> PathBuf {
     let resolve =
         |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().filter(|_| cfg!(unix)).find_map(resolve).unwrap_or_else(|| path.to_owned())
-}
-
-pub(super) fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
-        outcome => outcome.map(Some),
-    }
 }

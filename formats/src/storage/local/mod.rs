@@ -15,7 +15,7 @@ use std::path::Path;
 pub(super) use self::read::fingerprint;
 use self::read::{LocalFile, version};
 #[cfg(any(feature = "s3", feature = "hdfs"))]
-pub(super) use self::stage_folder::{StageFolder, sweep};
+pub(super) use self::stage_folder::StageFolder;
 use super::{Entry, ReadAt, Store, Version};
 
 #[derive(Debug)]

@@ -4,11 +4,10 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use super::commits::if_present;
 use super::rename::{create_file, sync_folder};
 use super::stage::home_of;
 use super::{Local, children_where};
-use crate::storage::{Entry, Objects, ancestors, join, unique_id};
+use crate::storage::{Entry, Objects, ancestors, if_present, join, unique_id};
 
 impl Objects for Local {
     fn get(&self, path: &str) -> io::Result<Option<Vec<u8>>> {

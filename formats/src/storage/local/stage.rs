@@ -40,11 +40,7 @@ impl LocalStage {
         if folder == self.target {
             io_step("create", || fs::write(join(&assembled, SUCCESS), []))?;
         }
-        let inner = |Move { from, to, size }: &Move| {
-            let to = join(&assembled, below(folder, to).unwrap_or(to));
-            Move { from: from.clone(), to, size: *size }
-        };
-        let moves: Vec<_> = files.iter().map(inner).collect();
+        let moves = Move::redirect(files, folder, &assembled);
         rename::move_all(&moves, &assembled)?;
         files.iter_mut().zip(moves).for_each(|(file, moved)| file.from = moved.to);
         Ok(assembled)

@@ -32,6 +32,16 @@ impl StageFolder {
         Self::try_new(home, preferred)
     }
 
+    /// Makes a stage in the temporary folder, for files that will be uploaded.
+    #[cfg(any(feature = "s3", feature = "hdfs"))]
+    pub(in crate::storage) fn temporary() -> io::Result<Self> {
+        let home = std::env::temp_dir().into_os_string().into_string();
+        let home =
+            home.map_err(|_| io::Error::other("the temporary folder's name is not UTF-8"))?;
+        sweep(&home);
+        Self::new(&home, &home)
+    }
+
     fn try_new(home: &str, preferred: &str) -> io::Result<Self> {
         fs::create_dir_all(home)?;
         let path = join(home, &format!("{STAGE_PREFIX}{}", unique_id()));
@@ -70,7 +80,7 @@ impl Drop for StageFolder {
 }
 
 /// Removes the stages that killed writers left in `home`, as far as it can.
-pub(in crate::storage) fn sweep(home: &str) {
+pub(super) fn sweep(home: &str) {
     for child in fs::read_dir(home).into_iter().flatten().flatten() {
         let name = child.file_name();
         // Earlier versions moved a table to `.old` while replacing it, so that may be its only copy.

@@ -1,5 +1,6 @@
 //! Tells which store a path is in.
 
+mod default_fs;
 mod location;
 mod s3_options;
 mod uri;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use firesteel_core::{Error, ErrorKind, Result};
 
+pub use self::default_fs::DefaultFs;
 pub use self::location::Location;
 pub(super) use self::s3_options::S3Options;
 pub(crate) use self::s3_options::without_credentials;
@@ -35,6 +37,10 @@ impl Locator {
     pub(crate) fn locate(&mut self, path: &str) -> Result<(Arc<dyn Store>, String)> {
         let Uri { origin, path } = Uri::parse(path)?;
         let Some(origin) = origin else { return Ok((Arc::new(Local), path)) };
+        // The host is filled in here, so that a worker never goes by a default of its own.
+        #[cfg(feature = "hdfs")]
+        let origin =
+            if origin.ends_with('/') { super::hdfs::default_origin(&origin)? } else { origin };
         if !self.remotes.contains_key(&origin) {
             self.remotes.insert(origin.clone(), self.connect(&origin)?);
         }
@@ -47,7 +53,7 @@ impl Locator {
             #[cfg(feature = "s3")]
             "s3" => super::remote::s3::open(origin, &self.s3),
             #[cfg(feature = "hdfs")]
-            "hdfs" => super::remote::hdfs(origin),
+            "hdfs" => Ok(Arc::new(super::hdfs::Hdfs::open(origin)?)),
             _ => Err(Error::new(
                 ErrorKind::Unsupported,
                 format_args!("{origin} needs Firesteel to be built with the `{feature}` feature"),

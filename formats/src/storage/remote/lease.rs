@@ -5,9 +5,8 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use bytes::Bytes;
@@ -16,6 +15,7 @@ use object_store::{Error as StoreError, ObjectStore, PutMode, UpdateVersion};
 
 use super::{Remote, wait};
 use crate::storage::commit::Journal;
+use crate::storage::heartbeat::Heartbeat;
 
 const TERM: Duration = Duration::from_secs(15);
 const RENEWAL: Duration = Duration::from_secs(2);
@@ -27,8 +27,7 @@ const POLL: (Duration, Duration) = (Duration::from_millis(10), Duration::from_mi
 /// Dropping it frees the lock, unless it holds a journal for the next writer.
 pub(super) struct Lease {
     holder: Arc<Holder>,
-    /// The renewing thread, which ends when the sender is dropped.
-    renewer: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+    renewer: Option<Heartbeat>,
 }
 
 struct Holder {
@@ -88,15 +87,9 @@ impl Lease {
 
     fn keep(holder: Holder) -> io::Result<Self> {
         let mut lease = Self { holder: Arc::new(holder), renewer: None };
-        let (holder, (stop, stopped)) = (lease.holder.clone(), mpsc::channel());
-        let renew = move || {
-            while stopped.recv_timeout(RENEWAL) == Err(RecvTimeoutError::Timeout) {
-                // The commit finds out by its own next put, if the failure lasts.
-                _ = holder.rewrite(Clone::clone);
-            }
-        };
-        let thread = thread::Builder::new().name("firesteel-lease".to_owned()).spawn(renew)?;
-        lease.renewer = Some((stop, thread));
+        let holder = lease.holder.clone();
+        // The commit finds out by its own next put, if a failure lasts.
+        lease.renewer = Some(Heartbeat::start(RENEWAL, move || _ = holder.rewrite(Clone::clone))?);
         Ok(lease)
     }
 
@@ -118,10 +111,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.renewer.take() {
-            drop(stop);
-            _ = thread.join();
-        }
+        self.renewer = None;
         let Holder { remote, path, .. } = &*self.holder;
         let (is_idle, age) = {
             let last = self.holder.last();
@@ -178,16 +168,9 @@ fn put_if(
     if expected.is_some_and(|it| it.since.elapsed() > TERM / 2) && !is_as_expected()? {
         return Ok(None);
     }
-    let mut outcome = put(expected.map_or(PutMode::Create, |it| {
+    let outcome = put(expected.map_or(PutMode::Create, |it| {
         PutMode::Update(UpdateVersion { e_tag: it.e_tag.clone(), version: None })
     }))?;
-    // HDFS can only create on a condition.
-    if let Err(StoreError::NotImplemented { .. } | StoreError::NotSupported { .. }) = outcome {
-        if !is_as_expected()? {
-            return Ok(None);
-        }
-        outcome = put(PutMode::Overwrite)?;
-    }
     let e_tag = match outcome {
         Ok(written) => written.e_tag,
         // The put may have arrived though its answer did not. Its repetition then fails.

@@ -1,36 +1,29 @@
-//! S3 and HDFS, through `object_store`.
+//! S3, through `object_store`.
 
 mod commits;
-#[cfg(feature = "s3")]
 mod idle;
 mod lease;
 mod lock;
 mod objects;
 mod read;
-#[cfg(feature = "s3")]
 pub(super) mod s3;
 mod shared;
 mod stage;
 mod transfer;
 
 use std::future::Future;
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::Arc;
 use std::{fmt, io};
 
 use firesteel_core::{Error, Result};
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 
+use super::blocking::wait;
+use super::read_ahead::ReadAhead;
 use super::{Entry, ReadAt, Store, Version};
 
-/// Opens a cluster, as Hadoop's configuration files describe it.
-#[cfg(feature = "hdfs")]
-pub(super) fn hdfs(origin: &str) -> Result<Arc<dyn Store>> {
-    let builder = hdfs_native_object_store::HdfsObjectStoreBuilder::new().with_url(origin);
-    Remote::open(origin, async move { builder.build() })
-}
-
-/// A bucket or a cluster.
+/// A bucket.
 struct Remote {
     origin: String,
     objects: Arc<dyn ObjectStore>,
@@ -79,7 +72,8 @@ impl Store for Remote {
     }
 
     fn open(&self, path: &str, version: &Version) -> io::Result<Box<dyn ReadAt>> {
-        Ok(Box::new(read::Object::new(self.objects.clone(), self.key(path)?, version.clone())))
+        let (objects, key) = (self.objects.clone(), self.key(path)?);
+        Ok(Box::new(ReadAhead::new(read::Object { objects, key, version: version.clone() })))
     }
 }
 
@@ -93,20 +87,4 @@ impl fmt::Debug for Remote {
 fn version(object: ObjectMeta) -> Version {
     let modified = object.last_modified.timestamp_nanos_opt().unwrap_or_default() as u128;
     Version { size: object.size, modified, identity: object.e_tag, ..Version::default() }
-}
-
-/// Runs `work` on our own tokio threads, so the caller may be inside any runtime or none.
-fn wait<T: Send + 'static, E: Into<io::Error> + Send + 'static>(
-    work: impl Future<Output = Result<T, E>> + Send + 'static,
-) -> io::Result<T> {
-    static RUNTIME: LazyLock<io::Result<tokio::runtime::Runtime>> = LazyLock::new(|| {
-        tokio::runtime::Builder::new_multi_thread().thread_name("firesteel-io").enable_all().build()
-    });
-    let runtime = RUNTIME.as_ref().map_err(io::Error::other)?;
-    let (sender, receiver) = mpsc::channel();
-    runtime.spawn(async move { _ = sender.send(work.await) });
-    receiver
-        .recv()
-        .map_err(|_| io::Error::other("the storage client panicked"))?
-        .map_err(Into::into)
 }

@@ -1,13 +1,13 @@
 //! Stages a write on the local disk, or under a shared prefix for a cluster.
 
 use std::sync::Arc;
-use std::{env, io, slice};
+use std::{io, slice};
 
 use super::Remote;
 use super::lock::LeaseLock;
 use super::shared::{self, SharedFolder};
 use crate::storage::commit::{Lock, TaskStage, after_commit};
-use crate::storage::local::{StageFolder, sweep};
+use crate::storage::local::StageFolder;
 use crate::storage::{Move, Stage, Store, base_name, parent, table_root, unique_id};
 
 pub(super) struct RemoteStage {
@@ -32,7 +32,13 @@ impl RemoteStage {
         };
         let homes: Vec<_> = homes.into_iter().flatten().map(String::from).collect();
         homes.iter().for_each(|home| _ = shared::sweep(&remote, home));
-        Ok(Self { remote, target: target.to_owned(), homes, local: temporary()?, shared: None })
+        Ok(Self {
+            remote,
+            target: target.to_owned(),
+            homes,
+            local: StageFolder::temporary()?,
+            shared: None,
+        })
     }
 
     fn shared_folder(&self, name: &str) -> io::Result<SharedFolder> {
@@ -79,7 +85,7 @@ impl Stage for RemoteStage {
 
 impl RemoteTaskStage {
     pub(super) fn new(remote: Arc<Remote>) -> io::Result<Self> {
-        Ok(Self { remote, local: temporary()? })
+        Ok(Self { remote, local: StageFolder::temporary()? })
     }
 }
 
@@ -91,11 +97,4 @@ impl TaskStage for RemoteTaskStage {
     fn upload(&self, files: &[Move]) -> io::Result<()> {
         self.remote.transfer(files, || Ok(()))
     }
-}
-
-fn temporary() -> io::Result<StageFolder> {
-    let home = env::temp_dir().into_os_string().into_string();
-    let home = home.map_err(|_| io::Error::other("the temporary folder's name is not UTF-8"))?;
-    sweep(&home);
-    StageFolder::new(&home, &home)
 }

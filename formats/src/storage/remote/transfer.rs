@@ -48,7 +48,6 @@ impl Remote {
             Ok(Transfer { objects: self.objects.clone(), from, to: self.key(to)?, size: *size })
         };
         let transfers: Vec<_> = files.iter().map(transfer).collect::<io::Result<_>>()?;
-        let max_rename = if self.origin.starts_with("s3") { S3_MAX_COPY_BYTES } else { u64::MAX };
         wait(async move {
             let (mut waiting, mut running) =
                 (transfers.into_iter(), stream::FuturesUnordered::new());
@@ -57,7 +56,7 @@ impl Remote {
                 outcome = outcome.and_then(|()| may_go_on());
                 let room = if outcome.is_ok() { FILES_AT_ONCE - running.len() } else { 0 };
                 for transfer in waiting.by_ref().take(room) {
-                    running.push(transfer.run(max_rename));
+                    running.push(transfer.run(S3_MAX_COPY_BYTES));
                 }
                 match running.next().await {
                     Some(done) => outcome = outcome.and(done),

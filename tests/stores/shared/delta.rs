@@ -1,4 +1,4 @@
-//! Delta Lake's commits, which are conditional puts.
+//! Delta Lake's commits, each of which creates a file unless it is there.
 
 use std::thread;
 
@@ -6,17 +6,17 @@ use super::*;
 
 /// A session in which the table at `url` is called `t`.
 fn session_with(url: &str) -> Session {
-    let options = server().map(|(name, value)| format!("'{name}' '{value}'")).join(", ");
+    let options = server().into_iter().chain([("path", url.to_owned())]);
+    let options =
+        Vec::from_iter(options.map(|(name, value)| format!("'{name}' '{value}'"))).join(", ");
     let session = Session::builder().warehouse("memory").build().unwrap();
-    session
-        .execute(&format!("create table t using delta options ({options}) location '{url}'"))
-        .unwrap();
+    session.execute(&format!("create table t using delta options ({options})")).unwrap();
     session
 }
 
 #[test]
 fn concurrent_appends_all_land_and_every_command_works() {
-    let url = "s3://test/delta/t";
+    let url = &place("delta/t");
     let append = |id: i64| {
         let writer = write(&format!("select {id}L id, {id} % 2 || ' %ü' k")).mode(SaveMode::Append);
         writer.partition_by("k").delta(url).unwrap();
@@ -35,13 +35,15 @@ fn concurrent_appends_all_land_and_every_command_works() {
 }
 
 #[test]
-fn a_warehouse_lasts_in_a_bucket() {
+fn a_warehouse_lasts_in_the_store() {
     let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    child.args(["delta::use_warehouse", "--exact", "--ignored"]).envs(commits::environment());
-    assert!(child.env("FIRESTEEL_WAREHOUSE", "s3://test/warehouse").status().unwrap().success());
-    assert!(
-        read().load("s3://test/warehouse/d.db").count().unwrap_err().message().contains("no such")
-    );
+    child.args(["shared::delta::use_warehouse", "--exact", "--ignored"]).envs(environment());
+    assert!(child.env("FIRESTEEL_WAREHOUSE", place("warehouse")).status().unwrap().success());
+    // Only a store with real folders keeps the database's empty one.
+    match read().text(place("warehouse/d.db")).count() {
+        Ok(lines) => assert_eq!(lines, 0),
+        Err(error) => assert!(error.message().contains("no such"), "{error}"),
+    }
 }
 
 #[test]
