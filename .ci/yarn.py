@@ -95,7 +95,7 @@ def default_file_system(build: Build) -> None:
 
 
 def memory_limit(build: Build, rows: int) -> None:
-    """Groups that outgrow the containers must spill. YARN kills a container that is over its limit."""
+    """Groups that outgrow the containers must spill. YARN kills one that is over its limit."""
     groups = f"select repeat(md5(string(id)), 32) text from range({rows}) group by 1"
     script = f"select count(*), sum(length(text)) from ({groups})"
     check("large groups", build.sql(script), f"{rows}\t{rows * 1024}\n")
