@@ -29,7 +29,7 @@ class Bench:
 
     def build(self) -> None:
         cargo = ["cargo", "build", "--release", "--quiet", "--target-dir", str(RELEASE.parent)]
-        subprocess.run([*cargo, "--examples", "--bins"], cwd=ROOT, check=True)
+        subprocess.run([*cargo, "--workspace", "--examples", "--bins"], cwd=ROOT, check=True)
         subprocess.run(cargo, cwd=ROOT / "bench", check=True)
 
     def wants(self, name: str) -> bool:
