@@ -31,6 +31,8 @@ class MiniCluster {
         // A real NodeManager kills a container that outgrows its memory. This one must be told to.
         settings.set("yarn.minicluster.control-resource-monitoring", "true");
         settings.set("yarn.nodemanager.pmem-check-enabled", "true");
+        // Otherwise it leaves that to cgroups, which it has not been given.
+        settings.set("yarn.nodemanager.resource.memory.enforced", "false");
         settings.set("yarn.nodemanager.vmem-check-enabled", "false");
         settings.set("yarn.nodemanager.container-monitor.interval-ms", "250");
         settings.set("yarn.nodemanager.disk-health-checker.enable", "false");
@@ -40,10 +42,6 @@ class MiniCluster {
         var yarn = new MiniYARNCluster("yarn", 1, 1, 1);
         yarn.init(settings);
         yarn.start();
-        var containers = yarn.getNodeManager(0).getNMContext().getContainerManager();
-        if (!containers.getContainersMonitor().isPmemCheckEnabled()) {
-            throw new IllegalStateException("the NodeManager does not limit memory");
-        }
 
         export(settings, "core-site.xml", "fs.defaultFS");
         export(yarn.getConfig(), "yarn-site.xml", YarnConfiguration.RM_ADDRESS,

@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import tempfile
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,8 +100,23 @@ def memory_limit(build: Build, rows: int) -> None:
     groups = f"select repeat(md5(string(id)), 32) text from range({rows}) group by 1"
     script = f"select count(*), sum(length(text)) from ({groups})"
     check("large groups", build.sql(script), f"{rows}\t{rows * 1024}\n")
-    log = Path(os.environ["TEST_HADOOP_LOG"]).read_text()
-    assert "beyond the 'PHYSICAL' memory limit" not in log
+    assert not has_killed_container()
+
+
+def limit_is_enforced(build: Build) -> None:
+    """The check above proves nothing unless YARN does kill a worker whose budget is too large."""
+    text = "concat_ws('', collect_list(repeat(string(id), 200000)))"
+    query = f"select md5({text}) from range(1000, 2500)"
+    with subprocess.Popen([build.folder / "firesteel", "sql", "--memory", "4g", query]) as command:
+        while command.poll() is None and not has_killed_container():
+            time.sleep(0.2)
+        command.kill()
+    assert has_killed_container()
+    print("ok: YARN enforces the limit", flush=True)
+
+
+def has_killed_container() -> bool:
+    return "beyond the 'PHYSICAL' memory limit" in Path(os.environ["TEST_HADOOP_LOG"]).read_text()
 
 
 def main() -> None:
@@ -112,6 +128,7 @@ def main() -> None:
         examples(build, lines=1_000_000)
         default_file_system(build)
         memory_limit(build, rows=3 * CONTAINER_BYTES // 1024)
+        limit_is_enforced(build)
 
 
 if __name__ == "__main__":
