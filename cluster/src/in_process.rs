@@ -21,21 +21,26 @@ const STACK_BYTES: usize = 8 << 20;
 pub struct InProcess {
     work: Work,
     slots: usize,
+    task_threads: usize,
 }
 
 /// What a task sent, and to whom.
 type Sent = Vec<(usize, Vec<u8>)>;
 
 impl InProcess {
-    /// Makes a scheduler that reports `slots` task slots.
-    pub fn new(work: Work, slots: usize) -> Self {
-        Self { work, slots }
+    /// Makes a scheduler that reports `slots` task slots, with `task_threads` cores each.
+    pub fn new(work: Work, slots: usize, task_threads: usize) -> Self {
+        Self { work, slots, task_threads }
     }
 }
 
 impl Scheduler for InProcess {
     fn slots(&self) -> Result<usize> {
         Ok(self.slots)
+    }
+
+    fn task_threads(&self) -> Result<usize> {
+        Ok(self.task_threads)
     }
 
     fn run(
@@ -141,9 +146,10 @@ impl<'a> JobRun<'a> {
             let (senders, is_kept) = match input {
                 Input::Stage(earlier) => (Some(&self.sent[*earlier]), false),
                 Input::Cached(cached) => (cached.downcast_ref::<Vec<Sent>>(), true),
+                Input::Table(_) => (None, false),
             };
-            let senders =
-                senders.ok_or_else(|| Error::internal("another scheduler kept these rows"))?;
+            let senders = senders
+                .ok_or_else(|| Error::analysis("these rows belong to another session's cluster"))?;
             if is_kept && senders.len() != self.job.stages[stage].tasks {
                 return Err(Error::internal("kept rows need as many tasks as made them"));
             }

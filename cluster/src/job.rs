@@ -1,6 +1,7 @@
 //! The interface between a job and the scheduler that runs its tasks. Only bytes cross it.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 use firesteel_core::{Flow, Result};
@@ -40,6 +41,19 @@ pub enum Input {
     /// The last stage of an earlier job, which had as many tasks. Whatever one of those sent goes to
     /// the task of the same number.
     Cached(CachedBlocks),
+    /// A table that the scheduler reads itself. Each of its blocks is the text of one row.
+    Table(TableRead),
+}
+
+/// A scan of one of the scheduler's own tables.
+#[derive(Clone)]
+pub struct TableRead {
+    /// The scan, as the table made it.
+    pub scan: Arc<dyn Any + Send + Sync>,
+    /// The positions in the table of the columns that are wanted.
+    pub columns: Vec<usize>,
+    /// The tasks that share the rows.
+    pub receivers: Range<usize>,
 }
 
 /// Shuffle blocks that a scheduler holds for later jobs, until the last clone is dropped.
@@ -49,6 +63,9 @@ pub type CachedBlocks = Arc<dyn Any + Send + Sync>;
 pub trait Scheduler: Send + Sync {
     /// How many tasks can run at once.
     fn slots(&self) -> Result<usize>;
+
+    /// How many cores each task has.
+    fn task_threads(&self) -> Result<usize>;
 
     /// Runs `job`, and gives `receive` the blocks of its last stage, by task and then as sent.
     /// `runtime` cancels it and receives its progress.

@@ -4,11 +4,14 @@ use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 use std::sync::Arc;
 
+use firesteel_core::Schema;
 use firesteel_core::serialization::{blob, erased, shared};
 use firesteel_exec::PhysicalPlan;
 use firesteel_plan::table::WriteTask;
 use firesteel_plan::{Expr, SortKey};
 use serde::{Deserialize, Serialize};
+
+use crate::checksum::Coverage;
 
 /// The plan of a [`Job`](crate::Job).
 #[derive(Serialize, Deserialize)]
@@ -28,6 +31,9 @@ pub(crate) struct StagePlan {
     /// Those that take blocks come first, in the order of the stage's inputs.
     pub inlets: Vec<Inlet>,
     pub outlet: Outlet,
+    /// How many threads each task has.
+    pub threads: usize,
+    pub coverage: Coverage,
 }
 
 /// A plan, and how many tasks run it.
@@ -58,10 +64,19 @@ pub(crate) struct Inlet {
 pub(crate) enum InletSource {
     /// The blocks of an earlier stage, whose reports go on to the driver.
     Stage,
+    /// The same, in one partition that may be split among threads.
+    Morsels,
+    /// The same, with this many more columns that count the rows of all tasks, from one.
+    Counted(usize),
+    /// The blocks of [`Route::Copies`], without their ids. A row with an id is kept once, if so many
+    /// copies of it arrive.
+    Copies { needed: usize },
     /// Just the reports among cached blocks.
     Reports,
-    /// The columns at these positions of cached blocks.
-    Cached(Vec<usize>),
+    /// The columns at these positions of cached blocks, and the checksum of each task's blocks.
+    Cached { positions: Vec<usize>, checksums: Vec<u64> },
+    /// The text of rows of one of the scheduler's tables, in one partition that may be split.
+    Table { description: String, columns: Schema },
     /// The blocks of each partition of some rows in the driver's memory.
     Driver(Vec<Vec<Embedded>>),
 }
@@ -77,8 +92,10 @@ pub(crate) enum Outlet {
         receivers: Receivers,
         route: Route,
     },
-    /// To the driver or into a cache, partition by partition.
+    /// To the driver, partition by partition.
     Result,
+    /// Into a cache, likewise.
+    Cache,
     Write(#[serde(with = "erased")] Arc<dyn WriteTask>),
 }
 
@@ -92,6 +109,10 @@ pub(crate) enum Route {
     Merge,
     /// The only one, of which every receiver has a copy.
     Broadcast,
+    /// The same, with a last column that gives each row an id.
+    BroadcastWithIds,
+    /// That of the task which owns the id in its last column, or of its own task if that is null.
+    Copies,
     Hash {
         keys: Vec<Expr>,
         seed: u64,
@@ -109,6 +130,11 @@ pub(crate) enum Route {
 }
 
 impl StagePlan {
+    /// A stage on one thread, with no checksum.
+    pub fn new(branches: Vec<Branch>, inlets: Vec<Inlet>, outlet: Outlet) -> Self {
+        Self { branches, inlets, outlet, threads: 1, coverage: Coverage::Nothing }
+    }
+
     pub fn tasks(&self) -> usize {
         self.branches.iter().map(|branch| branch.tasks).sum()
     }
@@ -157,14 +183,26 @@ impl Display for Program {
         for (number, stage) in (1..).zip(&self.stages) {
             let (tasks, outlet) = (stage.tasks(), &stage.outlet);
             let plural = if tasks == 1 { "" } else { "s" };
-            writeln!(f, "Stage {number}, {tasks} task{plural}, {outlet}")?;
+            write!(f, "Stage {number}, {tasks} task{plural}")?;
+            if stage.threads > 1 {
+                write!(f, " of {} threads", stage.threads)?;
+            }
+            writeln!(f, ", {outlet}")?;
             for branch in &stage.branches {
                 branch.plan.to_string().lines().try_for_each(|line| writeln!(f, "  {line}"))?;
             }
             for Inlet { exchange, from, .. } in &stage.inlets {
                 match from {
-                    InletSource::Stage | InletSource::Reports => {}
-                    InletSource::Cached(_) => {
+                    InletSource::Stage | InletSource::Morsels | InletSource::Reports => {}
+                    InletSource::Counted(_) => writeln!(f, "  #{exchange} gets row numbers")?,
+                    InletSource::Copies { needed } => {
+                        writeln!(f, "  #{exchange} keeps a build row that {needed} tasks sent")?
+                    }
+                    InletSource::Table { description, columns } => {
+                        let names = Vec::from_iter(columns.iter().map(|column| &*column.name));
+                        writeln!(f, "  #{exchange} is [{}] of {description}", names.join(", "))?
+                    }
+                    InletSource::Cached { .. } => {
                         writeln!(f, "  #{exchange} is cached on the cluster")?
                     }
                     InletSource::Driver(_) => writeln!(f, "  #{exchange} is sent from the driver")?,
@@ -180,12 +218,15 @@ impl Display for Outlet {
         let (exchange, route) = match self {
             Self::Exchange { exchange, route, .. } => (exchange, route),
             Self::Result => return f.write_str("to the driver"),
+            Self::Cache => return f.write_str("to the cache"),
             Self::Write(_) => return f.write_str("to the table"),
         };
         let how = match route {
             Route::Partitions => "partition by partition",
             Route::Merge => "in order",
             Route::Broadcast => "by broadcast",
+            Route::BroadcastWithIds => "with row ids by broadcast",
+            Route::Copies => "by row id",
             Route::Hash { .. } => "by hash",
             Route::Statistics { .. } => "with counts and samples",
             Route::Even { .. } => "evenly",

@@ -15,6 +15,8 @@ use firesteel_exec::{StepCosts, batch_bytes, compact, concat};
 use firesteel_plan::table::CommitMessage;
 use serde::{Deserialize, Serialize};
 
+use crate::checksum::Checksums;
+
 /// This many bytes of rows compress to about a megabyte.
 pub(crate) const BLOCK_BYTES: usize = 3 << 20;
 
@@ -27,6 +29,8 @@ pub(crate) enum Label {
     Rows(usize),
     /// Map output statistics: the sender's row count. The keys of every `stride`th row follow.
     Statistics { rows: u64, stride: usize },
+    /// Every receiver gets them: a task after the rows, and the driver before them.
+    Checksums(Checksums),
     /// The last block that a task sends. It is shuffled with the rows, so only the report of the
     /// successful attempt arrives.
     Report(Box<Report>),
@@ -39,6 +43,7 @@ pub(crate) struct Report {
     pub partitions: usize,
     pub rows: u64,
     pub sent_bytes: u64,
+    pub checksums: Checksums,
     /// When it began by its own clock, as the time since 1970.
     pub started: Duration,
     pub elapsed: Duration,

@@ -1,6 +1,8 @@
 //! The cluster gives the answers that one machine gives.
 
+use std::collections::HashSet;
 use std::fs;
+use std::time::Duration;
 
 use firesteel::prelude::*;
 use firesteel::{ErrorKind, TextStyle};
@@ -143,6 +145,28 @@ pub fn a_query_runs_in_a_tokio_task() {
     };
     let doubled = runtime.block_on(runtime.spawn(query)).unwrap().unwrap();
     assert_eq!(doubled, Vec::from_iter((0..20).step_by(2)));
+}
+
+pub fn a_keyless_full_join_and_a_row_index_are_spread() {
+    let query = "select count(*), count(a.id), count(b.id), sum(a.id), sum(b.id)
+                 from range(1000000) a full join range(200000) b
+                 on a.id between b.id * 7 and b.id * 7 + 2";
+    let plan = spark().sql(query).explain().unwrap();
+    assert_mentions(&plan, &["2 tasks, to #2 by row id"]);
+    assert_eq!(spark().sql(query).collect().unwrap(), local().sql(query).collect().unwrap());
+
+    let indexed = spark().range(0..1_000_000).filter(|n| n % 3 == 0).rdd().zip_with_index();
+    assert_mentions(&indexed.to_dataset().explain().unwrap(), &["2 tasks, to the driver"]);
+    assert!(indexed.collect().unwrap().into_iter().eq((0..1_000_000).step_by(3).zip(0..)));
+}
+
+pub fn a_task_has_a_thread_for_each_of_its_cores() {
+    let places = spark().range(0..1_000_000).filter(|n| n % 50_000 == 0).map(|_| {
+        std::thread::sleep(Duration::from_millis(100));
+        format!("{} {:?}", std::process::id(), std::thread::current().id())
+    });
+    let threads = HashSet::<String>::from_iter(places.collect().unwrap());
+    assert_eq!(threads.len(), 2 * variable("TASK_CPUS").parse::<usize>().unwrap());
 }
 
 /// The workers have the server and its keys in their environment, from `.ci/s3`.

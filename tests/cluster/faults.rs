@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use firesteel::prelude::*;
+
+use crate::errors::assert_mentions;
 use crate::processes::{self, Register, parent, sign};
 use crate::{files, spark};
 
@@ -32,6 +35,52 @@ pub fn shuffle_files_are_deleted() {
 
 pub fn an_executor_is_killed() {
     survives(EXECUTOR);
+}
+
+pub fn a_retry_reads_sparks_table_again() {
+    let table = spark().spark_sql(&format!("select id from range(0, {ROWS}, 1, 5)"));
+    let register = Register::new();
+    let mut ids = late_fault(&table.typed::<i64>(), &register, SHUFFLE_FILES).collect().unwrap();
+    ids.sort_unstable();
+    assert!(ids.into_iter().eq(0..ROWS));
+    assert!(register.workers().len() > 2, "no task was tried again");
+}
+
+pub fn a_retry_that_gives_other_rows_fails_the_query() {
+    let (folder, register) = (tempfile::tempdir().unwrap(), Register::new());
+    let shuffled = changing().repartition_by(2, ["value"]);
+    let write = late_fault(&shuffled, &register, SHUFFLE_FILES).write().format("parquet");
+    let error = write.save(folder.path().join("out")).unwrap_err();
+    assert_mentions(&error, &["a task of stage 1 gave other rows"]);
+    assert_eq!(files(folder.path()), [] as [std::path::PathBuf; 0]);
+}
+
+pub fn a_lost_cache_that_comes_back_changed_fails_the_query() {
+    let (cached, register) = (changing().cache().unwrap(), Register::new());
+    // The task that strikes may run away from its block, but the other's block is then lost.
+    let outcome = late_fault(&cached, &register, EXECUTOR).collect().and_then(|_| cached.collect());
+    assert_mentions(&outcome.unwrap_err(), &["cached rows were lost", "Cache the dataset again"]);
+}
+
+/// Numbers that are others in every attempt.
+fn changing() -> Dataset<i64> {
+    spark().range(0..ROWS).map(|n| n + ROWS * i64::from(std::process::id()))
+}
+
+/// Passes on the rows of two tasks. The `fault` strikes one of them once the other has finished.
+fn late_fault(rows: &Dataset<i64>, register: &Register, fault: u8) -> Dataset<i64> {
+    rows.with((register.path(), fault), |rows, (register, fault)| {
+        rows.map_partitions(move |rows| {
+            if sign(&register) {
+                let has_ended = |worker: &u32| !processes::is_alive(*worker);
+                crate::eventually(|| processes::workers(register.as_ref()).iter().any(has_ended));
+                // Spark must have heard of that.
+                std::thread::sleep(Duration::from_secs(2));
+                strike(fault);
+            }
+            Vec::from_iter(rows)
+        })
+    })
 }
 
 /// Shuffles cached rows and writes the result. The `fault` strikes once, late in a writing task.

@@ -9,6 +9,7 @@ mod errors;
 mod faults;
 mod processes;
 mod proxy;
+mod tables;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -32,10 +33,17 @@ fn main() -> ExitCode {
         answers::a_job_is_deeper_than_one_statement,
         answers::workers_keep_to_the_budget,
         answers::a_query_runs_in_a_tokio_task,
+        answers::a_keyless_full_join_and_a_row_index_are_spread,
+        answers::a_task_has_a_thread_for_each_of_its_cores,
         #[cfg(feature = "s3")]
         answers::s3,
         #[cfg(feature = "delta")]
         answers::delta,
+        tables::a_table_of_the_catalog_is_read_by_all_executors,
+        tables::columns_filters_and_limits_reach_spark,
+        tables::values_of_every_type_arrive_unchanged,
+        tables::names_and_values_are_not_spliced,
+        tables::a_databases_collation_changes_no_result,
         errors::an_error_arrives_with_its_line_after_one_try,
         errors::a_panic_arrives_with_its_line,
         errors::a_crash_in_every_try_fails_the_query,
@@ -50,6 +58,9 @@ fn main() -> ExitCode {
         faults::a_worker_exits_as_if_all_were_well,
         faults::a_workers_shell_is_killed,
         faults::shuffle_files_are_deleted,
+        faults::a_retry_reads_sparks_table_again,
+        faults::a_retry_that_gives_other_rows_fails_the_query,
+        faults::a_lost_cache_that_comes_back_changed_fails_the_query,
         faults::an_executor_is_killed,
     ];
     let wanted: Vec<_> = std::env::args().skip(1).collect();

@@ -48,9 +48,14 @@ impl Register {
     }
 
     pub fn workers(&self) -> Vec<u32> {
-        let id = |path: &PathBuf| path.file_name()?.to_str()?.parse().ok();
-        files(self.0.path()).iter().filter_map(id).collect()
+        workers(self.0.path())
     }
+}
+
+/// Those that have signed the [`Register`] at `path`.
+pub fn workers(path: &Path) -> Vec<u32> {
+    let id = |path: &PathBuf| path.file_name()?.to_str()?.parse().ok();
+    files(path).iter().filter_map(id).collect()
 }
 
 /// Signs a [`Register`], and says whether this is the first time that anybody has.

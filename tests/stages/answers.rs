@@ -8,10 +8,12 @@ const TABLES: &str = "with
     other as (select id n, nullif(id % 131, 7) k from range(1100) where id % 3 > 0),
     small as (select id n, nullif(id * 20, 40) k from range(7))";
 
-/// Sessions that shuffle everything, that also spill, and that do light work in each task.
-fn clusters() -> [Session; 3] {
+/// Sessions that shuffle everything, that also spill, that do light work in each task, and whose
+/// tasks have threads.
+fn clusters() -> [Session; 4] {
     let sized = |task_bytes| builder("local-cluster").task_bytes(task_bytes);
-    [cluster(), sized(1).memory(64 << 10).build().unwrap(), sized(1000).build().unwrap()]
+    let threaded = builder("local-cluster[2]").task_bytes(1);
+    [sized(1), sized(1).memory(64 << 10), sized(1000), threaded].map(|it| it.build().unwrap())
 }
 
 #[track_caller]
@@ -43,6 +45,10 @@ fn ordered_results_keep_their_order() {
         "select id from big tablesample (10 percent) repeatable (4)",
         "select k, first(id), last(s), collect_list(id) from big group by k order by k",
         "select id, row_number() over (order by k, id) from big",
+        "select id, count(*) over (rows unbounded preceding) from big where id % 1500 < 700",
+        "select s, count(1) over (rows unbounded preceding) from (select * from big order by k, id)
+         union all select 'x', count(*) over (rows unbounded preceding) from other",
+        "select id, count(k) over (rows unbounded preceding) from big",
         "select count(*), max(id) from big where id < 0",
         "select string(id % 2900) k, count(*) n from big group by 1 order by n desc, k limit 9",
         "select string(id % 2990) k from big group by 1 having count(*) > 1 order by k",
@@ -91,6 +97,24 @@ fn every_kind_of_join_is_right_whether_shuffled_or_broadcast() {
         ];
         check(&queries.each_ref().map(String::as_str), sorted);
     }
+}
+
+#[test]
+fn a_keyless_join_gives_each_build_row_once() {
+    // Build rows match in no task, in one, or in all.
+    let on = "id between n * 300 and n * 300 + 1 or (n = 1 and id % 500 < 1)";
+    let few = "(select * from other where n < 14)";
+    let queries = [
+        format!("select * from big full join {few} on {on}"),
+        format!("select n from big right join {few} on {on}"),
+        "select count(*) from big full join other on id between n * 3 and n * 3 + 1".into(),
+        format!("select * from (select id from big where id < 0) full join {few} on {on}"),
+        format!("select * from big full join (select n from other where n < 0) on {on}"),
+        format!("select id from (select id from big union all select 1) full join small on {on}"),
+        "select n from other where exists (select 1 from big where id > n * 5)".into(),
+        "select n from other where not exists (select 1 from big where id > n * 5)".into(),
+    ];
+    check(&queries.each_ref().map(String::as_str), sorted);
 }
 
 #[test]

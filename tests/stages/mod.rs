@@ -5,6 +5,7 @@ mod answers;
 mod effects;
 mod plans;
 mod reads;
+mod retries;
 mod writes;
 
 use firesteel::prelude::*;

@@ -3,7 +3,7 @@ use firesteel::prelude::*;
 use super::{builder, cluster};
 
 /// The first line of each stage.
-fn stages(session: &Session, query: &str) -> Vec<String> {
+pub(super) fn stages(session: &Session, query: &str) -> Vec<String> {
     let text = session.sql(query).explain().unwrap();
     let (_, stages) = text.split_once("== Cluster plan ==\n").unwrap();
     stages.lines().filter(|line| !line.starts_with(' ')).map(str::to_owned).collect()
@@ -48,6 +48,16 @@ fn a_small_side_that_picks_rows_by_their_order_is_made_once() {
         let stages = stages(&sized_for_spark(), &query);
         assert!(stages[0].ends_with("by broadcast"), "{side}: {stages:?}");
     }
+}
+
+#[test]
+fn a_keyless_full_join_and_a_row_index_use_every_slot() {
+    let join = "select * from range(9000) a full join range(90) b on a.id < b.id";
+    let join = stages(&cluster(), join);
+    assert_eq!(join[1..], ["Stage 2, 3 tasks, to #2 by row id", "Stage 3, 3 tasks, to the driver"]);
+
+    let indexed = cluster().range(0..9000).rdd().zip_with_index().to_dataset().explain().unwrap();
+    assert!(indexed.contains("Stage 2, 3 tasks, to the driver"), "{indexed}");
 }
 
 #[test]

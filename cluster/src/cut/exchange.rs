@@ -1,11 +1,11 @@
 //! Shuffles: the ways in which rows move between tasks.
 
 use firesteel_exec::{Distribution, PhysicalPlan, Step};
-use firesteel_plan::Expr;
+use firesteel_plan::{Attribute, Expr};
 
 use super::fragment::{Feed, Sender};
 use super::{Cutter, Fragment, even_bounds};
-use crate::program::{Receivers, Route};
+use crate::program::{InletSource, Receivers, Route};
 
 /// A task partitions its rows again with the plan's seed and the ones after it, so the shuffle must
 /// use a different one.
@@ -94,7 +94,8 @@ impl Cutter<'_> {
         seed: u64,
         tasks: usize,
     ) -> Fragment {
-        self.send(input, Route::Hash { keys, seed: seed ^ TASK_SEED }, even_bounds(tasks, tasks))
+        let (route, output) = (Route::Hash { keys, seed: seed ^ TASK_SEED }, input.output().into());
+        self.send_as(input, route, even_bounds(tasks, tasks), InletSource::Morsels, output)
     }
 
     /// The same rows in as many tasks of another stage.
@@ -109,11 +110,26 @@ impl Cutter<'_> {
     /// Shuffles `input` to a new stage, whose task `n` has the partitions `numbers[n]..numbers[n +
     /// 1]`.
     pub(super) fn send(&mut self, input: Fragment, route: Route, numbers: Vec<usize>) -> Fragment {
+        let output = input.output().into();
+        self.send_as(input, route, numbers, InletSource::Stage, output)
+    }
+
+    /// As [`send`](Self::send), for rows that are taken in as `source` says and then have the
+    /// columns `output`.
+    pub(super) fn send_as(
+        &mut self,
+        input: Fragment,
+        route: Route,
+        numbers: Vec<usize>,
+        source: InletSource,
+        output: Vec<Attribute>,
+    ) -> Fragment {
         let (exchange, receivers) = (self.next_exchange(), Receivers::between(&numbers));
-        let receive = PhysicalPlan::new(Step::Receive(exchange), vec![], input.output().into());
+        let receive = PhysicalPlan::new(Step::Receive(exchange), vec![], output);
         let mut next = Fragment::start(receive, numbers, input.rows, input.likely_bytes());
         next.earlier_cost = self.sizing.cost_with_shuffle(&input);
-        next.feeds.push(Feed { exchange, receivers, from: Sender::Stage(input.into(), route) });
+        let from = Sender::Stage(input.into(), route, source);
+        next.feeds.push(Feed { exchange, receivers, from });
         next
     }
 

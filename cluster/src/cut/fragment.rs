@@ -1,5 +1,6 @@
 //! A plan fragment: a stage to which steps can still be added.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use firesteel_exec::{Distribution, PhysicalPlan, Source, Step};
@@ -7,8 +8,8 @@ use firesteel_plan::Attribute;
 
 use super::estimate::{Rows, width};
 use super::{even_bounds, steps};
-use crate::CachedBlocks;
-use crate::program::{Branch, Receivers, Route};
+use crate::driver::CachedRows;
+use crate::program::{Branch, InletSource, Receivers, Route};
 
 /// How many partition numbers a task is allowed, where the data decides how many it needs.
 const UNCOUNTED_PARTITIONS: usize = 1024;
@@ -37,9 +38,11 @@ pub(super) struct Feed {
 }
 
 pub(super) enum Sender {
-    Stage(Box<Fragment>, Route),
+    Stage(Box<Fragment>, Route, InletSource),
     /// The columns at these positions.
-    Cached(CachedBlocks, Vec<usize>),
+    Cached(Arc<CachedRows>, Vec<usize>),
+    /// The same of a scan that the scheduler does itself.
+    Table(Arc<dyn Any + Send + Sync>, Vec<usize>, InletSource),
     Driver(Box<dyn Source>),
 }
 

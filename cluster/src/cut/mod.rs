@@ -8,6 +8,8 @@ mod estimate;
 mod exchange;
 mod fragment;
 mod join;
+mod retries;
+mod row_index;
 mod scan;
 mod seal;
 mod sizing;
@@ -20,7 +22,7 @@ use firesteel_core::Result;
 use firesteel_exec::{PhysicalPlan, Runtime, Step};
 
 pub(crate) use self::fragment::Fragment;
-pub(crate) use self::seal::Sealed;
+pub(crate) use self::seal::{Embed, Sealed};
 pub(crate) use self::sizing::Sizing;
 pub(crate) use self::steps::needs_no_cluster;
 
@@ -82,6 +84,9 @@ impl Cutter<'_> {
 
     #[recursive::recursive]
     fn cut(&mut self, plan: &PhysicalPlan) -> Result<Fragment> {
+        if row_index::is_row_index(plan) {
+            return self.row_index(plan);
+        }
         let inputs = plan.inputs.iter().map(|input| self.cut(input));
         let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
         Ok(match &plan.step {
@@ -91,7 +96,7 @@ impl Cutter<'_> {
                 let no_rows = PhysicalPlan::new(Step::Values(vec![]), vec![], plan.output.clone());
                 self.in_one_task(&no_rows, vec![])
             }
-            Step::Join(join) => self.join(plan, join, inputs.remove(0), inputs.remove(0)),
+            Step::Join(join) => self.join(plan, join, inputs.remove(0), inputs.remove(0))?,
             Step::Exchange(distribution) => self.exchange(plan, distribution, inputs.remove(0)),
             Step::Coalesce(partitions) => self.coalesce(plan, *partitions, inputs.remove(0)),
             Step::Limit { offset, count } => {

@@ -1,28 +1,39 @@
 //! The tasks that start from a table.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use firesteel_core::Result;
 use firesteel_exec::{PhysicalPlan, PlannedScan, Step};
-use firesteel_plan::Scan;
-use firesteel_plan::table::Placement;
+use firesteel_plan::table::{Placement, Pushdown};
+use firesteel_plan::{Expr, Scan};
 
 use super::estimate::{KEPT_BY_FILTER, Rows, width};
 use super::fragment::{Feed, Sender};
 use super::{Cutter, Fragment, even_bounds};
 use crate::driver::CachedRows;
-use crate::program::Receivers;
+use crate::program::{InletSource, Receivers};
+use crate::registry;
 
 /// Up to this limit, one task reads the rows sooner than many tasks could start.
 const MAX_UNSHARED_LIMIT: u64 = 1 << 20;
+/// How many rows one of the scheduler's tables is taken to have if it does not say, as a database's
+/// does not. Too high a guess costs a few stages, and too low a one leaves all to one task.
+const UNKNOWN_ROWS: u64 = 100_000_000;
 
 impl Cutter<'_> {
     pub(super) fn scan(&mut self, plan: &PhysicalPlan, scan: &PlannedScan) -> Result<Fragment> {
         // Each task has its own range of the partitions, and its own top-k of those.
         let scan = &PlannedScan { top_k: None, ..scan.clone() };
         let plan = &PhysicalPlan { step: Step::Scan(scan.clone()), ..plan.clone() };
-        let known_rows = match scan.reading.placement() {
-            Placement::Executors(id) => Some(CachedRows::find(id)?.count),
-            _ => scan.statistics().rows,
-        };
+        let mut cached = None;
+        if let Placement::Executors(id) = scan.reading.placement() {
+            match registry::find(id)?.downcast::<CachedRows>() {
+                Ok(rows) => cached = Some(rows),
+                Err(other) => return Ok(self.schedulers_scan(plan, scan, other)),
+            }
+        }
+        let known_rows = scan.statistics().rows;
         let columns = scan.attributes();
         let limit =
             scan.limit.filter(|limit| scan.filters.is_empty() && *limit <= MAX_UNSHARED_LIMIT);
@@ -33,8 +44,8 @@ impl Cutter<'_> {
             even_bounds(partitions, sizing.scan_tasks(bytes).min(partitions.max(1)))
         };
 
-        let (numbers, from) = match scan.reading.placement() {
-            Placement::Anywhere => {
+        let (numbers, from) = match cached {
+            None if scan.reading.placement() == Placement::Anywhere => {
                 let source = self.runtime.open_scan(plan)?;
                 let stored = if limit.is_some() { 0.0 } else { source.stored_bytes() as f64 };
                 let mut rows = rows;
@@ -47,12 +58,11 @@ impl Cutter<'_> {
                 let work = bytes.max(stored);
                 return Ok(shared(plan, share_out(source.partitions(), work), rows, work));
             }
-            Placement::Executors(id) => {
-                let (rows, positions) =
-                    (CachedRows::find(id)?, scan.columns.iter().map(|it| it.value));
-                (rows.numbers.clone(), Sender::Cached(rows.blocks.clone(), positions.collect()))
+            Some(rows) => {
+                let positions = scan.columns.iter().map(|it| it.value).collect();
+                (rows.numbers.clone(), Sender::Cached(rows, positions))
             }
-            Placement::Driver => {
+            None => {
                 let step = Step::Scan(with_harmless_filters(scan)?);
                 let source =
                     self.runtime.open_scan(&PhysicalPlan::new(step, vec![], columns.clone()))?;
@@ -69,6 +79,41 @@ impl Cutter<'_> {
         fragment.feeds.push(Feed { exchange, receivers, from });
         let filter = PhysicalPlan { step: Step::Filter(scan.filters.clone()), ..plan.clone() };
         Ok(if is_whole { fragment } else { fragment.then(&filter) })
+    }
+
+    /// Tasks that receive the rows of a scan that the scheduler does itself, and test the filters
+    /// that it leaves.
+    fn schedulers_scan(
+        &mut self,
+        plan: &PhysicalPlan,
+        scan: &PlannedScan,
+        reading: Arc<dyn Any + Send + Sync>,
+    ) -> Fragment {
+        let is_left = |(at, _): &(usize, _)| scan.reading.pushdown(*at) != Pushdown::Exact;
+        let filters = scan.filters.iter().enumerate().filter(is_left);
+        let filters = Vec::from_iter(filters.map(|(_, filter)| filter.clone()));
+        let tested = Vec::from_iter(filters.iter().flat_map(Expr::columns));
+        let used = scan.columns.iter().map(|column| (column.value, column.output.clone()));
+        let (positions, columns): (Vec<_>, Vec<_>) =
+            used.filter(|(_, it)| plan.output.contains(it) || tested.contains(it)).unzip();
+
+        let limit = scan.limit.filter(|_| filters.is_empty()).unwrap_or(u64::MAX);
+        let rows = Rows::exactly(scan.statistics().rows.unwrap_or(UNKNOWN_ROWS).min(limit) as f64);
+        let bytes = rows.most * width(&columns);
+        let tasks =
+            if limit <= MAX_UNSHARED_LIMIT { 1 } else { self.sizing.receiving_tasks(bytes) };
+
+        let (exchange, numbers) = (self.next_exchange(), even_bounds(tasks, tasks));
+        let receivers = Receivers::between(&numbers);
+        let receive = PhysicalPlan::new(Step::Receive(exchange), vec![], columns);
+        let source =
+            InletSource::Table { description: scan.description.clone(), columns: receive.schema() };
+        let mut fragment = Fragment::start(receive, numbers, rows, bytes).uncounted();
+        let from = Sender::Table(reading, positions, source);
+        fragment.feeds.push(Feed { exchange, receivers, from });
+        // The table may change between two reads.
+        fragment.is_repeatable = false;
+        fragment.then(&PhysicalPlan { step: Step::Filter(filters), ..plan.clone() })
     }
 }
 

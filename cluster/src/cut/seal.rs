@@ -6,7 +6,7 @@ use firesteel_exec::Source;
 use super::Fragment;
 use super::fragment::{Feed, Sender};
 use crate::program::{Embedded, Inlet, InletSource, Outlet, StagePlan};
-use crate::{Input, Stage};
+use crate::{Input, Stage, TableRead};
 
 /// The stages of a job, as its scheduler and as its tasks see them.
 #[derive(Default)]
@@ -32,22 +32,27 @@ impl Sealed {
         fragment.feeds.sort_by_key(|feed| matches!(feed.from, Sender::Driver(_)));
         for Feed { exchange, receivers, from } in fragment.feeds {
             let from = match from {
-                Sender::Stage(sender, route) => {
+                Sender::Stage(sender, route, source) => {
                     let receivers = receivers.clone();
                     self.add(*sender, Outlet::Exchange { exchange, receivers, route }, embed)?;
                     inputs.push(Input::Stage(self.stages.len() - 1));
-                    InletSource::Stage
+                    source
                 }
-                Sender::Cached(blocks, positions) => {
-                    inputs.push(Input::Cached(blocks));
-                    InletSource::Cached(positions)
+                Sender::Cached(rows, positions) => {
+                    inputs.push(Input::Cached(rows.blocks.clone()));
+                    InletSource::Cached { positions, checksums: rows.checksums.clone() }
+                }
+                Sender::Table(scan, columns, source) => {
+                    let receivers = receivers.tasks();
+                    inputs.push(Input::Table(TableRead { scan, columns, receivers }));
+                    source
                 }
                 Sender::Driver(source) => InletSource::Driver(embed(&*source)?),
             };
             inlets.push(Inlet { exchange, receivers, from });
         }
         self.stages.push(Stage { tasks, inputs });
-        self.plans.push(StagePlan { branches: fragment.branches, inlets, outlet });
+        self.plans.push(StagePlan::new(fragment.branches, inlets, outlet));
         Ok(())
     }
 }

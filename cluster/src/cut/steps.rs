@@ -58,6 +58,17 @@ pub(super) fn depends_on_order(step: &Step) -> bool {
     }
 }
 
+/// Whether it is sure to give the same rows in any order of its input. Partial states count as the
+/// same if they merge to the same.
+pub(super) fn is_commutative(step: &Step) -> bool {
+    let is_exact = match step {
+        Step::PartialAggregate { pruning, .. } => pruning.is_none(),
+        Step::FinalAggregate { calls, .. } => calls.iter().all(|call| call.is_commutative()),
+        other => !matches!(other, Step::WindowGroupLimit { .. }),
+    };
+    is_exact && !(runs_user_code(step) || depends_on_partition(step) || depends_on_order(step))
+}
+
 /// Whether it runs a closure, which may have effects and may cost anything.
 pub(super) fn runs_user_code(step: &Step) -> bool {
     let is_users = |expr: &Expr| matches!(expr, Expr::Call(call) if call.function.is_users);

@@ -1,53 +1,35 @@
 //! Cached tables whose rows stay on the cluster.
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::Arc;
 
 use firesteel_core::{Error, Result, Schema};
 use firesteel_exec::{PhysicalPlan, Runtime, Step};
 use firesteel_plan::Scan;
 use firesteel_plan::table::{Placement, ScanContext, Source, Statistics, Table, TableScan};
 
-use super::{Cluster, job_of, job_with, record_report};
+use super::{Cluster, job_with, record_report};
+use crate::checksum::Agreement;
 use crate::cut::{Consumer, Sealed};
 use crate::program::{Branch, Inlet, InletSource, Outlet, Receivers, StagePlan};
+use crate::registry::{Registration, register};
 use crate::{CachedBlocks, Input, Stage};
 
 /// The materialized result of a plan. It is freed with the last table or scan that refers to it.
 pub(crate) struct CachedRows {
-    id: u64,
+    registration: Registration,
     pub blocks: CachedBlocks,
     /// Task `n` has the partitions `numbers[n]..numbers[n + 1]`.
     pub numbers: Vec<usize>,
+    /// The checksum of each task's rows, which must be the same if Spark computes them again.
+    pub checksums: Vec<u64>,
     schema: Schema,
-    pub count: u64,
+    count: u64,
 }
 
 /// A table of cached rows, which is its own scan.
 #[derive(Clone)]
 struct CachedTable(Arc<CachedRows>);
-
-/// All cached results by their ids, which is how a scan's [`Placement`] names them.
-static CACHED: Mutex<BTreeMap<u64, Weak<CachedRows>>> = Mutex::new(BTreeMap::new());
-
-fn all_cached() -> MutexGuard<'static, BTreeMap<u64, Weak<CachedRows>>> {
-    CACHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl CachedRows {
-    pub fn find(id: u64) -> Result<Arc<Self>> {
-        let rows = all_cached().get(&id).and_then(Weak::upgrade);
-        rows.ok_or_else(|| Error::internal("a scan names rows that no executor has"))
-    }
-}
-
-impl Drop for CachedRows {
-    fn drop(&mut self) {
-        all_cached().remove(&self.id);
-    }
-}
 
 impl Cluster {
     /// Runs `plan`, and gives a table of `schema` whose rows stay where they were made.
@@ -58,24 +40,25 @@ impl Cluster {
         runtime: &Runtime,
     ) -> Result<Arc<dyn Table>> {
         let (last, _) = self.cut(plan, Consumer::EachTask, runtime)?;
-        let (job, accumulators) = job_of(last, Outlet::Result, runtime)?;
+        let (job, accumulators) = self.job_of(last, Outlet::Cache, runtime)?;
         let blocks = self.scheduler.materialize(&job, runtime)?;
 
         let tasks = job.stages[job.stages.len() - 1].tasks;
         let (fetch, _) = job_with(fetching_reports(blocks.clone(), tasks), runtime)?;
-        static IDS: AtomicU64 = AtomicU64::new(0);
-        let id = IDS.fetch_add(1, Relaxed);
-        let mut cached = CachedRows { id, blocks, numbers: vec![0], schema, count: 0 };
+        let (mut numbers, mut checksums, mut count) = (vec![0], vec![], 0);
+        let mut agreement = Agreement::default();
         for mut fetcher in self.reports_of(&fetch, runtime)? {
             let report =
                 fetcher.earlier.pop().ok_or_else(|| Error::internal("a report is lost"))?;
-            cached.numbers.push(cached.numbers[cached.numbers.len() - 1] + report.partitions);
-            cached.count += report.rows;
+            agreement.add(&report.checksums)?;
+            numbers.push(numbers[numbers.len() - 1] + report.partitions);
+            checksums.push(report.checksums.output);
+            count += report.rows;
             record_report(report, &accumulators, runtime)?;
         }
-        let cached = Arc::new(cached);
-        all_cached().insert(id, Arc::downgrade(&cached));
-        Ok(Arc::new(CachedTable(cached)))
+        let rows =
+            |registration| CachedRows { registration, blocks, numbers, checksums, schema, count };
+        Ok(Arc::new(CachedTable(register(rows))))
     }
 }
 
@@ -86,11 +69,7 @@ fn fetching_reports(blocks: CachedBlocks, tasks: usize) -> Sealed {
     let inlets = vec![Inlet { exchange: 0, receivers, from: InletSource::Reports }];
     Sealed {
         stages: vec![Stage { tasks, inputs: vec![Input::Cached(blocks)] }],
-        plans: vec![StagePlan {
-            branches: vec![Branch { plan, tasks }],
-            inlets,
-            outlet: Outlet::Result,
-        }],
+        plans: vec![StagePlan::new(vec![Branch { plan, tasks }], inlets, Outlet::Result)],
     }
 }
 
@@ -118,7 +97,7 @@ impl TableScan for CachedTable {
     }
 
     fn placement(&self) -> Placement {
-        Placement::Executors(self.0.id)
+        self.0.registration.placement()
     }
 }
 

@@ -17,7 +17,8 @@ use firesteel_plan::table::{CommitMessage, WriteTask};
 
 pub(crate) use self::cache::CachedRows;
 use self::results::Results;
-use crate::cut::{Consumer, Fragment, Sealed, Sizing, cut, needs_no_cluster};
+use crate::checksum::Agreement;
+use crate::cut::{Consumer, Embed, Fragment, Sealed, Sizing, cut, needs_no_cluster};
 use crate::program::{Embedded, Outlet, Program};
 use crate::shuffle_block::{BLOCK_BYTES, Label, Report, flat, open, pack_all};
 use crate::{Job, Scheduler};
@@ -49,7 +50,7 @@ impl Cluster {
             return Ok("None: there is no work to share out, so the driver gives the rows\n".into());
         }
         let (last, _) = cut(plan, Consumer::Driver, self.sizing()?, &|_| Ok(false), runtime)?;
-        let stages = Sealed::new(last, Outlet::Result, &|_| Ok(vec![]))?.plans;
+        let stages = self.seal(last, Outlet::Result, &|_| Ok(vec![]))?.plans;
         Ok(Program { stages, seed: 0, batch_rows: 0, is_measured: false }.to_string())
     }
 
@@ -63,7 +64,7 @@ impl Cluster {
     ) -> Result<Vec<CommitMessage>> {
         let consumer = if write.needs_all_rows() { Consumer::OneTask } else { Consumer::EachTask };
         let (last, _) = self.cut(plan, consumer, runtime)?;
-        let (job, accumulators) = job_of(last, Outlet::Write(write), runtime)?;
+        let (job, accumulators) = self.job_of(last, Outlet::Write(write), runtime)?;
         let reports = self.reports_of(&job, runtime)?.into_iter().map(|mut report| {
             let written =
                 report.written.take().ok_or_else(|| Error::internal("a task wrote nothing"));
@@ -74,9 +75,10 @@ impl Cluster {
 
     fn run_into(&self, plan: &PhysicalPlan, sink: &dyn Sink, runtime: &Runtime) -> Result<()> {
         let (last, wanted) = self.cut(plan, Consumer::Driver, runtime)?;
-        let (job, accumulators) = job_of(last, Outlet::Result, runtime)?;
+        let (job, accumulators) = self.job_of(last, Outlet::Result, runtime)?;
         let mut results = Results::new(sink, wanted, runtime.options().batch_rows);
         let mut tasks_left = job.stages[job.stages.len() - 1].tasks;
+        let mut agreement = Agreement::default();
         self.scheduler.run(&job, runtime, &mut |block| match open(&block.bytes)? {
             (Label::Rows(place), content) => results.add(place, content).map(|()| Flow::More),
             (Label::Report(report), _) => {
@@ -85,6 +87,7 @@ impl Cluster {
                 tasks_left -= 1;
                 Ok(if tasks_left > 0 && results.has_enough() { Flow::Enough } else { Flow::More })
             }
+            (Label::Checksums(sender), _) => agreement.add(&sender).map(|()| Flow::More),
             (Label::Statistics { .. }, _) => {
                 Err(Error::internal("a shuffle block reached the wrong task"))
             }
@@ -94,9 +97,10 @@ impl Cluster {
 
     /// Runs a job whose last tasks send nothing but their reports.
     fn reports_of(&self, job: &Job, runtime: &Runtime) -> Result<Vec<Report>> {
-        let mut reports = vec![];
+        let (mut reports, mut agreement) = (vec![], Agreement::default());
         self.scheduler.run(job, runtime, &mut |block| {
             if let (Label::Report(report), _) = open(&block.bytes)? {
+                agreement.add(&report.checksums)?;
                 reports.push(*report);
             }
             Ok(Flow::More)
@@ -122,8 +126,24 @@ impl Cluster {
         let first = Step::Limit { offset: 0, count: Some(1) };
         let first = PhysicalPlan::new(first, vec![plan.clone()], plan.output.clone());
         let (last, _) = cut(&first, Consumer::Driver, self.sizing()?, &|_| Ok(false), runtime)?;
-        let (job, _) = job_of(last, Outlet::Result, runtime)?;
+        let (job, _) = self.job_of(last, Outlet::Result, runtime)?;
         Ok(self.reports_of(&job, runtime)?.iter().all(|report| report.rows == 0))
+    }
+
+    /// The job that ends with `last`, and the accumulators that its tasks may update.
+    fn job_of(
+        &self,
+        last: Fragment,
+        outlet: Outlet,
+        runtime: &Runtime,
+    ) -> Result<(Job, Accumulators)> {
+        job_with(self.seal(last, outlet, &|source| embed(source, runtime))?, runtime)
+    }
+
+    fn seal(&self, last: Fragment, outlet: Outlet, embed: &Embed<'_>) -> Result<Sealed> {
+        let mut sealed = Sealed::new(last, outlet, embed)?;
+        sealed.prepare_for_retries(self.scheduler.task_threads()?);
+        Ok(sealed)
     }
 
     fn sizing(&self) -> Result<Sizing> {
@@ -135,11 +155,6 @@ impl Delegate for Cluster {
     fn run(&self, plan: &PhysicalPlan, sink: &dyn Sink, runtime: &Runtime) -> Option<Result<()>> {
         self.takes(plan).then(|| self.run_into(plan, sink, runtime))
     }
-}
-
-/// The job that ends with `last`, and the accumulators that its tasks may update.
-fn job_of(last: Fragment, outlet: Outlet, runtime: &Runtime) -> Result<(Job, Accumulators)> {
-    job_with(Sealed::new(last, outlet, &|source| embed(source, runtime))?, runtime)
 }
 
 fn job_with(Sealed { stages, plans }: Sealed, runtime: &Runtime) -> Result<(Job, Accumulators)> {

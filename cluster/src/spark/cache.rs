@@ -3,20 +3,17 @@
 use std::sync::Arc;
 
 use firesteel_core::{Error, ErrorKind, Result};
-use uuid::Uuid;
 
 use super::execution::{self, Progress};
-use super::messages::{
-    Checkpoint, Command, CreateView, Plan, Relation, RemoveRelation, StorageLevel,
-};
+use super::messages::{Checkpoint, Command, Plan, Relation, RemoveRelation, StorageLevel};
 use super::session::Session;
 use super::sql::Feed;
+use super::view::TempView;
 use crate::CachedBlocks;
 
 /// A stage's output as a Spark view. Dropping this frees them.
 pub(super) struct View {
-    session: Arc<Session>,
-    name: String,
+    view: TempView,
     /// How many stages Spark's plan of it has.
     pub stages: usize,
 }
@@ -25,35 +22,31 @@ impl View {
     /// Caches the `rows` of a query with `stages` stages when they are first read. Spark recomputes
     /// lost partitions.
     pub fn cache(session: Arc<Session>, rows: &str, stages: usize) -> Result<Self> {
-        let view = Self::named(session, stages);
+        let view = TempView::named(session);
         let statement = format!("CACHE LAZY TABLE {} AS {}", view.name, stored(rows));
-        execution::run(&view.session.client, Plan::sql(statement), &|_, _| ()).map(|_| view)
+        execution::run(&view.session.client, Plan::sql(statement), &|_, _| ())?;
+        Ok(Self { view, stages })
     }
 
     /// Runs the query `rows`, and truncates its lineage. Each row is replicated on two executors
     /// instead.
     pub fn checkpoint(session: Arc<Session>, rows: &str, progress: Progress<'_>) -> Result<Self> {
-        let view = Self::named(session, 0);
-        let run = |command| {
-            let plan = Plan { root: None, command: Some(command) };
-            execution::run(&view.session.client, plan, progress)
-        };
+        let run = |command| execution::run(&session.client, Plan::command(command), progress);
         let storage_level = StorageLevel { use_disk: true, use_memory: true, replication: 2 };
         let relation = Relation::sql(stored(rows));
         let checkpoint = Some(Checkpoint { relation, local: true, eager: true, storage_level });
         let relation = run(Command { checkpoint, ..Command::default() })?
+            .and_then(|made| made.remote)
             .ok_or_else(|| Error::internal("Spark did not name a checkpoint"))?;
 
-        let input = Relation { sql: None, remote: Some(relation.clone()) };
-        let create_view = Some(CreateView { input, name: view.name.clone() });
-        run(Command { create_view, ..Command::default() })?;
+        let input = Relation { remote: Some(relation.clone()), ..Relation::default() };
+        let view = TempView::create(session.clone(), input)?;
         run(Command { remove_relation: Some(RemoveRelation { relation }), ..Command::default() })?;
-        Ok(view)
+        Ok(Self { view, stages: 0 })
     }
 
     pub fn of<'a>(cached: &'a CachedBlocks, session: &Session) -> Result<&'a Self> {
-        let view =
-            cached.downcast_ref::<Self>().filter(|view| std::ptr::eq(&*view.session, session));
+        let view = cached.downcast_ref::<Self>().filter(|it| it.view.belongs_to(session));
         view.ok_or_else(|| {
             let message = "the cached rows belong to another session on Spark: cache them again";
             Error::new(ErrorKind::Io, message)
@@ -62,22 +55,11 @@ impl View {
 
     pub fn feed(&self) -> Feed {
         let columns = "receiver, sender, place, kind, string(body) AS body";
-        Feed { rows: format!("(SELECT {columns} FROM {})", self.name), is_arranged: true }
-    }
-
-    fn named(session: Arc<Session>, stages: usize) -> Self {
-        Self { session, name: format!("firesteel_{}", Uuid::new_v4().simple()), stages }
+        Feed { rows: format!("(SELECT {columns} FROM {})", self.view.name), is_arranged: true }
     }
 }
 
 /// Of strings, the cache would keep two more copies as statistics.
 fn stored(rows: &str) -> String {
     format!("SELECT receiver, sender, place, kind, binary(body) AS body FROM {rows}")
-}
-
-impl Drop for View {
-    fn drop(&mut self) {
-        let statement = Plan::sql(format!("DROP VIEW IF EXISTS {}", self.name));
-        execution::clean_up(&self.session.client, statement);
-    }
 }

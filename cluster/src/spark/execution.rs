@@ -14,7 +14,7 @@ use super::blocking::{finish, wait};
 use super::client::{Client, RETRY_PAUSES};
 use super::messages::{
     Empty, ExecutePlanRequest, ExecutePlanResponse, INTERRUPT_OPERATION, InterruptRequest, Plan,
-    ReattachExecuteRequest, ReattachOptions, ReleaseExecuteRequest, RemoteRelation, RequestOption,
+    ReattachExecuteRequest, ReattachOptions, Relation, ReleaseExecuteRequest, RequestOption,
 };
 use crate::worker::rows::damaged;
 
@@ -42,17 +42,17 @@ pub(super) fn execute(
     Ok(Flow::More)
 }
 
-/// Runs a statement that has no rows, and returns its checkpoint if it makes one.
-pub(super) fn run(
-    client: &Client,
-    plan: Plan,
-    progress: Progress<'_>,
-) -> Result<Option<RemoteRelation>> {
-    let (mut execution, mut checkpoint) = (Execution::new(client, plan), None);
+/// Runs a statement that has no rows, and returns the relation that it makes, if any.
+pub(super) fn run(client: &Client, plan: Plan, progress: Progress<'_>) -> Result<Option<Relation>> {
+    let (mut execution, mut made) = (Execution::new(client, plan), None);
     while !execution.is_complete {
-        checkpoint = checkpoint.or(execution.next_response(progress)?.checkpoint_result);
+        let response = execution.next_response(progress)?;
+        if let Some(result) = response.checkpoint_result {
+            made = Some(Relation { remote: Some(result.relation), ..Relation::default() });
+        }
+        made = made.or(response.sql_command_result.map(|result| result.relation));
     }
-    Ok(checkpoint.map(|result| result.relation))
+    Ok(made)
 }
 
 /// Runs a statement that only cleans up, even in a query that is cancelled.

@@ -28,6 +28,7 @@ const MIN_SHARE_BYTES: usize = 64 << 20;
 
 pub(super) struct Capacity {
     pub slots: usize,
+    pub task_threads: usize,
     /// What one worker can safely use.
     pub memory_bytes: usize,
 }
@@ -91,10 +92,12 @@ fn capacity<'a>(cores: &[usize], setting: &dyn Fn(&str) -> Option<&'a str>) -> C
         true => usual_overhead.max(MIN_OVERHEAD_BYTES),
         false => heap,
     });
-    let slots_of = |cores: usize| (cores / count(TASK_CORES).unwrap_or(1)).max(1);
+    let task_threads = count(TASK_CORES).unwrap_or(1);
+    let slots_of = |cores: usize| (cores / task_threads).max(1);
     let most_cores = count(CORES).or(cores.iter().copied().max()).unwrap_or(1);
     Capacity {
         slots: slots_of(cores.iter().sum()),
+        task_threads,
         memory_bytes: (room / 2 / slots_of(most_cores)).max(MIN_SHARE_BYTES),
     }
 }

@@ -5,6 +5,8 @@
 use prost::Message;
 use prost::bytes::Bytes;
 
+use super::table::{Filter, Limit, Read, ToDf};
+
 /// The fields that every request begins with. They are encoded in front of the rest.
 #[derive(Clone, Message)]
 pub(super) struct Identity {
@@ -149,16 +151,35 @@ impl Plan {
     pub fn sql(query: String) -> Self {
         Self { root: Some(Relation::sql(query)), command: None }
     }
+
+    pub fn command(command: Command) -> Self {
+        Self { root: None, command: Some(command) }
+    }
 }
 
 #[derive(Clone, Message)]
 pub(super) struct Command {
     #[prost(message, optional, tag = 3)]
     pub create_view: Option<CreateView>,
+    #[prost(message, optional, tag = 5)]
+    pub sql: Option<SqlCommand>,
     #[prost(message, optional, tag = 14)]
     pub checkpoint: Option<Checkpoint>,
     #[prost(message, optional, tag = 15)]
     pub remove_relation: Option<RemoveRelation>,
+}
+
+#[derive(Clone, Message)]
+pub(super) struct SqlCommand {
+    #[prost(message, required, tag = 6)]
+    pub input: Relation,
+}
+
+/// The rows of a command that has run, or else the query that was given.
+#[derive(Clone, Message)]
+pub(super) struct SqlCommandResult {
+    #[prost(message, required, tag = 1)]
+    pub relation: Relation,
 }
 
 #[derive(Clone, Message)]
@@ -171,15 +192,26 @@ pub(super) struct CreateView {
 
 #[derive(Clone, Message)]
 pub(super) struct Relation {
+    #[prost(message, optional, tag = 2)]
+    pub read: Option<Read>,
+    #[prost(message, optional, tag = 4)]
+    pub filter: Option<Filter>,
+    #[prost(message, optional, tag = 8)]
+    pub limit: Option<Limit>,
     #[prost(message, optional, tag = 10)]
     pub sql: Option<Sql>,
+    /// Rows that Spark gave, which only Spark reads.
+    #[prost(bytes = "bytes", optional, tag = 11)]
+    pub local: Option<Bytes>,
+    #[prost(message, optional, tag = 18)]
+    pub to_df: Option<ToDf>,
     #[prost(message, optional, tag = 37)]
     pub remote: Option<RemoteRelation>,
 }
 
 impl Relation {
     pub fn sql(query: String) -> Self {
-        Self { sql: Some(Sql { query }), remote: None }
+        Self { sql: Some(Sql { query }), ..Self::default() }
     }
 }
 
@@ -245,6 +277,8 @@ pub(super) struct ReattachOptions {
 pub(super) struct ExecutePlanResponse {
     #[prost(message, optional, tag = 2)]
     pub arrow_batch: Option<ArrowBatch>,
+    #[prost(message, optional, tag = 5)]
+    pub sql_command_result: Option<SqlCommandResult>,
     #[prost(string, tag = 13)]
     pub response_id: String,
     #[prost(message, optional, tag = 14)]

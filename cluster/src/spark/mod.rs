@@ -15,29 +15,48 @@ mod messages;
 mod query;
 mod session;
 mod sql;
+mod table;
+mod view;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use firesteel_core::{Flow, Result};
+use firesteel_core::{Error, Flow, Result};
 use firesteel_exec::Runtime;
+use firesteel_plan::Table;
 
 use self::address::Address;
+use self::messages::{Command, Plan, Relation, SqlCommand};
 use self::query::Query;
 use self::session::Session;
+use self::table::SparkTable;
 use crate::{CachedBlocks, Job, Scheduler, ShuffleBlock};
 
-/// A Spark cluster. It is first contacted when it is needed.
+/// A Spark cluster. It is first contacted when it is needed, and its clones share one session.
+///
+/// As a catalog, it has Spark's own tables.
+#[derive(Clone)]
 pub struct Spark {
     address: Address,
     memory_bytes: Option<usize>,
-    session: Mutex<Option<Arc<Session>>>,
+    session: Arc<Mutex<Option<Arc<Session>>>>,
 }
 
 impl Spark {
     /// Takes a connection string such as `sc://host:15002`, and each worker's memory budget.
     /// Without a budget, workers share what their executor has to spare.
     pub fn new(master: &str, memory_bytes: Option<usize>) -> Result<Self> {
-        Ok(Self { address: Address::new(master)?, memory_bytes, session: Mutex::new(None) })
+        Ok(Self { address: Address::new(master)?, memory_bytes, session: Arc::default() })
+    }
+
+    /// The rows of a `statement` in Spark's own SQL. A command runs now, and a query when it is read.
+    pub fn sql(&self, statement: &str) -> Result<Arc<dyn Table>> {
+        let sql = Some(SqlCommand { input: Relation::sql(statement.into()) });
+        let plan = Plan::command(Command { sql, ..Command::default() });
+        let rows = execution::run(&self.session()?.client, plan, &|_, _| ())?;
+        let rows = rows.ok_or_else(|| Error::internal("Spark did not answer a statement"))?;
+        // The text is not shown, as it may hold a password.
+        let description = "a query on Spark".to_owned();
+        Ok(Arc::new(SparkTable::open(self, rows, description)?))
     }
 
     fn session(&self) -> Result<Arc<Session>> {
@@ -52,6 +71,10 @@ impl Spark {
 impl Scheduler for Spark {
     fn slots(&self) -> Result<usize> {
         self.session()?.slots()
+    }
+
+    fn task_threads(&self) -> Result<usize> {
+        Ok(self.session()?.task_threads)
     }
 
     fn run(

@@ -11,6 +11,8 @@ use super::execution::{execute, numbers, strings};
 use super::messages::Plan;
 use super::session::Session;
 use super::sql::Feed;
+use super::table::SparkScan;
+use super::view::TempView;
 use crate::worker::Senders;
 use crate::worker::rows::{Arrival, Awaited, Row, kind};
 use crate::{Input, Job, ShuffleBlock};
@@ -33,12 +35,15 @@ pub(super) struct Query<'a> {
     inherited_stages: usize,
     /// The earlier parts of a job that is too deep for one statement.
     _parts: Vec<View>,
+    /// The scans of Spark's own tables.
+    _scans: Vec<TempView>,
 }
 
 impl<'a> Query<'a> {
     pub fn new(session: Arc<Session>, job: &'a Job, runtime: &Runtime) -> Result<Self> {
         let (file, run) = (session.assign(job)?, Uuid::new_v4());
         let (reporter, mut parts, mut inherited_stages) = (runtime.reporter(), Vec::new(), 0);
+        let mut scans = Vec::new();
         // The SQL of each stage, and how deep it is.
         let mut queries: Vec<(String, usize)> = Vec::new();
         for (number, stage) in job.stages.iter().enumerate() {
@@ -49,6 +54,11 @@ impl<'a> Query<'a> {
                         let view = View::of(cached, &session)?;
                         inherited_stages += view.stages;
                         view.feed()
+                    }
+                    Input::Table(read) => {
+                        let (feed, view) = SparkScan::feed(read, stage.tasks, &session)?;
+                        scans.push(view);
+                        feed
                     }
                     Input::Stage(earlier) => {
                         let (mut rows, depth) = std::mem::take(&mut queries[*earlier]);
@@ -77,6 +87,7 @@ impl<'a> Query<'a> {
             rows,
             inherited_stages,
             _parts: parts,
+            _scans: scans,
         })
     }
 

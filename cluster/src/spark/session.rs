@@ -25,7 +25,7 @@ const SETTINGS: &[(&str, &str)] = &[
     ("spark.sql.ui.explainMode", "simple"),
     ("spark.connect.session.planCache.enabled", "false"),
     // Another attempt at a task sends the same rows in other bytes, for which Spark would fail the
-    // job.
+    // job. Workers compare checksums of the rows instead.
     ("spark.sql.shuffle.orderIndependentChecksum.enabled", "false"),
     ("spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch", "false"),
     // Shuffle blocks are large and compressed.
@@ -51,6 +51,8 @@ pub(super) struct Session {
     pub program: Program,
     /// The budget of each worker.
     memory_bytes: usize,
+    /// The cores of each task.
+    pub task_threads: usize,
     /// How many slots there were, and when.
     slots: Mutex<(usize, Instant)>,
 }
@@ -71,7 +73,14 @@ impl Session {
         let memory_bytes = memory_bytes.unwrap_or(capacity.memory_bytes);
         tracing::debug!(%address, capacity.slots, memory_bytes, "opened a session on Spark");
         let slots = Mutex::new((capacity.slots, Instant::now()));
-        Ok(Self { client, artifacts, program, memory_bytes, slots })
+        Ok(Self {
+            client,
+            artifacts,
+            program,
+            memory_bytes,
+            task_threads: capacity.task_threads,
+            slots,
+        })
     }
 
     pub fn slots(&self) -> Result<usize> {
@@ -93,6 +102,7 @@ impl Session {
                     Senders::All(job.stages[earlier].tasks)
                 }
                 Input::Cached(_) => Senders::Same,
+                Input::Table(_) => Senders::Table,
             });
             let senders = senders.collect();
             routes.push(Route { senders, receivers: None });

@@ -2,6 +2,8 @@
 //!
 //! Nothing of a user's gets into this text. It is made of numbers, hashes and UUIDs.
 
+use std::ops::Range;
+
 use firesteel_functions::murmur3;
 use uuid::Uuid;
 
@@ -69,6 +71,22 @@ impl Program {
         let Self { folder, hash } = self;
         format!("{FOLDER_VARIABLE}={folder} ./{folder}/{hash} {FLAG}")
     }
+}
+
+/// The rows of the view of a table, as the expression `text`, for the `receivers` among so many
+/// `tasks`. Each of Spark's partitions goes whole to one task, which thus sees one attempt at it.
+pub(super) fn table_rows(view: &str, text: &str, receivers: &Range<usize>, tasks: usize) -> Feed {
+    let rows = format!(
+        "(SELECT {first} + spark_partition_id() % {count} AS receiver, 0 AS sender, \
+         monotonically_increasing_id() AS place, '{row}' AS kind, {text} AS body FROM {view} \
+         UNION ALL SELECT int(id), 0, {last}, '{end}', '' FROM range(0, {tasks}, 1, 1))",
+        first = receivers.start,
+        count = receivers.len(),
+        row = kind::ROW,
+        last = i64::MAX,
+        end = kind::END,
+    );
+    Feed { rows, is_arranged: false }
 }
 
 /// A query whose partitions are the input of each task.

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use firesteel_core::{Batch, Result};
 use firesteel_exec::batch_bytes;
 
+use crate::checksum::OutputChecksum;
 use crate::program::{Outlet, Route};
 use crate::shuffle_block::{BLOCK_BYTES, flat, pack_all};
 
@@ -14,18 +15,25 @@ pub(super) type Post<'a> = &'a (dyn Fn(usize, &[u8]) -> Result<()> + Sync);
 pub(super) struct Outbox<'a> {
     outlet: &'a Outlet,
     post: Post<'a>,
+    checksum: &'a OutputChecksum,
     waiting: BTreeMap<usize, (Vec<Batch>, usize)>,
     waiting_bytes: usize,
     room: usize,
 }
 
 impl<'a> Outbox<'a> {
-    pub fn new(outlet: &'a Outlet, post: Post<'a>, room: usize) -> Self {
-        Self { outlet, post, waiting: BTreeMap::new(), waiting_bytes: 0, room }
+    pub fn new(
+        outlet: &'a Outlet,
+        post: Post<'a>,
+        checksum: &'a OutputChecksum,
+        room: usize,
+    ) -> Self {
+        Self { outlet, post, checksum, waiting: BTreeMap::new(), waiting_bytes: 0, room }
     }
 
     pub fn push(&mut self, partition: usize, batch: &Batch) -> Result<()> {
         let batch = flat(batch)?;
+        self.checksum.add(partition, &batch)?;
         let (batches, bytes) = self.waiting.entry(partition).or_default();
         let added = batch_bytes(&batch);
         batches.push(batch);
@@ -50,7 +58,7 @@ impl<'a> Outbox<'a> {
             Outlet::Exchange { receivers, .. } => {
                 receivers.tasks().try_for_each(|task| (self.post)(task, block))
             }
-            Outlet::Result | Outlet::Write(_) => (self.post)(0, block),
+            Outlet::Result | Outlet::Cache | Outlet::Write(_) => (self.post)(0, block),
         }
     }
 
@@ -58,7 +66,9 @@ impl<'a> Outbox<'a> {
         let Some((batches, bytes)) = self.waiting.remove(&partition) else { return Ok(()) };
         self.waiting_bytes -= bytes;
         match self.outlet {
-            Outlet::Exchange { receivers, route, .. } if !matches!(route, Route::Broadcast) => {
+            Outlet::Exchange { receivers, route, .. }
+                if !matches!(route, Route::Broadcast | Route::BroadcastWithIds) =>
+            {
                 let (task, place) = receivers.owner(partition);
                 pack_all(place, &batches, |block| (self.post)(task, &block))
             }

@@ -5,7 +5,9 @@ use firesteel_exec::{Router, Sink, Writer, batch_bytes, compact, concat};
 use firesteel_plan::Attribute;
 
 use super::outbox::{Outbox, Post};
+use super::row_ids::{by_owner, first_id, with_ids};
 use super::statistics::{MapOutputStatistics, Sampler};
+use crate::checksum::OutputChecksum;
 use crate::program::{Outlet, Route};
 
 /// Rows are buffered until each partition would get about this many.
@@ -20,6 +22,7 @@ pub(super) struct Sender<'a> {
     pub columns: &'a [Attribute],
     pub statistics: &'a MapOutputStatistics,
     pub post: Post<'a>,
+    pub checksum: &'a OutputChecksum,
     /// How many bytes may wait to be partitioned, and as many to be packed.
     pub room: usize,
 }
@@ -35,6 +38,9 @@ enum Routing {
     /// Partitions stay as they are, from this number on.
     Unchanged(usize),
     AllTo(usize, Option<Box<Sampler>>),
+    /// The next row gets this id.
+    WithIds(u64),
+    ByOwner,
     /// The next row is at `position` of `total`.
     Even {
         position: u64,
@@ -54,7 +60,7 @@ struct Partitioner {
 
 impl Sink for Sender<'_> {
     fn writer(&self) -> Box<dyn Writer + '_> {
-        let outbox = Outbox::new(self.outlet, self.post, self.room);
+        let outbox = Outbox::new(self.outlet, self.post, self.checksum, self.room);
         Box::new(Sending { sender: self, outbox, routing: None })
     }
 }
@@ -76,6 +82,8 @@ impl Sender<'_> {
             Route::Merge | Route::Broadcast => {
                 Routing::AllTo(self.task * partitions / self.tasks, None)
             }
+            Route::BroadcastWithIds => Routing::WithIds(first_id(self.task)),
+            Route::Copies => Routing::ByOwner,
             Route::Statistics { keys, samples } => {
                 Routing::AllTo(self.task, Some(Sampler::new(keys, *samples, self.columns)?.into()))
             }
@@ -108,6 +116,15 @@ impl Writer for Sending<'_> {
             Routing::AllTo(partition, sampler) => {
                 sampler.iter_mut().try_for_each(|sampler| sampler.push(&batch))?;
                 self.outbox.push(*partition, &batch)?;
+            }
+            Routing::WithIds(next) => {
+                let batch = with_ids(batch, *next);
+                *next += batch.rows() as u64;
+                self.outbox.push(0, &batch)?;
+            }
+            Routing::ByOwner => {
+                let Sender { task, tasks, .. } = *self.sender;
+                by_owner(&batch, task, tasks, |owner, rows| self.outbox.push(owner, rows))?;
             }
             Routing::Even { position, total, partitions } => {
                 let (total, partitions) = (u128::from(*total), *partitions as u128);
@@ -149,7 +166,11 @@ impl Writer for Sending<'_> {
         }
         match &mut self.routing {
             Some(Routing::ByKey(partitioner)) => partitioner.partition(&mut self.outbox)?,
-            Some(Routing::AllTo(_, Some(sampler))) => self.outbox.tell_all(&sampler.to_block()?)?,
+            Some(Routing::AllTo(_, Some(sampler))) => {
+                // A receiver that numbers rows takes each count for that of the rows before it.
+                self.outbox.flush_all()?;
+                self.outbox.tell_all(&sampler.to_block()?)?;
+            }
             _ => {}
         }
         self.outbox.flush_all()

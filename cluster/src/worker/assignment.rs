@@ -31,6 +31,8 @@ pub(crate) enum Senders {
     All(usize),
     /// The one with its own number.
     Same,
+    /// Spark itself, with rows of one of its tables.
+    Table,
 }
 
 impl Assignment {

@@ -23,6 +23,8 @@ pub(crate) mod kind {
     pub const START: &str = "start";
     /// The body is a shuffle block in base64.
     pub const BLOCK: &str = "parcel";
+    /// The body is the text of a row of one of Spark's tables.
+    pub const ROW: &str = "row";
     /// The sender has sent all.
     pub const END: &str = "end";
     /// The sender has failed. The body is its error in base64.
@@ -53,9 +55,12 @@ pub(crate) enum Arrival {
 
 impl Row<'_> {
     pub fn open(&self) -> Result<Arrival> {
-        let bytes = BASE64_STANDARD.decode(self.body).map_err(damaged)?;
+        let bytes = match self.kind {
+            kind::ROW => self.body.to_vec(),
+            _ => BASE64_STANDARD.decode(self.body).map_err(damaged)?,
+        };
         match self.kind {
-            kind::BLOCK => {
+            kind::BLOCK | kind::ROW => {
                 Ok(Arrival::Block(ShuffleBlock { side: self.side, sender: self.sender, bytes }))
             }
             kind::END => Ok(Arrival::End),
@@ -70,6 +75,8 @@ pub(crate) struct Awaited {
     /// The side and number of each sender that has not ended.
     senders: VecDeque<(usize, usize)>,
     place: usize,
+    /// Whether each side's rows are numbered without gaps. Of a table's, only the end is checked.
+    is_numbered: Vec<bool>,
 }
 
 impl Awaited {
@@ -78,15 +85,19 @@ impl Awaited {
             let numbers = match *senders {
                 Senders::All(count) => 0..count,
                 Senders::Same => receiver..receiver + 1,
+                Senders::Table => 0..1,
             };
             numbers.map(move |sender| (side, sender))
         });
-        Self { senders: senders.collect(), place: 0 }
+        let is_numbered = sides.iter().map(|side| !matches!(side, Senders::Table)).collect();
+        Self { senders: senders.collect(), place: 0, is_numbered }
     }
 
     /// Opens `row`, if it is the next one.
     pub fn accept(&mut self, row: &Row<'_>) -> Result<Arrival> {
-        if self.senders.front() != Some(&(row.side, row.sender)) || self.place != row.place {
+        if self.senders.front() != Some(&(row.side, row.sender))
+            || self.is_numbered[row.side] && self.place != row.place
+        {
             self.check_complete()?;
             return Err(damaged("a row came after the last"));
         }

@@ -34,8 +34,9 @@ impl SessionBuilder {
     /// | `local` | on this process's threads |
     /// | `sc://host:port` | on the Spark cluster behind that Spark Connect server |
     /// | `local-cluster` | in this process, but as a cluster's tasks and with retries, for tests |
+    /// | `local-cluster[N]` | the same, with `N` cores for each task |
     ///
-    /// The last two need the feature `cluster`, and Spark needs
+    /// All but the first need the feature `cluster`, and Spark needs
     /// [`serve_if_worker`](crate::serve_if_worker) in `main`.
     pub fn master(mut self, master: impl Into<String>) -> Self {
         self.cluster.master = Some(master.into());
@@ -113,6 +114,9 @@ impl SessionBuilder {
             Some("memory") => Warehouse::in_memory(),
             path => Warehouse::at(path.unwrap_or("firesteel-warehouse")),
         };
-        Ok(Session::start(master.direct(runtime), master, warehouse, time_zone, !self.unoptimized))
+        let runtime = master.direct(runtime);
+        let session = Session::start(runtime, master, warehouse, time_zone, !self.unoptimized);
+        session.register_spark_catalog();
+        Ok(session)
     }
 }

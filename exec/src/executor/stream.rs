@@ -57,6 +57,29 @@ impl BatchStream {
         Ok(Self { channel, cancellation, control, driver: Some(driver) })
     }
 
+    /// The next batch, or `Ok(None)` at the end of each partition.
+    pub fn next_or_end(&mut self) -> Option<Result<Option<Batch>>> {
+        if let Err(cancelled) = self.control.check() {
+            return self.stop().then_some(Err(cancelled));
+        }
+        let mut state = self.channel.wait(|s| s.is_readable() || s.outcome.is_some());
+        let current = state.current;
+        let Some((entry, bytes)) = state.queues.get_mut(&current).and_then(VecDeque::pop_front)
+        else {
+            let outcome = state.outcome.take();
+            drop(state);
+            self.stop();
+            return outcome?.err().map(Err);
+        };
+        (state.queued, state.queued_bytes) = (state.queued - 1, state.queued_bytes - bytes);
+        if entry.is_none() {
+            state.queues.remove(&current);
+            state.current += 1;
+        }
+        self.channel.changed.notify_all();
+        Some(Ok(entry))
+    }
+
     /// Ends the query and waits for its threads. Says whether that was still to do.
     fn stop(&mut self) -> bool {
         self.cancellation.cancel();
@@ -70,27 +93,7 @@ impl Iterator for BatchStream {
     type Item = Result<Batch>;
 
     fn next(&mut self) -> Option<Result<Batch>> {
-        if let Err(cancelled) = self.control.check() {
-            return self.stop().then_some(Err(cancelled));
-        }
-        loop {
-            let mut state = self.channel.wait(|s| s.is_readable() || s.outcome.is_some());
-            let current = state.current;
-            let Some((entry, bytes)) = state.queues.get_mut(&current).and_then(VecDeque::pop_front)
-            else {
-                let outcome = state.outcome.take();
-                drop(state);
-                self.stop();
-                return outcome?.err().map(Err);
-            };
-            (state.queued, state.queued_bytes) = (state.queued - 1, state.queued_bytes - bytes);
-            self.channel.changed.notify_all();
-            if let Some(batch) = entry {
-                return Some(Ok(batch));
-            }
-            state.queues.remove(&current);
-            state.current += 1;
-        }
+        std::iter::from_fn(|| self.next_or_end()).find_map(Result::transpose)
     }
 }
 

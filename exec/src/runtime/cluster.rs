@@ -38,13 +38,13 @@ impl Runtime {
         Self { role: Role::Driver(delegate), ..self.clone() }
     }
 
-    /// A clone that runs the plan of one task, on the calling thread alone. A sink hears of no
-    /// partitions from a plan that ends with a partial aggregate.
+    /// A clone that runs the plan of one task, with replayed seeds on the calling thread. A sink hears
+    /// of no partitions from a plan that ends with a partial aggregate.
     #[must_use]
     pub fn for_task(&self, input: TaskInput) -> Self {
         // A task that runs in its driver's process stops with the query.
         let control = Control::current();
-        Self { role: Role::Task(Arc::new(input)), control, ..self.on_one_thread() }
+        Self { role: Role::Task(Arc::new(input)), control, ..self.clone() }
     }
 
     pub(crate) fn task(&self) -> Result<&TaskInput> {

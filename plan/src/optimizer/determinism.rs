@@ -30,6 +30,13 @@ impl Plan {
     }
 }
 
+impl CallExpr {
+    /// Whether this aggregate is sure to give the same result in any order of its rows.
+    pub fn is_commutative(&self) -> bool {
+        is_commutative(self)
+    }
+}
+
 /// Whether this one step may give other rows, although its inputs give the same ones.
 pub(super) fn is_nondeterministic(step: &Plan) -> bool {
     let depends_on_order = match step {

@@ -65,7 +65,7 @@ pub enum Placement {
     Driver,
     /// Any task.
     Anywhere,
-    /// The executors that have cached the rows with this id.
+    /// The executors, which have cached the rows with this id or read them by their own means.
     Executors(u64),
 }
 

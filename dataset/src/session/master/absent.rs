@@ -4,15 +4,23 @@ use std::sync::Arc;
 
 use firesteel_core::{Error, ErrorKind, Result, Schema};
 use firesteel_exec::{Delegate, PhysicalPlan, Runtime, Sink};
-use firesteel_plan::table::{CommitMessage, Table, WriteTask};
+use firesteel_plan::table::{Catalog, CatalogEntry, CommitMessage, Table, WriteTask};
 
 use super::Kind;
 
 pub(super) enum Cluster {}
 
+#[derive(Clone)]
+pub(super) enum Spark {}
+
 pub(super) fn serve() {}
 
-pub(super) fn start(_: Kind, _: &str, _: Option<usize>, _: Option<usize>) -> Result<Cluster> {
+pub(super) fn start(
+    _: Kind,
+    _: &str,
+    _: Option<usize>,
+    _: Option<usize>,
+) -> Result<(Cluster, Option<Spark>)> {
     Err(Error::new(
         ErrorKind::Unsupported,
         "a master (or FIRESTEEL_MASTER) other than `local` needs Firesteel to be built with the \
@@ -39,6 +47,18 @@ impl Cluster {
         _: Arc<dyn WriteTask>,
         _: &Runtime,
     ) -> Result<Vec<CommitMessage>> {
+        match *self {}
+    }
+}
+
+impl Spark {
+    pub fn sql(&self, _: &str) -> Result<Arc<dyn Table>> {
+        match *self {}
+    }
+}
+
+impl Catalog for Spark {
+    fn get(&self, _: &[&str]) -> Result<Option<CatalogEntry>> {
         match *self {}
     }
 }

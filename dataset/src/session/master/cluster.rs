@@ -1,7 +1,7 @@
 //! The clusters of a build with the feature `cluster`.
 
-pub(super) use firesteel_cluster::Cluster;
-use firesteel_cluster::{InProcess, Spark, work};
+pub(super) use firesteel_cluster::{Cluster, Spark};
+use firesteel_cluster::{InProcess, work};
 use firesteel_core::Result;
 
 use super::Kind;
@@ -18,14 +18,15 @@ pub(super) fn start(
     master: &str,
     task_bytes: Option<usize>,
     memory_bytes: Option<usize>,
-) -> Result<Cluster> {
+) -> Result<(Cluster, Option<Spark>)> {
     Ok(match kind {
-        Kind::InProcess => {
-            Cluster::new(InProcess::new(work, IN_PROCESS_SLOTS), task_bytes.unwrap_or(1))
+        Kind::InProcess { task_threads } => {
+            let scheduler = InProcess::new(work, IN_PROCESS_SLOTS, task_threads);
+            (Cluster::new(scheduler, task_bytes.unwrap_or(1)), None)
         }
-        Kind::Spark => Cluster::new(
-            Spark::new(master, memory_bytes)?,
-            task_bytes.unwrap_or(Cluster::TASK_BYTES),
-        ),
+        Kind::Spark => {
+            let spark = Spark::new(master, memory_bytes)?;
+            (Cluster::new(spark.clone(), task_bytes.unwrap_or(Cluster::TASK_BYTES)), Some(spark))
+        }
     })
 }

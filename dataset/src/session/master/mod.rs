@@ -2,6 +2,7 @@
 
 #[cfg_attr(not(all(feature = "cluster", unix)), path = "absent.rs")]
 mod cluster;
+mod spark;
 mod write;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use firesteel_core::{Error, Result, Schema};
 use firesteel_exec::{PhysicalPlan, Runtime};
 use firesteel_plan::Table;
 
-use self::cluster::Cluster;
+use self::cluster::{Cluster, Spark};
 
 /// Lets a Spark cluster run this program's queries. Make it the first line of `main`.
 ///
@@ -36,26 +37,36 @@ pub(super) struct ClusterOptions {
 
 /// A session's cluster if it has one, or why it cannot have the one that was asked for.
 #[derive(Clone)]
-pub(crate) struct Master(Result<Option<Arc<Cluster>>>);
+pub(crate) struct Master {
+    cluster: Result<Option<Arc<Cluster>>>,
+    /// The cluster's scheduler, if that is Spark.
+    spark: Option<Spark>,
+}
 
 /// The kinds of cluster.
 enum Kind {
-    InProcess,
+    InProcess {
+        #[cfg_attr(not(all(feature = "cluster", unix)), expect(dead_code))]
+        task_threads: usize,
+    },
     Spark,
 }
 
 impl Master {
     pub(super) fn new(options: &ClusterOptions) -> Self {
-        Self(options.connect())
+        match options.connect() {
+            Ok(Some((cluster, spark))) => Self { cluster: Ok(Some(Arc::new(cluster))), spark },
+            other => Self { cluster: other.map(|_| None), spark: None },
+        }
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        self.0.clone().map(drop)
+        self.cluster.clone().map(drop)
     }
 
     /// Makes `runtime` delegate its plans to the cluster.
     pub(super) fn direct(&self, runtime: Runtime) -> Runtime {
-        match &self.0 {
+        match &self.cluster {
             Ok(Some(cluster)) => runtime.delegating_to(cluster.clone()),
             _ => runtime,
         }
@@ -63,7 +74,7 @@ impl Master {
 
     /// The stages of `plan`, if there is a cluster.
     pub(super) fn explain(&self, plan: &PhysicalPlan, runtime: &Runtime) -> Result<Option<String>> {
-        self.0.clone()?.map(|cluster| cluster.explain(plan, runtime)).transpose()
+        self.cluster.clone()?.map(|cluster| cluster.explain(plan, runtime)).transpose()
     }
 
     /// Runs `plan` and keeps its rows on the cluster, if it is one that runs there.
@@ -80,16 +91,19 @@ impl Master {
     }
 
     fn cluster_for(&self, plan: &PhysicalPlan) -> Option<&Cluster> {
-        self.0.as_ref().ok()?.as_deref().filter(|cluster| cluster.takes(plan))
+        self.cluster.as_ref().ok()?.as_deref().filter(|cluster| cluster.takes(plan))
     }
 }
 
 impl ClusterOptions {
-    fn connect(&self) -> Result<Option<Arc<Cluster>>> {
+    fn connect(&self) -> Result<Option<(Cluster, Option<Spark>)>> {
         let master = self.master.clone().or_else(|| variable("FIRESTEEL_MASTER"));
         let (kind, master) = match master.as_deref() {
             None | Some("local") => return Ok(None),
-            Some(master @ "local-cluster") => (Kind::InProcess, master),
+            Some(master @ "local-cluster") => (Kind::InProcess { task_threads: 1 }, master),
+            Some(master) if let Some(task_threads) = threads_in_brackets(master) => {
+                (Kind::InProcess { task_threads }, master)
+            }
             Some(master) if master.starts_with("sc://") => (Kind::Spark, master),
             // It is not shown, as it may hold a token.
             Some(_) => {
@@ -103,8 +117,14 @@ impl ClusterOptions {
         let task_bytes = self.task_bytes.map(Ok).or_else(from_variable).transpose();
         let task_bytes = task_bytes
             .map_err(|_| Error::analysis("FIRESTEEL_TASK_BYTES must be a number of bytes"))?;
-        Ok(Some(Arc::new(cluster::start(kind, master, task_bytes, self.memory_bytes)?)))
+        cluster::start(kind, master, task_bytes, self.memory_bytes).map(Some)
     }
+}
+
+/// The `N` of `local-cluster[N]`.
+fn threads_in_brackets(master: &str) -> Option<usize> {
+    let number = master.strip_prefix("local-cluster[")?.strip_suffix(']')?;
+    number.parse().ok().filter(|threads| *threads > 0)
 }
 
 pub(super) fn variable(name: &str) -> Option<String> {
