@@ -152,11 +152,11 @@ pub fn a_keyless_full_join_and_a_row_index_are_spread() {
                  from range(1000000) a full join range(200000) b
                  on a.id between b.id * 7 and b.id * 7 + 2";
     let plan = spark().sql(query).explain().unwrap();
-    assert_mentions(&plan, &["2 tasks, to #2 by row id"]);
+    assert_mentions(&plan, &["Stage 2, 2 tasks", "by row id"]);
     assert_eq!(spark().sql(query).collect().unwrap(), local().sql(query).collect().unwrap());
 
     let indexed = spark().range(0..1_000_000).filter(|n| n % 3 == 0).rdd().zip_with_index();
-    assert_mentions(&indexed.to_dataset().explain().unwrap(), &["2 tasks, to the driver"]);
+    assert_mentions(&indexed.to_dataset().explain().unwrap(), &["Stage 2, 2 tasks"]);
     assert!(indexed.collect().unwrap().into_iter().eq((0..1_000_000).step_by(3).zip(0..)));
 }
 

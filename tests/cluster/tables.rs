@@ -29,6 +29,7 @@ pub fn a_table_of_the_catalog_is_read_by_all_executors() {
         "select id, nullif(id % 1000, 7) shop, cast(id / 100 as decimal(9, 2)) price,
                 concat('2026-0', id % 3 + 1) month from range({ROWS})"
     );
+    on_spark("set hive.exec.dynamic.partition.mode = nonstrict");
     on_spark("create database shops");
     on_spark(&format!("create table shops.sales {format} partitioned by (month) as {sales}"));
     let session = spark();
