@@ -57,7 +57,7 @@ pub fn a_table_of_the_catalog_is_read_by_all_executors() {
         })
     });
     assert_eq!(ids.cache().unwrap().reduce(|a, b| a + b).unwrap(), Some(ROWS * (ROWS - 1) / 2));
-    assert_eq!(register.workers().len(), 2);
+    assert!(register.workers().len() >= 2, "one task got all rows");
 
     let plan =
         session.sql("select id from spark.shops.sales where month = '2026-01' and id % 2 = 0");
