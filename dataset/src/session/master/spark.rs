@@ -34,8 +34,8 @@ impl Session {
     }
 
     pub(in crate::session) fn register_spark_catalog(&self) {
-        if let Some(spark) = &self.master().spark {
-            self.register((CATALOG, spark.clone()));
+        if let Some(spark) = self.master().spark.clone() {
+            self.register((CATALOG, spark));
         }
     }
 }
