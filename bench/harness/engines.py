@@ -89,7 +89,8 @@ class Firesteel(Engine):
 
     def execute(self, sql: str, save_to: str = "") -> float:
         assert self.process.stdin and self.process.stdout
-        print(save_to, " ".join(sql.splitlines()).replace("\t", " "), sep="\t", file=self.process.stdin)
+        line = " ".join(sql.splitlines()).replace("\t", " ")
+        print(save_to, line, sep="\t", file=self.process.stdin)
         return float(self.process.stdout.readline())
 
     def sql(self, query: Query) -> str:

@@ -92,7 +92,7 @@ impl Master {
 
     /// The URL of the cluster's default file system, if there is a cluster and it has one.
     pub(super) fn default_fs(&self) -> Result<Option<String>> {
-        self.0.clone()?.map_or(Ok(None), |cluster| cluster.default_fs())
+        self.cluster.clone()?.map_or(Ok(None), |cluster| cluster.default_fs())
     }
 
     fn cluster_for(&self, plan: &PhysicalPlan) -> Option<&Cluster> {
