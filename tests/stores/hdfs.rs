@@ -81,7 +81,10 @@ fn an_overwrite_keeps_the_permissions_of_a_file() {
 #[test]
 fn errors_are_one_line_with_the_place_and_the_remedy() {
     write("select 1").save(place("plain.csv")).unwrap();
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // It hangs up on each client. A port that was merely free could go to another server.
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let closed = listener.local_addr().unwrap();
+    std::thread::spawn(move || listener.incoming().for_each(drop));
     for (url, remedy) in [
         (place("../forbidden/t"), "HADOOP_USER_NAME"),
         (place("plain.csv/t"), "is not a directory"),

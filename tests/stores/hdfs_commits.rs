@@ -1,7 +1,7 @@
 //! What renames give the commits of HDFS: new folders appear whole, and locks fence.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,6 +11,15 @@ use super::*;
 
 const STEPS: [&str; 6] = ["upload", "lock", "journal", "rename", "remove", "stamp"];
 const HALTED: &str = "halted";
+
+/// A stopped child process. Dropping it kills it, so that a failing test leaves none behind.
+struct Halted(Child);
+
+impl Drop for Halted {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
 
 fn overwrite(session: &Session, first: i64, url: &str) -> firesteel::Result<()> {
     let rows = session.sql(&format!("select id, id % 2 k from range({first}, {first} + 4)"));
@@ -34,7 +43,7 @@ fn signal(name: &str, process: u32) {
 }
 
 /// A writer of the ids from 10 on that has stopped before its step `number`, unless it had fewer.
-fn halted_writer(url: &str, number: usize) -> Option<Child> {
+fn halted_writer(url: &str, number: usize) -> Option<Halted> {
     let mut command = Command::new(env::current_exe().unwrap());
     command.args(["hdfs_commits::child_writer", "--exact", "--ignored", "--nocapture"]);
     command.env("WRITER_URL", url).env("WRITER_STEP", number.to_string());
@@ -48,7 +57,7 @@ fn halted_writer(url: &str, number: usize) -> Option<Child> {
     }
     // This stops its heartbeats too.
     signal("STOP", child.id());
-    Some(child)
+    Some(Halted(child))
 }
 
 #[test]
@@ -58,7 +67,7 @@ fn child_writer() {
     let session = Session::new().with_io_hook(Arc::new(move |step| {
         if STEPS.contains(&step) && steps.fetch_sub(1, Ordering::SeqCst) == 0 {
             eprintln!("{HALTED}");
-            std::io::stdin().read_line(&mut String::new())?;
+            io::stdin().read_line(&mut String::new())?;
         }
         Ok(())
     }));
@@ -66,7 +75,7 @@ fn child_writer() {
 }
 
 /// For each step of a commit, a table in `folder` whose writer has stopped there.
-fn halted_at_each_step(folder: &str, exists: bool) -> Vec<(String, Child)> {
+fn halted_at_each_step(folder: &str, exists: bool) -> Vec<(String, Halted)> {
     let halt = |number| {
         let url = place(&format!("{folder}/{number}"));
         if exists {
@@ -78,7 +87,7 @@ fn halted_at_each_step(folder: &str, exists: bool) -> Vec<(String, Child)> {
 }
 
 /// Overwrites each table with the ids from 20 on. Most must wait for a lease, so all do at once.
-fn take_over(tables: &[(String, Child)]) {
+fn take_over(tables: &[(String, Halted)]) {
     thread::scope(|scope| {
         for (url, _) in tables {
             scope.spawn(move || overwrite(&Session::new(), 20, url).unwrap());
@@ -86,8 +95,8 @@ fn take_over(tables: &[(String, Child)]) {
     });
 }
 
-fn kill(tables: &mut [(String, Child)]) {
-    for (_, child) in tables {
+fn kill(tables: &mut [(String, Halted)]) {
+    for (_, Halted(child)) in tables {
         child.kill().and_then(|()| child.wait()).unwrap();
     }
 }
@@ -124,10 +133,12 @@ fn a_killed_overwrite_leaves_the_old_rows_or_the_new_and_the_next_clears_up() {
 fn a_writer_that_stalls_and_loses_its_lock_changes_nothing() {
     let tables = halted_at_each_step("stalled", true);
     take_over(&tables);
-    let resume = |(url, child): (String, Child)| {
+    let resume = |(url, mut writer): (String, Halted)| {
+        let Halted(child) = &mut writer;
         signal("CONT", child.id());
-        let output = child.wait_with_output().unwrap();
-        let (printed, has_won) = (String::from_utf8_lossy(&output.stderr), output.status.success());
+        child.stdin = None;
+        let printed = io::read_to_string(child.stderr.take().unwrap()).unwrap();
+        let has_won = child.wait().unwrap().success();
         // One that had not yet taken the lock commits now.
         assert!(has_won || printed.contains("another took over"), "{printed}");
         assert_eq!(contents(&url), Some(if has_won { 10 } else { 20 }), "{url}");

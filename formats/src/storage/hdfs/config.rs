@@ -2,24 +2,30 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs, io};
 
 use firesteel_core::{Error, Result};
 
 use crate::storage::if_present;
+use crate::storage::locator::HDFS_PORT;
 
 const UMASK: &str = "fs.permissions.umask-mode";
 const ATTEMPTS: &str = "dfs.client.failover.max.attempts";
+pub(super) const TIMEOUT: &str = "ipc.client.rpc-timeout.ms";
 const DEFAULT_UMASK: u32 = 0o022;
-const DEFAULT_PORT: u16 = 8020;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 /// About seven seconds. The client's own default suits a failover, and takes minutes.
 const SINGLE_NAMENODE_ATTEMPTS: &str = "3";
 
 #[derive(Default)]
 pub(super) struct Config(HashMap<String, String>);
 
-/// What an `origin` with no host, such as `hdfs://`, stands for.
-pub(in crate::storage) fn default_origin(origin: &str) -> Result<String> {
+/// `origin`, with the host of `fs.defaultFS` if it has none, as in `hdfs://`.
+pub(in crate::storage) fn with_host(origin: &str) -> Result<String> {
+    if !origin.ends_with('/') {
+        return Ok(origin.to_owned());
+    }
     let config = Config::read().map_err(|cause| Error::io(format!("reach {origin}"), cause))?;
     let host =
         config.0.get("fs.defaultFS").and_then(|it| it.strip_prefix(origin)?.split('/').next());
@@ -74,8 +80,18 @@ impl Config {
             return (origin.to_owned(), None);
         };
         let has_port = host.contains(':') && !host.ends_with(']');
-        let url = if has_port { origin.to_owned() } else { format!("{origin}:{DEFAULT_PORT}") };
+        let url = if has_port { origin.to_owned() } else { format!("{origin}{HDFS_PORT}") };
         (url, Some((ATTEMPTS, self.0.get(ATTEMPTS).map_or(SINGLE_NAMENODE_ATTEMPTS, |it| it))))
+    }
+
+    /// How long a request may take. As in Hadoop, 0 means no limit.
+    pub(super) fn timeout(&self) -> io::Result<Duration> {
+        let Some(text) = self.0.get(TIMEOUT) else { return Ok(DEFAULT_TIMEOUT) };
+        match text.parse::<i64>() {
+            Ok(..=0) => Ok(Duration::MAX),
+            Ok(millis) => Ok(Duration::from_millis(millis as u64)),
+            Err(_) => Err(io::Error::other(format!("{TIMEOUT} must be a number, not '{text}'"))),
+        }
     }
 
     /// The permissions that new files and folders lack.
@@ -100,10 +116,10 @@ fn symbolic_umask(text: &str) -> Option<u32> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    fn config(name: &str, value: &str) -> Config {
+    pub(in crate::storage::hdfs) fn config(name: &str, value: &str) -> Config {
         let mut config = Config::default();
         let property = format!("<property><name>{name}</name><value>\n{value}</value></property>");
         config.add(&format!("<configuration><!-- a note -->{property}</configuration>")).unwrap();

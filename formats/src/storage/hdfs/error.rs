@@ -1,8 +1,11 @@
 //! The client's errors, by kind and without Java's stack traces.
 
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
 use hdfs_native::HdfsError;
+
+use super::config::TIMEOUT;
 
 pub(super) fn explain(error: HdfsError) -> io::Error {
     match error {
@@ -18,6 +21,11 @@ pub(super) fn explain(error: HdfsError) -> io::Error {
         )),
         error => io::Error::other(error),
     }
+}
+
+pub(super) fn timed_out(timeout: Duration) -> io::Error {
+    let why = format!("no answer from HDFS in {timeout:?}; check its servers, or raise {TIMEOUT}");
+    io::Error::new(ErrorKind::TimedOut, why)
 }
 
 fn exception(class: &str, message: &str) -> io::Error {

@@ -15,6 +15,7 @@ mod upload;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 use std::{fmt, io};
 
 use firesteel_core::{Error, Result};
@@ -22,7 +23,7 @@ use hdfs_native::client::FileStatus;
 use hdfs_native::{Client, ClientBuilder};
 
 use self::config::Config;
-pub(super) use self::config::default_origin;
+pub(super) use self::config::with_host;
 use super::blocking::wait;
 use super::read_ahead::ReadAhead;
 use super::{Entry, ReadAt, Store, Version, base_name};
@@ -33,6 +34,7 @@ pub(super) struct Hdfs {
     origin: String,
     client: Client,
     umask: u32,
+    timeout: Duration,
 }
 
 impl Hdfs {
@@ -43,17 +45,22 @@ impl Hdfs {
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         if !open.contains_key(origin) {
             let failed = |cause| Error::io(format_args!("reach {origin}"), cause);
-            open.insert(origin.to_owned(), Self::new(origin).map_err(failed)?);
+            let hdfs = Config::read().and_then(|config| Self::new(origin, &config));
+            open.insert(origin.to_owned(), hdfs.map_err(failed)?);
         }
         Ok(open[origin].clone())
     }
 
-    fn new(origin: &str) -> io::Result<Self> {
-        let config = Config::read()?;
+    fn new(origin: &str, config: &Config) -> io::Result<Self> {
         let (url, settings) = config.client_settings(origin);
         let builder = ClientBuilder::new().with_url(url).with_config(settings);
         let client = wait(async move { builder.build().map_err(error::explain) })?;
-        Ok(Self { origin: origin.to_owned(), client, umask: config.umask()? })
+        Ok(Self {
+            origin: origin.to_owned(),
+            client,
+            umask: config.umask()?,
+            timeout: config.timeout()?,
+        })
     }
 
     /// Makes a request about the file at `url`.
@@ -62,8 +69,7 @@ impl Hdfs {
         url: &str,
         request: impl FnOnce(Client, String) -> F,
     ) -> io::Result<T> {
-        let answer = request(self.client.clone(), self.path(url));
-        wait(async move { answer.await.map_err(error::explain) })
+        wait(answer_within(self.timeout, request(self.client.clone(), self.path(url))))
     }
 
     /// The path of `url` in the cluster. The NameNode takes no `.`, `..` or empty name.
@@ -101,6 +107,15 @@ impl fmt::Debug for Hdfs {
     }
 }
 
+/// The client itself would wait forever for a NameNode that has stalled, or whose link is cut.
+async fn answer_within<T>(
+    timeout: Duration,
+    request: impl Future<Output = hdfs_native::Result<T>>,
+) -> io::Result<T> {
+    let answer = tokio::time::timeout(timeout, request).await;
+    answer.map_err(|_| error::timed_out(timeout))?.map_err(error::explain)
+}
+
 fn entry(status: &FileStatus) -> Entry {
     if status.isdir {
         return Entry::Folder;
@@ -116,4 +131,20 @@ fn entry(status: &FileStatus) -> Entry {
 /// The client does not show inode numbers, but a file's time is the NameNode's and survives a rename.
 fn identity(status: &FileStatus) -> String {
     status.modification_time.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::config::tests::config;
+    use super::*;
+
+    #[test]
+    fn a_namenode_that_never_answers_is_an_error() {
+        let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let origin = format!("hdfs://{}", silent.local_addr().unwrap());
+        let hdfs = Hdfs::new(&origin, &config(config::TIMEOUT, "200")).unwrap();
+        for failure in [hdfs.status("/t").unwrap_err(), hdfs.write("/t", &[]).unwrap_err()] {
+            assert!(failure.to_string().contains(config::TIMEOUT), "{failure}");
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::time::Duration;
 
 use bytes::Bytes;
 use firesteel_exec::{check_cancelled, io_step};
@@ -9,8 +10,7 @@ use futures::future::join_all;
 use hdfs_native::WriteOptions;
 use hdfs_native::file::FileWriter;
 
-use super::Hdfs;
-use super::error::explain;
+use super::{Hdfs, answer_within};
 use crate::storage::Move;
 use crate::storage::blocking::wait;
 
@@ -30,10 +30,10 @@ impl Hdfs {
     /// Writes a small file, in a folder that must exist.
     pub(super) fn write(&self, url: &str, bytes: &[u8]) -> io::Result<()> {
         let (mut file, bytes) = (self.create(url)?, Bytes::copy_from_slice(bytes));
-        wait(async move {
-            file.write_bytes(bytes).await.map_err(explain)?;
-            file.close().await.map_err(explain)
-        })
+        wait(answer_within(self.timeout, async move {
+            file.write_bytes(bytes).await?;
+            file.close().await
+        }))
     }
 
     /// Copies local files into folders that must exist. None is in flight when this ends.
@@ -48,7 +48,7 @@ impl Hdfs {
                 return Ok(());
             }
             check_cancelled().map_err(io::Error::other)?;
-            let round = join_all(running.into_iter().map(Upload::send_more));
+            let round = join_all(running.into_iter().map(|it| it.send_more(self.timeout)));
             running = wait(async {
                 round.await.into_iter().filter_map(Result::transpose).collect::<io::Result<_>>()
             })?;
@@ -65,13 +65,13 @@ impl Hdfs {
 
 impl Upload {
     /// Gives itself back unless the file is complete.
-    async fn send_more(mut self) -> io::Result<Option<Self>> {
+    async fn send_more(mut self, timeout: Duration) -> io::Result<Option<Self>> {
         for _ in 0..ROUND_BYTES / CHUNK_BYTES {
             let mut chunk = Vec::with_capacity(CHUNK_BYTES as usize);
             if (&self.from).take(CHUNK_BYTES).read_to_end(&mut chunk)? == 0 {
-                return self.to.close().await.map(|()| None).map_err(explain);
+                return answer_within(timeout, self.to.close()).await.map(|()| None);
             }
-            self.to.write_bytes(chunk.into()).await.map_err(explain)?;
+            answer_within(timeout, self.to.write_bytes(chunk.into())).await?;
         }
         Ok(Some(self))
     }

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use firesteel_core::{Error, Result};
 use glob::Pattern;
 
+use super::HDFS_PORT;
 use super::uri::Uri;
 
 /// A path or a glob, in a form that does not depend on its spelling.
@@ -32,7 +33,7 @@ impl Location {
                 name => names.push(name.as_os_str().to_string_lossy().into_owned()),
             }
         }
-        Ok(Self { origin: origin.map(|origin| origin.replace("s3a://", "s3://")), names })
+        Ok(Self { origin: origin.map(canonical_origin), names })
     }
 
     /// Whether a write to `written` may change what is read from here: one lies within the other.
@@ -56,9 +57,31 @@ impl Location {
     }
 }
 
+/// One spelling for each store.
+fn canonical_origin(origin: String) -> String {
+    #[cfg(feature = "hdfs")]
+    let origin = crate::storage::hdfs::with_host(&origin).unwrap_or(origin);
+    match origin.starts_with("hdfs:") {
+        true => origin.trim_end_matches(HDFS_PORT).to_ascii_lowercase(),
+        false => origin.replace("s3a://", "s3://"),
+    }
+}
+
 fn resolve(path: &str) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let real = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     let resolved = path.ancestors().find_map(real);
     Ok(resolved.unwrap_or(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_namenode_is_the_same_with_its_default_port_or_without() {
+        let of = |path| Location::of(path).unwrap();
+        assert_eq!(of("hdfs://Node/t"), of("hdfs://node:8020/t"));
+        assert!(!of("hdfs://node/t").overlaps(&of("hdfs://node:18020/t")));
+    }
 }

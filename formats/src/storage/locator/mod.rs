@@ -20,6 +20,9 @@ use super::Store;
 use super::local::Local;
 use crate::Options;
 
+/// The port of a NameNode whose URL gives none.
+pub(super) const HDFS_PORT: &str = ":8020";
+
 /// Opens the stores of paths. Paths on one host share a client.
 pub(crate) struct Locator {
     #[cfg_attr(not(feature = "s3"), expect(dead_code))]
@@ -39,8 +42,7 @@ impl Locator {
         let Some(origin) = origin else { return Ok((Arc::new(Local), path)) };
         // The host is filled in here, so that a worker never goes by a default of its own.
         #[cfg(feature = "hdfs")]
-        let origin =
-            if origin.ends_with('/') { super::hdfs::default_origin(&origin)? } else { origin };
+        let origin = super::hdfs::with_host(&origin)?;
         if !self.remotes.contains_key(&origin) {
             self.remotes.insert(origin.clone(), self.connect(&origin)?);
         }
