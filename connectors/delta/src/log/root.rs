@@ -33,10 +33,14 @@ impl Root {
 
     /// The same for a `uri` that is relative to `folder`, if it is relative.
     pub(crate) fn resolve(folder: &str, uri: &str) -> String {
-        join(
-            if is_absolute(uri) { "" } else { folder },
-            &percent_decode_str(uri).decode_utf8_lossy(),
-        )
+        let path = percent_decode_str(uri).decode_utf8_lossy();
+        match folder.split_once("://") {
+            // A path from the root is on the table's own store.
+            Some((scheme, rest)) if uri.starts_with('/') => {
+                format!("{scheme}://{}{path}", rest.split('/').next().unwrap_or(rest))
+            }
+            _ => join(if is_absolute(uri) { "" } else { folder }, &path),
+        }
     }
 
     /// What all the ways to spell `uri` have in common.
@@ -92,4 +96,12 @@ impl Root {
 fn is_absolute(uri: &str) -> bool {
     uri.split_once('/')
         .is_some_and(|(first, _)| first.is_empty() || first.ends_with(':') && !first.contains('='))
+}
+
+#[test]
+fn a_path_from_the_root_stays_on_the_store_of_its_table() {
+    assert_eq!(Root::resolve("hdfs://node:8020/t", "/t/a%20b"), "hdfs://node:8020/t/a b");
+    assert_eq!(Root::resolve("s3://bucket/t", "s3://other/a"), "s3://other/a");
+    assert_eq!(Root::resolve("s3://bucket/t", "a"), "s3://bucket/t/a");
+    assert_eq!(Root::resolve("/t", "/u/a"), "/u/a");
 }
