@@ -75,3 +75,16 @@ fn a_stage_has_threads_unless_a_retry_must_repeat_its_order() {
     assert_eq!(threaded(&format!("{} order by v limit 5", sums("id"))), [true, true, true]);
     assert_eq!(threaded(&format!("{} order by v", sums("id"))), [false, false, false, true]);
 }
+
+#[test]
+fn a_shuffle_by_a_random_key_has_one_thread() -> Result<()> {
+    let session = builder("local-cluster[2]").task_bytes(1).build()?;
+    let groups = session.sql("select id % 2900 k, count(*) n from range(9000) group by 1");
+    let threaded = |key| {
+        let plan = groups.repartition_by(6, [expr(key)]).explain();
+        plan.map(|plan| plan.matches("of 2 threads").count())
+    };
+    assert_eq!([threaded("k")?, threaded("rand(1)")?], [3, 1]);
+    assert_eq!(groups.repartition_by(6, [expr("rand(1)")]).collect()?.len(), 2900);
+    Ok(())
+}

@@ -30,6 +30,8 @@ pub(crate) struct Checksums {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Coverage {
     Nothing,
+    /// Only what the task was sent, since its own rows vary with its threads.
+    Inputs,
     /// Which rows each partition has.
     Rows,
     /// That, and their order.
@@ -53,12 +55,14 @@ pub(crate) struct Agreement {
 }
 
 impl OutputChecksum {
-    pub fn new(coverage: Coverage) -> Self {
-        Self { coverage, sum: 0.into(), rows: 0.into() }
+    pub fn new(coverage: Coverage, inputs: &Agreement) -> Self {
+        let digests = inputs.heard.values().copied();
+        let sum = if coverage == Coverage::Inputs { digests.fold(0, mix) } else { 0 };
+        Self { coverage, sum: sum.into(), rows: 0.into() }
     }
 
     pub fn add(&self, partition: usize, batch: &Batch) -> Result<()> {
-        if self.coverage == Coverage::Nothing {
+        if matches!(self.coverage, Coverage::Nothing | Coverage::Inputs) {
             return Ok(());
         }
         let first = self.rows.fetch_add(batch.rows() as u64, Relaxed);
@@ -105,3 +109,25 @@ pub(crate) fn check_cached(found: &Checksums, expected: Option<&u64>) -> Result<
 
 const REMEDY: &str = "Closures and tables must give the same rows in the same order each time. \
                       If they cannot, write their rows to files first";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_is_noticed_through_a_stage_whose_own_rows_vary() -> Result<()> {
+        // One task of each of three stages. The second one aggregates on several threads.
+        let chain = |output| {
+            let (mut second, mut third) = (Agreement::default(), Agreement::default());
+            second.add(&Checksums { stage: 0, inputs: BTreeMap::new(), output })?;
+            let output = OutputChecksum::new(Coverage::Inputs, &second).value();
+            third.add(&Checksums { stage: 1, inputs: second.heard, output })?;
+            Ok::<_, Error>(Checksums { stage: 2, inputs: third.heard, output: 0 })
+        };
+        let mut driver = Agreement::default();
+        driver.add(&chain(7)?)?;
+        driver.add(&chain(7)?)?;
+        assert!(driver.add(&chain(8)?).is_err());
+        Ok(())
+    }
+}

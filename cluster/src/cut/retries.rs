@@ -4,6 +4,7 @@
 //! On several threads, the order of the rows after a join or an aggregate varies between attempts.
 
 use firesteel_exec::Step;
+use firesteel_plan::Expr;
 
 use super::{Sealed, steps};
 use crate::Input;
@@ -36,7 +37,7 @@ impl Sealed {
             };
             let may_vary = threads > 1 && demand != Demand::SameOrder;
             stage.threads = if may_vary { threads } else { 1 };
-            stage.coverage = coverage(stage, may_vary);
+            stage.coverage = coverage(stage, demand, may_vary);
             for input in &self.stages[number].inputs {
                 if let Input::Stage(earlier) = input {
                     demands[*earlier] = demand;
@@ -53,24 +54,27 @@ fn is_shared_out(stage: &StagePlan) -> bool {
 
 /// Whether it sends the same rows to each receiver, in whatever order its steps see them.
 fn is_indifferent_to_order(stage: &StagePlan) -> bool {
-    use Route::{Broadcast, Copies, Hash, Merge};
-    let Outlet::Exchange { route: Hash { .. } | Broadcast | Merge | Copies, .. } = stage.outlet
-    else {
-        return false;
+    let Outlet::Exchange { route, .. } = &stage.outlet else { return false };
+    let routes_by_value = match route {
+        // A key such as `rand(1)` goes by a row's position.
+        Route::Hash { keys, .. } => !keys.iter().any(Expr::is_volatile),
+        other => matches!(other, Route::Broadcast | Route::Merge | Route::Copies),
     };
     // Spark's tables may change, so what is made of their rows always needs a checksum.
-    !stage.inlets.iter().any(|inlet| matches!(inlet.from, InletSource::Table { .. }))
+    routes_by_value
+        && !stage.inlets.iter().any(|inlet| matches!(inlet.from, InletSource::Table { .. }))
         && stage.branches.iter().flat_map(|it| steps::walk(&it.plan)).all(steps::is_commutative)
 }
 
-fn coverage(stage: &StagePlan, may_vary: bool) -> Coverage {
+fn coverage(stage: &StagePlan, demand: Demand, may_vary: bool) -> Coverage {
     let sends_states =
         stage.branches.iter().any(|it| matches!(it.plan.step, Step::PartialAggregate { .. }));
     match &stage.outlet {
         Outlet::Cache => Coverage::Order,
-        _ if !is_shared_out(stage) => Coverage::Nothing,
-        // Which rows a state stands for depends on the threads. No closure runs in such a stage.
-        _ if may_vary && sends_states => Coverage::Nothing,
+        _ if demand == Demand::Nothing => Coverage::Nothing,
+        // Which rows a state stands for depends on the threads. No closure runs in such a stage,
+        // but one may have made its input.
+        _ if may_vary && sends_states => Coverage::Inputs,
         // Samples are taken by position.
         Outlet::Exchange { route: Route::Statistics { .. }, .. } => Coverage::Order,
         _ => Coverage::Rows,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use firesteel_core::Result;
 use firesteel_exec::{PhysicalPlan, PlannedScan, Step};
-use firesteel_plan::table::{Placement, Pushdown};
+use firesteel_plan::table::Placement;
 use firesteel_plan::{Expr, Scan};
 
 use super::estimate::{KEPT_BY_FILTER, Rows, width};
@@ -89,9 +89,7 @@ impl Cutter<'_> {
         scan: &PlannedScan,
         reading: Arc<dyn Any + Send + Sync>,
     ) -> Fragment {
-        let is_left = |(at, _): &(usize, _)| scan.reading.pushdown(*at) != Pushdown::Exact;
-        let filters = scan.filters.iter().enumerate().filter(is_left);
-        let filters = Vec::from_iter(filters.map(|(_, filter)| filter.clone()));
+        let filters = Vec::from_iter(scan.residual_filters().cloned());
         let tested = Vec::from_iter(filters.iter().flat_map(Expr::columns));
         let used = scan.columns.iter().map(|column| (column.value, column.output.clone()));
         let (positions, columns): (Vec<_>, Vec<_>) =

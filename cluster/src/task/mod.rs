@@ -59,7 +59,7 @@ pub fn work(task: Task<'_>) -> Result<()> {
         sent_bytes.fetch_add(block.len() as u64, Relaxed);
         (task.send)(receiver, block)
     };
-    let checksum = OutputChecksum::new(stage.coverage);
+    let checksum = OutputChecksum::new(stage.coverage, &agreement);
     let checksums = || Checksums {
         stage: task.stage,
         inputs: agreement.heard.clone(),

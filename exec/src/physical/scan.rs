@@ -68,7 +68,7 @@ impl PlannedScan {
     }
 
     /// The filters that the engine must test itself.
-    pub(crate) fn residual_filters(&self) -> impl Iterator<Item = &Expr> {
+    pub fn residual_filters(&self) -> impl Iterator<Item = &Expr> {
         let filters = self.filters.iter().enumerate();
         filters.filter(|(at, _)| self.reading.pushdown(*at) != Pushdown::Exact).map(|(_, it)| it)
     }
