@@ -18,7 +18,7 @@ impl Session {
     /// ```no_run
     /// # use firesteel::prelude::*;
     /// let session = Session::builder().master("sc://spark:15002").build()?;
-    /// session.spark_sql("select id, my_hive_udf(body) as words from logs.pages").show()?;
+    /// session.spark_sql("select id, my_hive_udf(body) as words from logs.pages").show(20)?;
     /// # Ok::<(), firesteel::Error>(())
     /// ```
     #[track_caller]
